@@ -1,0 +1,156 @@
+//! The durable mark: a time on disk that no issued ID has reached.
+
+use super::counter::Position;
+use super::{Host, check_skew};
+use crate::atomic::{AtomicI64, AtomicU64, SeqCst};
+use crate::{State, UnixMs};
+
+/// How far ahead of the IDs a mark is written, and so how often it is flushed.
+pub const RESERVATION_MS: i64 = 1000;
+
+const TAG_BITS: u32 = 20;
+const TAG_MASK: u64 = (1 << TAG_BITS) - 1;
+
+/// A mark as it is stored: `Unix ms << 20 | tag`, never negative. Dumps hold this number, so
+/// the format is frozen. The tag names the life of the [`State`] that wrote it. A database that
+/// has issued nothing has 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Mark(pub i64);
+
+impl Mark {
+    fn new(time: UnixMs, tag: u64) -> Self {
+        Self(time.0 << TAG_BITS | tag as i64)
+    }
+
+    /// The time that no issued ID has reached.
+    pub fn time(self) -> UnixMs {
+        UnixMs(self.0.max(0) >> TAG_BITS)
+    }
+
+    fn tag(self) -> u64 {
+        self.0 as u64 & TAG_MASK
+    }
+}
+
+/// Sole access to one database's mark.
+pub trait MarkStore {
+    /// The server's error.
+    type Error;
+
+    /// A number for the database that is the same on every call.
+    fn database(&self) -> u32;
+
+    /// Returns the mark, which by then is on disk.
+    fn read(&mut self) -> Result<Mark, Self::Error>;
+
+    /// Replaces the mark, and returns once it is on disk.
+    fn write(&mut self, mark: Mark) -> Result<(), Self::Error>;
+}
+
+const DATABASES: usize = if cfg!(feature = "model") { 2 } else { 1024 };
+
+/// What this life of the server knows of the marks that it wrote.
+#[repr(C)]
+pub(crate) struct Ledger {
+    tag: AtomicU64,
+    writes: AtomicU64,
+    /// The highest time written, by database number modulo the length. With it, an earlier life's
+    /// mark is told from ours even when the two random tags happen to be equal.
+    highest: [AtomicI64; DATABASES],
+}
+
+impl Default for Ledger {
+    fn default() -> Self {
+        let highest = std::array::from_fn(|_| AtomicI64::default());
+        Self { tag: AtomicU64::default(), writes: AtomicU64::default(), highest }
+    }
+}
+
+impl Ledger {
+    pub(crate) fn seed(&self, random: u64) {
+        self.tag.store(random & TAG_MASK, SeqCst);
+    }
+
+    pub(crate) fn writes(&self) -> u64 {
+        self.writes.load(SeqCst)
+    }
+
+    /// Whether `mark` bears this life's tag. A reset changes the tag.
+    pub(super) fn is_current(&self, mark: Mark) -> bool {
+        mark.tag() == self.tag.load(SeqCst)
+    }
+
+    fn highest(&self, store: &impl MarkStore) -> &AtomicI64 {
+        &self.highest[store.database() as usize % DATABASES]
+    }
+
+    /// Writes a mark at `time`, or at the highest time written before, which DROP EXTENSION or a
+    /// restore may have taken off the disk.
+    fn write<S: MarkStore>(&self, store: &mut S, time: UnixMs) -> Result<Mark, S::Error> {
+        let time = time.max(UnixMs(self.highest(store).load(SeqCst)));
+        let mark = Mark::new(time, self.tag.load(SeqCst));
+        store.write(mark)?;
+        self.highest(store).fetch_max(time.0, SeqCst);
+        self.writes.fetch_add(1, SeqCst);
+        Ok(mark)
+    }
+}
+
+impl State {
+    /// Returns a mark of this life that is on disk and later than `needed`.
+    pub(super) fn reserve<H: Host>(&self, host: &H, needed: UnixMs) -> Result<Mark, H::Error> {
+        let mut store = host.lock_mark()?;
+        let found = store.read()?;
+        let now = host.now().ms;
+        // The clock may have jumped since the caller checked it.
+        let base = now.min(needed.plus(RESERVATION_MS));
+
+        let ours = self.ledger.is_current(found)
+            && (1..=self.ledger.highest(&store).load(SeqCst)).contains(&found.time().0);
+        if ours && needed < found.time() {
+            return Ok(found);
+        }
+        let time = if ours {
+            needed.max(base).plus(RESERVATION_MS)
+        } else {
+            // Another life or server wrote it, and any node may have issued IDs up to it. Our own
+            // marks raise nothing, or each new connection would push IDs further ahead.
+            check_skew(host, now, found.time(), "the durable mark")?;
+            found.time().within(UnixMs(0), Position::LAST, "the generator")?;
+            self.counters.raise(found.time());
+            // Reserving from the clock keeps quick restarts from adding up their leads.
+            base.plus(RESERVATION_MS).max(needed.max(found.time()).plus(1))
+        };
+        self.ledger.write(&mut store, time.min(Position::LAST.plus(2 * RESERVATION_MS)))
+    }
+
+    /// Gives a new, empty store the highest mark that this life wrote for its database.
+    pub fn restore_mark<S: MarkStore>(&self, store: &mut S) -> Result<(), S::Error> {
+        if self.ledger.highest(store).load(SeqCst) > 0 {
+            self.ledger.write(store, UnixMs(0))?;
+        }
+        Ok(())
+    }
+
+    /// Gives up what a wrong clock left in the future, and returns the marks before and after.
+    /// The caller keeps every other database from locking its mark meanwhile.
+    ///
+    /// Counters and the mark come down only as far as a sound clock could have taken them, so
+    /// nodes that the wrong clock never touched keep every promise.
+    pub fn reset<H: Host>(&self, host: &H) -> Result<(Mark, Mark), H::Error> {
+        let mut store = host.lock_mark()?;
+        let found = store.read()?;
+        let ceiling = host.now().ms.plus(host.max_lead()).plus(RESERVATION_MS);
+        ceiling.within(UnixMs(0), Position::LAST, "the generator")?;
+
+        // Under the outgoing tag, the next draw takes the mark for another life's and starts above it.
+        let tag = self.ledger.tag.load(SeqCst);
+        let kept = Mark::new(found.time().min(ceiling), tag);
+        store.write(kept)?;
+        // First the tag: whoever sees a lowered counter then also drops the mark that it cached.
+        self.ledger.seed(tag + 1);
+        self.ledger.highest.iter().for_each(|highest| highest.store(0, SeqCst));
+        self.counters.lower(ceiling);
+        Ok((found, kept))
+    }
+}

@@ -1,0 +1,82 @@
+//! The step from one ID to the next, as a pure function.
+
+use std::time::Duration;
+
+use super::counter::{Position, Reading};
+use super::scramble;
+use crate::layout::Tick;
+use crate::{Error, Field, Layout, Now, UnixMs};
+
+pub(super) enum Step {
+    /// Swap this value in. It lies in this tick.
+    Take(Reading, Tick),
+    /// Sleep; after that, the tick that starts at this time may be taken whatever the clock says.
+    Wait(Duration, UnixMs),
+}
+
+/// Decides what follows `last`. `waited_for` is the tick of the caller's latest [`Step::Wait`].
+pub(super) fn step(
+    layout: &Layout,
+    last: Reading,
+    now: Now,
+    max_lead: i64,
+    waited_for: UnixMs,
+) -> Result<Step, Error> {
+    let clock = tick_at(layout, now.ms)?;
+    if last.position() < Position::at(clock.start) {
+        let first =
+            if follows_busy_tick(layout, last, clock) { 0 } else { spread(layout, clock.start) };
+        let position = Position(Position::at(clock.start).0 + first);
+        return Ok(Step::Take(Reading::new(position, first > 0), clock));
+    }
+
+    let tick = tick_at(layout, last.position().time())?;
+    if last.position().0 + 1 < end_of(layout, tick).0 {
+        return Ok(Step::Take(last.successor(), tick));
+    }
+
+    let next = tick_at(layout, tick.start.plus(layout.tick_ms()))?;
+    // A tick that began late has run out early. Its caller may be within the format's rate, where
+    // an ID's time must be the clock's, so it waits instead of borrowing.
+    let max_lead = if last.late_start() && tick == clock { 0 } else { max_lead };
+    Ok(match now.wait_for(next.start, max_lead, layout.tick_ms()) {
+        Some(duration) if next.start > waited_for => Step::Wait(duration, next.start),
+        _ => Step::Take(Reading::new(Position::at(next.start), false), next),
+    })
+}
+
+/// The tick that holds `time`, if the layout and the counters both have room for it.
+pub(super) fn tick_at(layout: &Layout, time: UnixMs) -> Result<Tick, Error> {
+    let tick = layout.tick_at(time)?;
+    tick.start.within(UnixMs(0), Position::LAST, "the generator")?;
+    Ok(tick)
+}
+
+/// The position after the last one that `tick` has a sequence number for.
+pub(super) fn end_of(layout: &Layout, tick: Tick) -> Position {
+    Position(Position::at(tick.start).0 + capacity(layout))
+}
+
+fn capacity(layout: &Layout) -> u64 {
+    (layout.max(Field::Sequence) + 1).min(layout.tick_ms() << Position::BITS) as u64
+}
+
+/// The first sequence number of a quiet tick. Were it 0, slow traffic would give only multiples
+/// of 4096, and `id % n` would fill one shard.
+fn spread(layout: &Layout, start: UnixMs) -> u64 {
+    // A late start can cost a wait of up to one tick, so long ticks give up less room.
+    let range = match (layout.shift(Field::Sequence), layout.tick_ms()) {
+        (0, 1) => capacity(layout),
+        (0, _) => capacity(layout) / 16,
+        _ => 1,
+    };
+    scramble(start.0 as u64) % range.clamp(1, 256)
+}
+
+/// Whether the tick just before `tick` used a sixteenth of its sequence, so that `tick` is likely
+/// to need all of its own.
+fn follows_busy_tick(layout: &Layout, last: Reading, tick: Tick) -> bool {
+    let previous = tick.start.plus(-layout.tick_ms()).max(UnixMs(0));
+    let first = if last.late_start() { spread(layout, previous) } else { 0 };
+    last.position().0 >= Position::at(previous).0 + first + capacity(layout) / 16
+}

@@ -1,0 +1,94 @@
+//! Instants, and the clock that a server supplies.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::Error;
+
+const NANOS_PER_MS: u32 = 1_000_000;
+
+/// An instant in whole milliseconds since 1970-01-01 UTC.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct UnixMs(pub i64);
+
+impl UnixMs {
+    /// Later than every instant.
+    pub const INFINITY: Self = Self(i64::MAX);
+    /// Earlier than every instant.
+    pub const NEG_INFINITY: Self = Self(i64::MIN);
+
+    /// This instant, if it lies in `first..=last`, the range of `holder`.
+    #[inline]
+    pub fn within(self, first: Self, last: Self, holder: &'static str) -> Result<Self, Error> {
+        if (first..=last).contains(&self) {
+            return Ok(self);
+        }
+        Err(Error::Time { time: self, first, last, holder })
+    }
+
+    /// How many milliseconds this instant lies after `other`; negative if before.
+    #[inline]
+    pub fn since(self, other: Self) -> i64 {
+        self.0.saturating_sub(other.0)
+    }
+
+    #[inline]
+    pub(crate) fn plus(self, ms: i64) -> Self {
+        Self(self.0.saturating_add(ms))
+    }
+}
+
+impl fmt::Display for UnixMs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (*self, jiff::Timestamp::from_millisecond(self.0)) {
+            (Self::INFINITY, _) => f.write_str("infinity"),
+            (Self::NEG_INFINITY, _) => f.write_str("-infinity"),
+            (_, Ok(instant)) => write!(f, "{instant:.3}"),
+            (_, Err(_)) => write!(f, "{} (Unix ms)", self.0),
+        }
+    }
+}
+
+/// One reading of the wall clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Now {
+    /// The millisecond.
+    pub ms: UnixMs,
+    /// Nanoseconds into that millisecond, below 1,000,000.
+    pub nanos: u32,
+}
+
+impl Now {
+    /// The reading that a `timespec` stands for.
+    #[inline]
+    pub fn from_timespec(seconds: i64, nanos: u32) -> Self {
+        let ms = seconds.saturating_mul(1000).saturating_add(i64::from(nanos / NANOS_PER_MS));
+        Self { ms: UnixMs(ms), nanos: nanos % NANOS_PER_MS }
+    }
+
+    /// How long to wait before a counter may enter the tick that begins at `start`, if at all.
+    ///
+    /// Never more than one tick: a counter that advances one tick per tick waited does not add
+    /// to its lead, and a clock that is far behind or stands still then stalls nothing.
+    pub(crate) fn wait_for(self, start: UnixMs, max_lead: i64, tick_ms: i64) -> Option<Duration> {
+        let excess = start.since(self.ms).saturating_sub(max_lead);
+        let whole = |ms: i64| Duration::from_millis(ms.unsigned_abs());
+        let passed = Duration::from_nanos(self.nanos.into());
+        (excess > 0).then(|| whole(excess).saturating_sub(passed).min(whole(tick_ms)))
+    }
+}
+
+/// What every time-based generator needs from its server.
+pub trait Clock {
+    /// The server's error, which a cancelled wait is one case of.
+    type Error: From<Error>;
+
+    /// Reads the precise wall clock.
+    fn now(&self) -> Now;
+
+    /// How many milliseconds a burst may borrow ahead of the clock.
+    fn max_lead(&self) -> i64;
+
+    /// Lets at least `duration` of real time pass, whatever the wall clock does.
+    fn sleep(&self, duration: Duration) -> Result<(), Self::Error>;
+}

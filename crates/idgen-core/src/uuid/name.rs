@@ -1,0 +1,62 @@
+//! Versions 3, 5 and 8 (sections 5.3 and 5.5, appendix B.2): a hash of a namespace and a name.
+
+use sha1::Digest;
+
+use super::{Uuid, stamp};
+use crate::Error;
+
+/// The namespace that `text` stands for: `dns`, `url`, `oid` or `x500`, with or without `ns:`,
+/// or a UUID. Letter case and spaces around it make no difference.
+#[inline]
+pub fn namespace(text: &str) -> Result<Uuid, Error> {
+    const KNOWN: [(&str, Uuid); 4] = [
+        ("dns", Uuid::NAMESPACE_DNS),
+        ("url", Uuid::NAMESPACE_URL),
+        ("oid", Uuid::NAMESPACE_OID),
+        ("x500", Uuid::NAMESPACE_X500),
+    ];
+    let name = strip(text.trim(), "ns:");
+    match KNOWN.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
+        Some((_, id)) => Ok(*id),
+        None => {
+            Uuid::try_parse(strip(name, "urn:uuid:")).map_err(|_| Error::Namespace(text.into()))
+        }
+    }
+}
+
+#[inline]
+fn strip<'t>(text: &'t str, prefix: &str) -> &'t str {
+    match text.split_at_checked(prefix.len()) {
+        Some((head, rest)) if head.eq_ignore_ascii_case(prefix) => rest.trim_start(),
+        _ => text,
+    }
+}
+
+#[inline]
+fn hash<D: Digest>(namespace: Uuid, name: &[u8], version: u8) -> Uuid {
+    let digest = D::new().chain_update(namespace.as_bytes()).chain_update(name).finalize();
+    stamp(u128::from_be_bytes(std::array::from_fn(|index| digest[index])), version)
+}
+
+/// Version 3, from MD5.
+///
+/// ```
+/// use idgen_core::uuid::{namespace, v3};
+///
+/// let id = v3(namespace("dns")?, b"www.example.com");
+/// assert_eq!(id.to_string(), "5df41881-3aed-3515-88a7-2f4a814cf09e");
+/// # Ok::<(), idgen_core::Error>(())
+/// ```
+pub fn v3(namespace: Uuid, name: &[u8]) -> Uuid {
+    hash::<md5::Md5>(namespace, name, 3)
+}
+
+/// Version 5, from SHA-1.
+pub fn v5(namespace: Uuid, name: &[u8]) -> Uuid {
+    hash::<sha1::Sha1>(namespace, name, 5)
+}
+
+/// Version 8, from SHA-256.
+pub fn v8(namespace: Uuid, name: &[u8]) -> Uuid {
+    hash::<sha2::Sha256>(namespace, name, 8)
+}

@@ -1,0 +1,31 @@
+//! Version 7 (section 5.7): Unix milliseconds first.
+
+use super::ticker::Scale;
+use super::{Uuid, stamp};
+use crate::{Clock, Error, State, UnixMs};
+
+/// 48 bits of milliseconds over a 16-bit fraction (section 6.2, method 3). The fraction's upper
+/// 12 bits are where PostgreSQL 18's `uuidv7()` has its own, so the two sort together.
+const SCALE: Scale =
+    Scale { name: "UUID version 7", epoch: UnixMs(0), per_ms: 1 << 16, max: u64::MAX };
+
+/// A value above every earlier one, with 58 of the bits of `random`.
+#[inline]
+pub fn v7<C: Clock>(state: &State, clock: &C, random: u64) -> Result<Uuid, C::Error> {
+    let count = SCALE.take(state, &state.tickers.unix, clock)?;
+    // The count goes around the version and variant bits, never under them.
+    let high = count & !0xffff | count >> 4 & 0xfff;
+    let low = (count & 0xf) << 58 | random >> 6;
+    Ok(stamp(u128::from(high) << 64 | u128::from(low), 7))
+}
+
+/// A value of exactly the millisecond `time`, with 74 of the bits of `random`.
+pub fn v7_at(time: UnixMs, random: u128) -> Result<Uuid, Error> {
+    Ok(stamp(u128::from(SCALE.count(time)?) << 64 | random >> 48, 7))
+}
+
+/// The smallest value of the millisecond `time`. Outside the version's range, the smallest or
+/// the largest value of all.
+pub fn v7_floor(time: UnixMs) -> Uuid {
+    v7_at(time, 0).unwrap_or_else(|_| stamp(if time < SCALE.epoch { 0 } else { u128::MAX }, 7))
+}

@@ -1,0 +1,1 @@
+//! Loadable functions for MySQL and MariaDB.
