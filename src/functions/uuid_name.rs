@@ -1,0 +1,30 @@
+//! UUIDs from a namespace (`uuid` or `text`) and a name (`text` or `bytea`).
+
+use idgen_core::uuid::{self, Uuid};
+
+use crate::error::Result;
+use crate::server::Call;
+
+macro_rules! overloads {
+    ($hash:path: $uuid_text:ident, $uuid_bytea:ident, $text_text:ident, $text_bytea:ident) => {
+        pub fn $uuid_text(call: &Call) -> Result<Uuid> {
+            Ok($hash(call.uuid(0), call.utf8(1)))
+        }
+
+        pub fn $uuid_bytea(call: &Call) -> Result<Uuid> {
+            Ok($hash(call.uuid(0), call.bytes(1)))
+        }
+
+        pub fn $text_text(call: &Call) -> Result<Uuid> {
+            Ok($hash(uuid::namespace(&call.text(0))?, call.utf8(1)))
+        }
+
+        pub fn $text_bytea(call: &Call) -> Result<Uuid> {
+            Ok($hash(uuid::namespace(&call.text(0))?, call.bytes(1)))
+        }
+    };
+}
+
+overloads!(uuid::v3: v3_uuid_text, v3_uuid_bytea, v3_text_text, v3_text_bytea);
+overloads!(uuid::v5: v5_uuid_text, v5_uuid_bytea, v5_text_text, v5_text_bytea);
+overloads!(uuid::v8: v8_uuid_text, v8_uuid_bytea, v8_text_text, v8_text_bytea);

@@ -1,0 +1,102 @@
+//! This backend as the core's clock and host.
+
+use std::ffi::CStr;
+use std::time::Duration;
+
+use idgen_core::snowflake::Host;
+use idgen_core::{Clock, Now};
+use pgrx::pg_sys::panic::ErrorReport;
+use pgrx::{PgLogLevel, PgSqlErrorCode, pg_sys};
+
+use super::mark::LockedMark;
+use super::settings;
+use crate::error::{Failure, Result};
+
+/// The longest that a cancel or a timeout goes unnoticed in a wait.
+const NAP: Duration = Duration::from_millis(5);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Backend {
+    /// Locks the mark of its own database.
+    Drawing,
+    /// Also keeps every other database from locking its mark.
+    Resetting,
+}
+
+impl Clock for Backend {
+    type Error = Box<Failure>;
+
+    #[inline]
+    fn now(&self) -> Now {
+        let mut time = std::mem::MaybeUninit::<libc::timespec>::uninit();
+        // SAFETY: given this clock and a valid pointer, the call cannot fail and fills `time`.
+        let time = unsafe {
+            libc::clock_gettime(libc::CLOCK_REALTIME, time.as_mut_ptr());
+            time.assume_init()
+        };
+        Now::from_timespec(time.tv_sec, time.tv_nsec as u32)
+    }
+
+    fn max_lead(&self) -> i64 {
+        settings::max_lead_ms()
+    }
+
+    /// A latch's timeout is whole milliseconds, and most of these waits are shorter than one.
+    fn sleep(&self, mut duration: Duration) -> Result<()> {
+        while !duration.is_zero() {
+            let nap = duration.min(NAP);
+            report_wait(pg_sys::PG_WAIT_EXTENSION);
+            std::thread::sleep(nap);
+            report_wait(0);
+            duration -= nap;
+            pgrx::check_for_interrupts!();
+        }
+        Ok(())
+    }
+}
+
+impl Host for Backend {
+    type Store = LockedMark;
+
+    fn max_clock_skew(&self) -> i64 {
+        settings::max_clock_skew_ms()
+    }
+
+    fn lock_mark(&self) -> Result<LockedMark> {
+        LockedMark::acquire(*self == Self::Resetting)
+    }
+
+    fn clock_stepped_back(&self, ms: i64) {
+        let message = format!("pg_idgen: the clock stepped back by {ms} ms");
+        ErrorReport::new(PgSqlErrorCode::ERRCODE_SUCCESSFUL_COMPLETION, message, "pg_idgen")
+            .set_detail("Up to pg_idgen.max_clock_skew, IDs carry on from the last one.")
+            .report(PgLogLevel::LOG_SERVER_ONLY);
+    }
+}
+
+/// What `pgstat_report_wait_start` does, which is inline in C.
+fn report_wait(event: u32) {
+    // SAFETY: the pointer is always valid, to this process's own word.
+    unsafe { pg_sys::my_wait_event_info.write_volatile(event) }
+}
+
+/// Raises 25006 on a standby and in a read-only transaction, as `nextval` does.
+#[inline]
+pub fn require_writable(function: &CStr) {
+    // SAFETY: reads a variable of this process, and passes a C string.
+    unsafe {
+        if pg_sys::XactReadOnly {
+            pg_sys::PreventCommandIfReadOnly(function.as_ptr());
+        }
+    }
+}
+
+pub fn is_superuser() -> bool {
+    // SAFETY: called within a transaction.
+    unsafe { pg_sys::superuser() }
+}
+
+pub fn in_recovery() -> bool {
+    // SAFETY: has no precondition in a backend.
+    unsafe { pg_sys::RecoveryInProgress() }
+}

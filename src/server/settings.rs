@@ -1,0 +1,156 @@
+//! The `pg_idgen.*` settings.
+
+use std::cell::Cell;
+use std::ffi::{CStr, CString, c_char, c_void};
+
+use idgen_core::uuid::Mac;
+use pgrx::pg_sys::{self, AsPgCStr};
+use pgrx::{GucContext, GucFlags, GucRegistry, GucSetting, pg_guard};
+
+use super::Local;
+use crate::error::{Failure, Result};
+
+/// The value of a node setting that nobody has set.
+pub const UNSET: i32 = -1;
+
+static DC: GucSetting<i32> = GucSetting::<i32>::new(UNSET);
+static WORKER: GucSetting<i32> = GucSetting::<i32>::new(UNSET);
+static MAX_LEAD: GucSetting<i32> = GucSetting::<i32>::new(1000);
+static MAX_CLOCK_SKEW: GucSetting<i32> = GucSetting::<i32>::new(86_400_000);
+static UUID_NODE: GucSetting<Option<CString>> = GucSetting::<Option<CString>>::new(Some(c"random"));
+
+/// [`UUID_NODE`], parsed.
+static NODE: Local<Cell<UuidNode>> = Local::new(Cell::new(UuidNode::Random));
+
+#[derive(Clone, Copy)]
+enum UuidNode {
+    Random,
+    Host,
+    Address(Mac),
+}
+
+pub fn register() {
+    for (name, text, setting) in [
+        (c"pg_idgen.dc", c"The data centre number of snowflake_next().", &DC),
+        (c"pg_idgen.worker", c"The worker number of snowflake_next().", &WORKER),
+    ] {
+        let more = c"No two writable servers may share both numbers. -1 is unset.";
+        let (context, flags) = (GucContext::Userset, GucFlags::default());
+        GucRegistry::define_int_guc(name, text, more, setting, UNSET, i32::MAX, context, flags);
+    }
+    for (name, text, more, setting) in [
+        (
+            c"pg_idgen.max_lead",
+            c"How far a burst may borrow ahead of the clock before it waits.",
+            c"0 never borrows.",
+            &MAX_LEAD,
+        ),
+        (
+            c"pg_idgen.max_clock_skew",
+            c"How far the clock may be behind the last ID or the durable mark.",
+            c"Beyond this, snowflake_next fails and changes nothing.",
+            &MAX_CLOCK_SKEW,
+        ),
+    ] {
+        let (context, flags) = (GucContext::Suset, GucFlags::UNIT_MS);
+        GucRegistry::define_int_guc(name, text, more, setting, 0, i32::MAX, context, flags);
+    }
+    // SAFETY: both hooks are guarded, and the prefix is a C string.
+    unsafe {
+        GucRegistry::define_string_guc_with_hooks(
+            c"pg_idgen.uuid_node",
+            c"The node of UUID versions 1 and 6.",
+            c"random (new at each start), mac (this host's, which it reveals), or an address.",
+            &UUID_NODE,
+            GucContext::Suset,
+            GucFlags::default(),
+            Some(check_uuid_node),
+            Some(assign_uuid_node),
+            None,
+        );
+        #[cfg(feature = "pg14")]
+        pg_sys::EmitWarningsOnPlaceholders(c"pg_idgen".as_ptr());
+        #[cfg(not(feature = "pg14"))]
+        pg_sys::MarkGUCPrefixReserved(c"pg_idgen".as_ptr());
+    }
+}
+
+/// `GucSetting::get` checks the thread, which costs a function call on the hot path.
+#[inline]
+fn read(setting: &GucSetting<i32>) -> i32 {
+    // SAFETY: only this process's one thread writes the value.
+    unsafe { *setting.as_ptr() }
+}
+
+/// `pg_idgen.dc` and `pg_idgen.worker`; either may be [`UNSET`].
+#[inline]
+pub fn node() -> [i32; 2] {
+    [read(&DC), read(&WORKER)]
+}
+
+pub fn max_lead_ms() -> i64 {
+    read(&MAX_LEAD).into()
+}
+
+pub fn max_clock_skew_ms() -> i64 {
+    read(&MAX_CLOCK_SKEW).into()
+}
+
+/// The node of versions 1 and 6, or `None` for the random one.
+#[inline]
+pub fn uuid_node() -> Result<Option<Mac>> {
+    match NODE.get() {
+        UuidNode::Random => Ok(None),
+        UuidNode::Address(address) => Ok(Some(address)),
+        UuidNode::Host => host_address().map(Some),
+    }
+}
+
+#[cold]
+fn host_address() -> Result<Mac> {
+    let address = mac_address::get_mac_address().ok().flatten().ok_or(Failure::NoMacAddress)?;
+    NODE.set(UuidNode::Address(address.bytes()));
+    Ok(address.bytes())
+}
+
+/// # Safety
+///
+/// `text` is NULL or a C string.
+unsafe fn parse_uuid_node(text: *const c_char) -> Option<UuidNode> {
+    // SAFETY: by the caller's promise.
+    let text = unsafe { CStr::from_ptr(text.as_ref()?) }.to_str().ok()?;
+    match text.trim().to_ascii_lowercase().as_str() {
+        "random" => Some(UuidNode::Random),
+        "mac" => Some(UuidNode::Host),
+        address => {
+            let digits = address.replace([':', '-', '.', ' '], "");
+            let hexadecimal = digits.len() == 12 && digits.bytes().all(|c| c.is_ascii_hexdigit());
+            let number = u64::from_str_radix(&digits, 16).ok().filter(|_| hexadecimal)?;
+            let [_, _, bytes @ ..] = number.to_be_bytes();
+            Some(UuidNode::Address(bytes))
+        }
+    }
+}
+
+#[pg_guard]
+unsafe extern "C-unwind" fn check_uuid_node(
+    value: *mut *mut c_char,
+    _extra: *mut *mut c_void,
+    _source: pg_sys::GucSource::Type,
+) -> bool {
+    // SAFETY: the server passes the new value, and reads the hint before freeing its context.
+    unsafe {
+        let valid = parse_uuid_node(*value).is_some();
+        if !valid {
+            let hint = "Use random, mac, or an address such as 08:00:2b:01:02:03.";
+            pg_sys::GUC_check_errhint_string = hint.as_pg_cstr();
+        }
+        valid
+    }
+}
+
+#[pg_guard]
+unsafe extern "C-unwind" fn assign_uuid_node(value: *const c_char, _extra: *mut c_void) {
+    // SAFETY: the server passes a value that the check hook has accepted.
+    NODE.set(unsafe { parse_uuid_node(value) }.unwrap_or(UuidNode::Random));
+}
