@@ -1,0 +1,1 @@
+"""Throwaway servers for the tests, the demo and the benchmarks."""

@@ -1,0 +1,44 @@
+"""One server's wall clock, moved with libfaketime. The machine's clock is never touched."""
+
+import time
+from datetime import datetime
+from pathlib import Path
+
+
+class FakeClock:
+    """A file that the server reads at each look at the clock, or once a second if `cached`."""
+
+    def __init__(self, folder: Path, cached: bool = False) -> None:
+        self._file = folder / "clock"
+        self._cached = cached
+        self._setting: float | datetime = 0
+        self.set(0)
+
+    def env(self) -> dict[str, str]:
+        patterns = ("lib/*/faketime/libfaketimeMT.so.1", "lib*/faketime/libfaketimeMT.so.1")
+        found = [path for pattern in patterns for path in Path("/usr").glob(pattern)]
+        if not found:
+            raise FileNotFoundError("libfaketime is not installed")
+        return {
+            "LD_PRELOAD": str(found[0]),
+            "FAKETIME_TIMESTAMP_FILE": str(self._file),
+            "FAKETIME_CACHE_DURATION" if self._cached else "FAKETIME_NO_CACHE": "1",
+            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+            "TZ": "UTC",
+        }
+
+    def set(self, setting: float | datetime) -> None:
+        """Runs the clock this many seconds off real time, or freezes it at an instant in UTC."""
+        frozen = isinstance(setting, datetime)
+        line = f"{setting:%Y-%m-%d %H:%M:%S.%f}" if frozen else f"{setting:+.6f}"
+        draft = self._file.with_suffix(".new")
+        draft.write_text(line + "\n")
+        draft.chmod(0o644)
+        draft.replace(self._file)
+        self._setting = setting
+
+    def expected(self) -> float:
+        """What the clock should read now, in Unix seconds."""
+        if isinstance(self._setting, datetime):
+            return self._setting.timestamp()
+        return time.time() + self._setting

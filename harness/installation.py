@@ -1,0 +1,75 @@
+"""A private copy of a PostgreSQL installation, with the extension in it."""
+
+import os
+import shutil
+import subprocess
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+
+from harness import process
+
+
+class Installation(AbstractContextManager["Installation"]):
+    """Mirrors the server that a pg_config describes, and leaves the original untouched.
+
+    PostgreSQL finds its files relative to its own executable, so copies of `postgres` and
+    `pg_ctl` among links to the rest are a whole installation. `scripts/build` must have run.
+    """
+
+    def __init__(self, pg_config: str | None = None, extension: bool = True) -> None:
+        self.pg_config = pg_config or os.environ.get("PG_CONFIG", "pg_config")
+        self.version = self.config("--version")
+        self.major = int(self.version.split()[1].split(".")[0])
+        self.root = process.scratch()
+        self.bin = self._mirror(self.config("--bindir"), copy=("postgres", "pg_ctl"))
+        self._mirror(self.config("--pkglibdir"))
+        self._mirror(self.config("--sharedir") + "/extension")
+        self.share = self._mirror(self.config("--sharedir"))
+        self._repoint_conda_build()
+        if extension:
+            subprocess.run(
+                [process.ROOT / "scripts/install", self.pg_config],
+                env={**os.environ, "DESTDIR": str(self.root)},
+                stdout=subprocess.DEVNULL,
+                check=True,
+            )
+
+    def config(self, option: str) -> str:
+        return subprocess.check_output([self.pg_config, option], text=True).strip()
+
+    def _mirror(self, folder: str, copy: tuple[str, ...] = ()) -> Path:
+        mirror = self.root / folder.lstrip("/")
+        mirror.mkdir(parents=True, exist_ok=True)
+        for parent in [mirror, *mirror.parents]:
+            if self.root in parent.parents:
+                parent.chmod(0o755)
+        for entry in Path(folder).iterdir():
+            target = mirror / entry.name
+            if entry.name in copy:
+                shutil.copy(entry, target)
+            elif not (entry.name.startswith("pg_idgen") or target.exists()):
+                target.symlink_to(entry)
+        return mirror
+
+    def _repoint_conda_build(self) -> None:
+        """conda's builds are not relocatable: its installer writes the folders into padding left
+        in the executable. This does the same for the copy. Other builds have no such padding."""
+        postgres = self.bin / "postgres"
+        image = postgres.read_bytes()
+        for option in ("--sharedir", "--pkglibdir"):
+            old = self.config(option).encode() + bytes(len(bytes(self.root)) + 64)
+            image = image.replace(old, (bytes(self.root) + old)[: len(old)])
+        postgres.write_bytes(image)
+
+    @cached_property
+    def empty_cluster(self) -> Path:
+        """A data directory as initdb leaves it, for servers to copy."""
+        data = self.root / "empty"
+        options = ["--no-sync", "--auth=trust", "-U", "postgres", "-E", "UTF8", "--locale=C"]
+        # The default differs by version, and pg_upgrade needs both sides to agree.
+        process.run([self.bin / "initdb", *options, "--data-checksums", data], self.root)
+        return data
+
+    def __exit__(self, *_: object) -> None:
+        shutil.rmtree(self.root)
