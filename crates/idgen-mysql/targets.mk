@@ -1,1 +1,29 @@
+# The loadable functions for MySQL and MariaDB. None of these targets needs PostgreSQL.
 
+.PHONY: build-mysql install-mysql uninstall-mysql demo-mysql test-mysql bench-mysql
+
+MYSQL_CARGO = --locked --release -p idgen-mysql --target-dir target/mysql
+
+build-mysql:
+	@scripts/setup rust
+	cargo build $(MYSQL_CARGO)
+	@install -m 755 target/mysql/release/libidgen_mysql.so target/mysql/libidgen_mysql.so
+
+install-mysql: build-mysql
+	@scripts/install-mysql "$(PLUGIN_DIR)"
+
+uninstall-mysql:
+	@scripts/install-mysql "$(PLUGIN_DIR)" --remove
+
+demo-mysql: build-mysql
+	@scripts/setup mariadb
+	@$(PYTHON) -m harness.mysql_demo
+
+test-mysql: build-mysql
+	@scripts/setup mariadb test
+	cargo test $(MYSQL_CARGO)
+	$(PYTEST) --dist loadgroup tests/mysql
+
+bench-mysql: build-mysql
+	@scripts/setup mariadb bench
+	$(PYTHON) -m bench.mysql $(ARGS)

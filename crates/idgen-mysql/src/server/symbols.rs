@@ -1,0 +1,50 @@
+//! The server's own functions. They are looked up at run time, so one library loads into both.
+
+use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_ulong, c_void};
+use std::sync::LazyLock;
+
+/// The flags are an `int` in MySQL; a zero in a register serves for both.
+type PrintfError = unsafe extern "C" fn(c_uint, *const c_char, c_ulong, ...);
+type CurrentThd = unsafe extern "C" fn() -> *const c_void;
+type ThdKilled = unsafe extern "C" fn(*const c_void) -> c_int;
+
+/// The first of `names` that the server exports.
+///
+/// # Safety
+/// `F` is the pointer type of each of these functions.
+pub(super) unsafe fn find<F: Copy>(names: &[&CStr]) -> Option<F> {
+    names.iter().find_map(|name| {
+        // SAFETY: the name is a C string.
+        let address = unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) };
+        // SAFETY: the caller vouches for the type.
+        (!address.is_null()).then(|| unsafe { std::mem::transmute_copy(&address) })
+    })
+}
+
+static PRINTF_ERROR: LazyLock<Option<PrintfError>> =
+    // SAFETY: MariaDB's name and MySQL's C++ name for the function in my_sys.h.
+    LazyLock::new(|| unsafe { find(&[c"my_printf_error", c"_Z15my_printf_errorjPKciz"]) });
+
+pub(super) fn can_raise() -> bool {
+    PRINTF_ERROR.is_some()
+}
+
+/// Fails the running statement, once the function has returned.
+pub(super) fn raise(code: u32, message: &str) {
+    if let Some(printf_error) = *PRINTF_ERROR {
+        let message = CString::new(message).unwrap_or_default();
+        // SAFETY: the format takes one C string, which the server copies.
+        unsafe { printf_error(code, c"%s".as_ptr(), 0, message.as_ptr()) }
+    }
+}
+
+/// Whether KILL, a statement timeout or a shutdown has ended the running statement.
+pub fn is_killed() -> bool {
+    static FUNCTIONS: LazyLock<Option<(CurrentThd, ThdKilled)>> = LazyLock::new(|| {
+        let current = [c"_current_thd", c"_Z12_current_thdv", c"_Z19thd_get_current_thdv"];
+        // SAFETY: the first three return the thread's `THD *`, and `thd_killed` takes one.
+        unsafe { find(&current).zip(find(&[c"thd_killed"])) }
+    });
+    // SAFETY: a function is only ever called on a thread that has a THD.
+    FUNCTIONS.is_some_and(|(current, killed)| unsafe { killed(current()) != 0 })
+}
