@@ -48,7 +48,7 @@ test-all: test-core
 	done
 
 test-clients: build
-	@scripts/setup server test clients
+	@scripts/setup server test pooler clients
 	$(PYTEST) tests/clients
 
 test-package: package

@@ -1,0 +1,31 @@
+"""A server on TCP that logs every statement, and a database on it for each test."""
+
+import pytest
+from clients.database import Database
+
+from harness import process
+from harness.server import Server
+
+
+@pytest.fixture(scope="session")
+def logging_server(installation):
+    settings = {
+        "listen_addresses": "127.0.0.1",
+        "port": process.free_port(),
+        "log_statement": "all",
+        "log_line_prefix": "%u ",
+    }
+    with Server(installation, settings) as server:
+        with server.start().connect() as admin:
+            admin.execute("CREATE ROLE app LOGIN")
+        yield server
+
+
+@pytest.fixture
+def database(logging_server, monkeypatch):
+    """Empty and owned by `app`, which is no superuser. The environment leads clients to it."""
+    with logging_server.create_database(options="OWNER app", extension=False) as admin:
+        database = Database(logging_server, admin)
+        for name, value in database.environment().items():
+            monkeypatch.setenv(name, value)
+        yield database
