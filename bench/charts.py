@@ -50,7 +50,7 @@ class Bar:
     note: str = ""
 
 
-def bars(title: str, unit: str, groups: Sequence[Sequence[Bar]]) -> str:
+def bars(title: str, unit: str, groups: Sequence[Sequence[Bar]], footnote: str = "") -> str:
     """Horizontal bars on one linear scale, with a gap between groups. `unit` follows each value."""
     places: list[tuple[float, Bar]] = []
     for gaps, group in enumerate(groups):
@@ -73,6 +73,7 @@ def bars(title: str, unit: str, groups: Sequence[Sequence[Bar]]) -> str:
         axes.spines["bottom"].set_visible(False)
         key = [Patch(color=OURS, label="pg_idgen"), Patch(color=PEER, label="others")]
         figure.legend(handles=key, loc="outside lower right", ncols=2)
+        figure.text(0.01, 0.14 / figure.get_figheight(), footnote, fontsize=9)
         return _svg(figure)
 
 

@@ -1,0 +1,77 @@
+"""Measures pg_idgen beside its peers, on throwaway servers of the PostgreSQL in $PG_CONFIG."""
+
+import argparse
+import shlex
+import sys
+import time
+
+from bench import bulk, first, generators, keys, mark, progress, rates, report, single, targets
+from bench.run import SETTINGS, Run
+from harness import process
+from harness.installation import Installation
+
+SECTIONS = {
+    "generators": generators.measure,
+    "rates": rates.measure,
+    "first": first.measure,
+    "mark": mark.measure,
+    "bulk": bulk.measure,
+    "single": single.measure,
+    "keys": keys.measure,
+}
+PAGE = report.ROOT / "docs/benchmarks.md"
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    names = ", ".join(SECTIONS)
+    parser.add_argument("sections", nargs="*", help=f"any of {names}; all by default")
+    parser.add_argument("--quick", action="store_true", help="only check that everything runs")
+    parser.add_argument("--docs", action="store_true", help="also rewrite docs/benchmarks.md")
+    arguments = parser.parse_args()
+    for name in arguments.sections:
+        if name not in SECTIONS:
+            parser.error(f"no section is called {name}: choose from {names}")
+    if arguments.docs and (arguments.quick or arguments.sections):
+        parser.error("--docs takes a whole run at full size, since the page gives one run")
+    return arguments
+
+
+def describe(run: Run) -> str:
+    arguments = " ".join(sys.argv[1:])
+    command = f"make bench ARGS={shlex.quote(arguments)}" if arguments else "make bench"
+    settings = ", ".join(f"`{name}={value}`" for name, value in SETTINGS.items())
+    return "\n".join(
+        [
+            report.provenance(command, run.software()),
+            f"- Absent peers: {', '.join(run.absent) or 'none'}",
+            f"- Settings, unless a section gives others: {settings}, data checksums, the C locale",
+        ]
+    )
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    process.exit_on_signals()
+    start = time.monotonic()
+    with Installation() as installation:
+        run = Run(installation, arguments.quick)
+        warning = "**A quick run: too short for its figures to mean anything.**" * run.quick
+        run.report.add("run", warning, describe(run))
+        for name, measure in SECTIONS.items():
+            if name in (arguments.sections or SECTIONS):
+                measure(run)
+    if run.targets:
+        run.report.add("targets", targets.summary(run.targets))
+
+    print(f"\n{run.report.markdown()}")
+    saved = run.report.save("postgresql.md")
+    if arguments.docs:
+        run.report.publish(PAGE)
+    for path in [saved, PAGE] if arguments.docs else [saved]:
+        progress.say(f"Wrote {path.relative_to(report.ROOT)}")
+    progress.say(f"The run took {time.monotonic() - start:.0f} s")
+
+
+if __name__ == "__main__":
+    main()
