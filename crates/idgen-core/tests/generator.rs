@@ -1,0 +1,223 @@
+mod common;
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use common::{DAY, Failure, START, TestHost, layout, new_life, seeded};
+use idgen_core::snowflake::{Generator, RESERVATION_MS};
+use idgen_core::{Clock, Error, Field, Layout, Node, State, UnixMs};
+use proptest::prelude::*;
+
+/// A connection as a server runs it: the fast path when the request repeats.
+struct Connection<'s>(Generator<'s>, Option<(Layout, i64)>);
+
+impl<'s> Connection<'s> {
+    fn new(state: &'s State) -> Self {
+        Self(Generator::new(state), None)
+    }
+
+    fn draw(&mut self, host: &TestHost, layout: Layout, worker: i64) -> Result<i64, Failure> {
+        let repeats = self.1.replace((layout, worker)) == Some((layout, worker));
+        match repeats.then(|| self.0.again(host.now().ms)).flatten() {
+            Some(id) => Ok(id),
+            None => self.0.next(host, &layout, Node { dc: 0, worker }),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+enum Event {
+    Draw { connection: usize, layout: usize, worker: i64, count: usize },
+    Advance { micros: i64 },
+    Freeze(bool),
+    BreakDisk(bool),
+}
+
+fn draws() -> impl Strategy<Value = Event> {
+    let count = prop_oneof![1..4_usize, 1..40_usize];
+    (0..3_usize, 0..3_usize, 0..2_i64, count).prop_map(|(connection, layout, worker, count)| {
+        Event::Draw { connection, layout, worker, count }
+    })
+}
+
+fn advance(range: std::ops::Range<i64>) -> impl Strategy<Value = Event> {
+    range.prop_map(|micros| Event::Advance { micros })
+}
+
+fn any_event() -> impl Strategy<Value = Event> {
+    prop_oneof![
+        8 => draws(),
+        3 => advance(-3000..3000),
+        2 => advance(-3_000_000..3_000_000),
+        1 => advance(-DAY * 1200..DAY * 1200),
+        1 => any::<bool>().prop_map(Event::Freeze),
+        1 => prop::bool::weighted(0.2).prop_map(Event::BreakDisk),
+    ]
+}
+
+/// Short sequences, so that ticks run out; several tick lengths, phases and field orders.
+fn small_layouts() -> impl Strategy<Value = [Layout; 3]> {
+    let tick = prop::sample::select(vec![1, 1, 7, 10, 1000]);
+    prop::array::uniform3((0..3, tick, 0..6, any::<bool>()).prop_map(
+        |(epoch, tick, bits, last)| {
+            let fields = if last {
+                format!("worker=1 sequence={bits}")
+            } else {
+                format!("sequence={bits} worker=1")
+            };
+            layout(&format!("epoch={epoch}ms tick={tick}ms time=43 {fields}"))
+        },
+    ))
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    /// Every life has the same tag, which is the worst that chance can do.
+    #[test]
+    fn ids_rise_and_stay_below_the_mark_under_any_clock_and_any_crashes(
+        layouts in small_layouts(),
+        max_lead in prop::sample::select(vec![0, 5, 1000]),
+        lives in prop::collection::vec(prop::collection::vec(any_event(), 0..60), 1..4),
+    ) {
+        let host = TestHost::new(max_lead);
+        let mut last = HashMap::new();
+        for events in lives {
+            let state = new_life(7);
+            let mut connections = [(); 3].map(|()| Connection::new(&state));
+            for event in events {
+                match event {
+                    Event::Advance { micros } => host.advance(micros),
+                    Event::Freeze(frozen) => host.frozen.set(frozen),
+                    Event::BreakDisk(broken) => host.disk.broken.set(broken),
+                    Event::Draw { connection, layout, worker, count } => for _ in 0..count {
+                        let layout = layouts[layout];
+                        host.longest_sleep.take();
+                        match connections[connection].draw(&host, layout, worker) {
+                            Ok(id) => {
+                                let before = last.insert((layout.to_bytes(), worker), id);
+                                prop_assert!(before < Some(id));
+                                let parts = layout.decode(id).unwrap();
+                                prop_assert_eq!(parts.node.worker, worker);
+                                prop_assert!(parts.time < host.disk.mark.get().time());
+                            }
+                            Err(Failure::Disk) => prop_assert!(host.disk.broken.get()),
+                            Err(Failure::Core(error)) => {
+                                let behind = host.disk.mark.get().time().since(host.now().ms);
+                                prop_assert!(behind > DAY, "{error}");
+                            }
+                        }
+                        let tick = Duration::from_millis(layout.tick_ms() as u64);
+                        prop_assert!(host.longest_sleep.get() <= tick);
+                    }
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn with_a_sound_clock_mixed_layouts_keep_the_lead_within_its_bound(
+        layouts in small_layouts(),
+        max_lead in prop::sample::select(vec![0, 5, 1000]),
+        events in prop::collection::vec(prop_oneof![draws(), advance(0..3000)], 0..100),
+    ) {
+        let (host, state) = (TestHost::new(max_lead), new_life(1));
+        let mut connections = [(); 3].map(|()| Connection::new(&state));
+        for event in events {
+            match event {
+                Event::Draw { connection, layout, worker, count } => for _ in 0..count {
+                    let id = connections[connection].draw(&host, layouts[layout], worker).unwrap();
+                    let lead = layouts[layout].time(id).unwrap().since(host.now().ms);
+                    prop_assert!((1 - layouts[layout].tick_ms()..=max_lead).contains(&lead));
+                }
+                Event::Advance { micros } => host.advance(micros),
+                _ => unreachable!(),
+            }
+        }
+    }
+
+    #[test]
+    fn within_the_rate_of_the_format_an_id_has_the_time_of_the_clock(
+        name in prop::sample::select(vec!["twitter", "js53", "sonyflake", "instagram"]),
+        ticks in prop::collection::vec((1..4_i64, prop_oneof![0.0..0.02, 0.9..1.0]), 1..8),
+    ) {
+        let (host, state, layout) = (TestHost::new(1000), new_life(1), layout(name));
+        let mut connection = Connection::new(&state);
+        for (gap, share) in ticks {
+            host.set(host.now().ms.0 + gap * layout.tick_ms());
+            for _ in 0..=(layout.max(Field::Sequence) as f64 * share) as i64 {
+                let id = connection.draw(&host, layout, 1).unwrap();
+                prop_assert_eq!(layout.floor(layout.time(id).unwrap()), layout.floor(host.now().ms));
+            }
+        }
+    }
+}
+
+#[test]
+fn layouts_that_share_a_counter_never_repeat() {
+    // Every worker of the first layout is drawn, so one of them has the other layouts' counters.
+    let layouts = [("10ms", 40, 3), ("7ms", 40, 0), ("1s", 22, 31)].map(|(tick, time, bits)| {
+        layout(&format!("epoch=2029-12-31 tick={tick} time={time} worker=10 sequence={bits}"))
+    });
+    let (host, state) = (TestHost::new(1000), new_life(1));
+    let mut connection = Connection::new(&state);
+    let mut last = HashMap::new();
+    for _ in 0..20 {
+        host.advance(3000);
+        let requests = (0..1024).map(|worker| (0, worker)).chain([(1, 0), (2, 0), (1, 0)]);
+        for (index, worker) in requests {
+            let id = connection.draw(&host, layouts[index], worker).unwrap();
+            assert!(last.insert((index, worker), id) < Some(id));
+            assert!(layouts[index].time(id).unwrap().since(host.now().ms) <= 1000);
+        }
+    }
+}
+
+#[test]
+fn a_sustained_burst_uses_every_sequence_number() {
+    for max_lead in [0, 1000] {
+        let (host, state) = (TestHost::new(max_lead), new_life(1));
+        let mut connection = Connection::new(&state);
+        let ids: Vec<_> =
+            (0..409_600).map(|_| connection.draw(&host, Layout::TWITTER, 0).unwrap()).collect();
+        assert!(Layout::TWITTER.time(ids[ids.len() - 1]).unwrap() <= UnixMs(START + 100));
+    }
+}
+
+#[test]
+fn slow_traffic_spreads_evenly_over_shards() {
+    for (name, gap) in
+        [("twitter", 1000), ("twitter", 2000), ("twitter", 1_000_000), ("js53", 2000)]
+    {
+        let (host, state) = (TestHost::new(1000), new_life(1));
+        let mut connection = Connection::new(&state);
+        let mut shards = [0; 256];
+        for _ in 0..256 * 200 {
+            host.advance(gap);
+            shards[connection.draw(&host, layout(name), 1).unwrap() as usize % 256] += 1;
+        }
+        assert!(shards.iter().all(|count| (140..260).contains(count)), "{name} {gap}: {shards:?}");
+    }
+}
+
+#[test]
+fn quick_restarts_do_not_add_up_their_leads() {
+    let host = TestHost::new(1000);
+    for life in 0..50 {
+        host.advance(100_000);
+        let id = Connection::new(&new_life(life)).draw(&host, Layout::TWITTER, 0).unwrap();
+        assert!(Layout::TWITTER.time(id).unwrap().since(host.now().ms) <= RESERVATION_MS);
+    }
+}
+
+#[test]
+fn no_clock_reading_wraps() {
+    let wide = layout("epoch=0001-01-01 time=50 sequence=12");
+    let host = TestHost::new(1000);
+    for ms in [i64::MIN, -1, 1 << 43, i64::MAX] {
+        host.set(ms);
+        let refused = Connection::new(&new_life(1)).draw(&host, wide, 0);
+        assert!(matches!(refused, Err(Failure::Core(Error::Time { .. }))), "{ms}: {refused:?}");
+    }
+    assert_eq!(host.disk.mark.get().0, 0);
+}
