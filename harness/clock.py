@@ -6,11 +6,10 @@ from pathlib import Path
 
 
 class FakeClock:
-    """A file that the server reads at each look at the clock, or once a second if `cached`."""
+    """A file that the server reads at each look at the clock."""
 
-    def __init__(self, folder: Path, cached: bool = False) -> None:
+    def __init__(self, folder: Path) -> None:
         self._file = folder / "clock"
-        self._cached = cached
         self._setting: float | datetime = 0
         self.set(0)
 
@@ -22,7 +21,7 @@ class FakeClock:
         return {
             "LD_PRELOAD": str(found[0]),
             "FAKETIME_TIMESTAMP_FILE": str(self._file),
-            "FAKETIME_CACHE_DURATION" if self._cached else "FAKETIME_NO_CACHE": "1",
+            "FAKETIME_NO_CACHE": "1",
             "FAKETIME_DONT_FAKE_MONOTONIC": "1",
             "TZ": "UTC",
         }

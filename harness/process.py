@@ -20,6 +20,9 @@ ROOT = Path(__file__).resolve().parent.parent
 # Servers refuse to run as root.
 _STAND_IN = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
 
+# With this, pgrx would add a backtrace to every error.
+os.environ.pop("RUST_BACKTRACE", None)
+
 # The caller's PGHOST and its like must never lead a client to a real cluster.
 for _name in [name for name in os.environ if name.startswith("PG") and "_" not in name]:
     del os.environ[_name]

@@ -1,5 +1,6 @@
 """Servers for the tests. PG_CONFIG names the version under test."""
 
+import os
 from contextlib import ExitStack
 
 import pytest
@@ -11,6 +12,16 @@ from harness.server import Server
 @pytest.fixture(scope="session")
 def installation():
     with Installation() as installation:
+        yield installation
+
+
+@pytest.fixture(scope="session")
+def other_installation():
+    """PostgreSQL 18, or 14 when 18 is under test."""
+    if not os.environ.get("OTHER_PG_CONFIG"):
+        assert not os.environ.get("CI"), "CI must run the tests that need a second version"
+        pytest.skip("needs a second PostgreSQL version: install micromamba and run make test")
+    with Installation(os.environ["OTHER_PG_CONFIG"]) as installation:
         yield installation
 
 
@@ -41,3 +52,9 @@ def new_server(installation):
             return server.start() if start else server
 
         yield make
+
+
+@pytest.fixture
+def faked(new_server):
+    """A server whose clock the test moves."""
+    return new_server(fake_clock=True)

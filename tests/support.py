@@ -1,0 +1,98 @@
+"""What many tests say."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from datetime import datetime, timezone
+from threading import Barrier
+
+import numpy
+import psycopg
+import pytest
+
+from harness.process import wait_until
+
+HOUR = 3600
+DAY = 24 * HOUR
+NEXT = "snowflake_next(1, 3)"
+
+
+def utc(text):
+    return datetime.fromisoformat(text).replace(tzinfo=timezone.utc)
+
+
+#: An instant to freeze a clock at.
+T = utc("2030-01-01 00:00:00")
+
+
+@contextmanager
+def fails(sqlstate, *words):
+    """Expects this SQLSTATE, and each of `words` in the message or its hint."""
+    with pytest.raises(psycopg.Error) as caught:
+        yield
+    assert caught.value.sqlstate == sqlstate, caught.value
+    for word in words:
+        assert word in str(caught.value)
+
+
+def draw(db, count=1, call=NEXT):
+    return db.column(f"SELECT {call} FROM generate_series(1, {count})")
+
+
+def draw_many(db, count, call=NEXT):
+    """Like `draw`, for millions of bigints."""
+    query = f"SELECT array_send(array_agg({call})) FROM (SELECT generate_series(1, {count})) t"
+    (array,) = db.execute(query, binary=True).fetchone()
+    return numpy.frombuffer(array, ">i4, >i8", offset=20)["f1"].astype(numpy.int64)
+
+
+def rising(values):
+    values = list(values)
+    return len(values) > 1 and values == sorted(set(values))
+
+
+def lead(db, call=NEXT):
+    """How many seconds a new ID is ahead of the clock."""
+    query = f"SELECT snowflake_time({call}) - clock_timestamp()"
+    return db.value(query).total_seconds()
+
+
+def together(work, items):
+    """Calls `work` on each item in a thread of its own, all at the same moment."""
+    barrier = Barrier(len(items))
+
+    def start(item):
+        barrier.wait()
+        return work(item)
+
+    with ThreadPoolExecutor(len(items)) as pool:
+        return list(pool.map(start, items))
+
+
+@contextmanager
+def running(db, query):
+    """Runs a query in the background, and gives its future."""
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            yield pool.submit(db.value, query)
+        finally:
+            db.cancel()
+
+
+def wait_for_event(watcher, db, kind):
+    query = "SELECT wait_event_type = %s FROM pg_stat_activity WHERE pid = %s"
+    wait_until(lambda: watcher.value(query, [kind, db.info.backend_pid]), f"a wait on {kind}", 30)
+
+
+def owned_database(server, name="shop"):
+    """The connection of a new ordinary role to a new, empty database that it owns."""
+    with server.connect() as admin:
+        admin.execute(f"CREATE ROLE {name} LOGIN")
+        admin.execute(f"CREATE DATABASE {name} OWNER {name}")
+    return server.connect(name, name)
+
+
+def visitor(server, dbname, name="visitor"):
+    """The connection of a new role that has been granted nothing."""
+    with server.connect() as admin:
+        admin.execute(f"CREATE ROLE {name} LOGIN")
+    return server.connect(dbname, name)
