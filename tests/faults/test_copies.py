@@ -1,0 +1,87 @@
+"""Dumps, upgrades and templates: new IDs are above every ID that came along."""
+
+import pytest
+
+from harness import process
+from support import HOUR, draw, owned_database, rising
+
+LAYOUT = "epoch=2024-01-01T00:00:00.000Z tick=10ms time=39 sequence=8 worker=16"
+SCHEMA = """
+    CREATE EXTENSION pg_idgen;
+    CREATE TABLE t (
+        id bigint PRIMARY KEY DEFAULT snowflake_next(1, 3),
+        custom bigint UNIQUE DEFAULT snowflake_next(
+            0, 7, 'epoch=2024-01-01 tick=10ms time=39 sequence=8 worker=16'),
+        layout snowflake_layout DEFAULT 'js53',
+        made timestamptz GENERATED ALWAYS AS (snowflake_time(id)) STORED
+    );
+"""
+INSERT = "INSERT INTO t SELECT FROM generate_series(1, 1000) RETURNING id, custom"
+
+
+def filled(server):
+    db = owned_database(server)
+    db.execute(SCHEMA)
+    rows = db.rows(INSERT)
+    db.close()
+    return rows
+
+
+def assert_carries_on(db, rows):
+    assert db.rows("SELECT id, custom FROM t WHERE layout = 'js53' ORDER BY id") == rows
+    assert LAYOUT in db.value("SELECT string_agg(pg_get_expr(adbin, adrelid), ' ') FROM pg_attrdef")
+    assert all(map(rising, zip(*rows, *db.rows(INSERT), strict=True)))
+
+
+@pytest.mark.parametrize("form", ["plain", "custom", "parallel"])
+def test_an_owner_dumps_and_restores_into_a_server_an_hour_behind(new_server, faked, form):
+    source = new_server()
+    rows = filled(source)
+    dump = source.folder / "dump"
+    options = {"plain": ["-Fp"], "custom": ["-Fc"], "parallel": ["-Fd", "-j2"]}[form]
+    source.run("pg_dump", "-U", "shop", "--no-sync", *options, "-f", dump, "shop")
+
+    faked.set_clock(-HOUR)
+    db = owned_database(faked)
+    if form == "plain":
+        faked.run("psql", "-X", "-U", "shop", "-v", "ON_ERROR_STOP=1", "-f", dump, "shop")
+    else:
+        faked.run("pg_restore", "-U", "shop", "--exit-on-error", *options, "-d", "shop", dump)
+    assert_carries_on(db, rows)
+
+
+def test_a_connection_that_drew_just_before_a_restore_sees_the_restored_mark(new_server, faked):
+    source = new_server()
+    rows = filled(source)
+    script = source.run("pg_dump", "-U", "shop", "--data-only", "shop")
+
+    # Frozen, so that the mark which this connection has cached never runs out.
+    faked.set_clock(source.connect().value("SELECT now() - interval '1 hour'"))
+    db = owned_database(faked)
+    db.execute(SCHEMA)
+    draw(db)
+    faked.run("psql", "-X", "-U", "shop", "-v", "ON_ERROR_STOP=1", "shop", stdin=script)
+    assert_carries_on(db, rows)
+
+
+def test_pg_upgrade_across_majors(new_server, installation, other_installation):
+    older, newer = sorted([installation, other_installation], key=lambda each: each.major)
+    old = new_server(installation=older)
+    rows = filled(old)
+    old.stop()
+
+    new = new_server(installation=newer, fake_clock=True, start=False)
+    folders = ["-b", older.bin, "-B", newer.bin, "-d", old.data, "-D", new.data]
+    process.run([newer.bin / "pg_upgrade", "-U", "postgres", "--no-sync", *folders], new.folder)
+    new.set_clock(-HOUR)
+    assert_carries_on(new.start().connect("shop", "shop"), rows)
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_copy_from_a_template(faked, restart):
+    rows = filled(faked)
+    if restart:
+        faked.stop()
+        faked.start()
+    faked.set_clock(-HOUR)
+    assert_carries_on(faked.create_database(options="TEMPLATE shop", extension=False), rows)
