@@ -8,7 +8,7 @@ CREATE TYPE idgen_private.convert_request AS (
     from_settings boolean,
     new_default text         -- spelled as pg_get_expr will print it
 );
-COMMENT ON TYPE idgen_private.convert_request IS 'The checked arguments of snowflake_convert';
+COMMENT ON TYPE idgen_private.convert_request IS 'the checked arguments of snowflake_convert';
 
 CREATE TYPE idgen_private.convert_column AS (
     rel regclass,
@@ -20,7 +20,7 @@ CREATE TYPE idgen_private.convert_column AS (
     is_inherited boolean,
     old_default text
 );
-COMMENT ON TYPE idgen_private.convert_column IS 'A column that will hold Snowflake IDs';
+COMMENT ON TYPE idgen_private.convert_column IS 'a column that will hold Snowflake IDs';
 
 CREATE TYPE idgen_private.convert_dependent AS (
     classid regclass,
@@ -31,7 +31,7 @@ CREATE TYPE idgen_private.convert_dependent AS (
     depth integer            -- greater than that of every view that the object uses
 );
 COMMENT ON TYPE idgen_private.convert_dependent IS
-    'An object that must be out of the way while a column is widened';
+    'an object that must be out of the way while a column is widened';
 
 CREATE TYPE idgen_private.convert_finding AS (problem text, remedy text);
-COMMENT ON TYPE idgen_private.convert_finding IS 'A blocker or a warning, with what to do about it';
+COMMENT ON TYPE idgen_private.convert_finding IS 'a blocker or a warning, with what to do about it';

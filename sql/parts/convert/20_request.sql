@@ -8,7 +8,15 @@ BEGIN
     RETURN CASE WHEN base = 0 THEN typ::regtype ELSE idgen_private.convert_base_type(base) END;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.convert_base_type IS 'The type under any number of domains';
+COMMENT ON FUNCTION idgen_private.convert_base_type IS 'the type under any number of domains';
+
+CREATE FUNCTION idgen_private.convert_may_alter(rel regclass) RETURNS boolean
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT pg_has_role(relowner, 'USAGE') AND has_schema_privilege(relnamespace, 'USAGE')
+    FROM pg_class WHERE oid = rel
+$$;
+COMMENT ON FUNCTION idgen_private.convert_may_alter IS
+    'whether the caller can name the relation and acts as its owner';
 
 CREATE FUNCTION idgen_private.convert_check_table(tbl regclass) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -21,11 +29,13 @@ BEGIN
     IF pg_partition_root(tbl) <> tbl THEN
         RAISE wrong_object_type USING
             MESSAGE = format('%s is a partition', tbl),
-            HINT = format('Convert %s, whose default the inserted rows get.', pg_partition_root(tbl));
+            HINT = format('Convert %s, whose default the inserted rows get.',
+                          pg_partition_root(tbl));
     END IF;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.convert_check_table IS 'Raises unless the relation can have a key to convert';
+COMMENT ON FUNCTION idgen_private.convert_check_table IS
+    'raises unless the relation can have a key to convert';
 
 CREATE FUNCTION idgen_private.convert_find_key(tbl regclass, col name) RETURNS name
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -52,9 +62,11 @@ BEGIN
                 SELECT string_agg(quote_ident(attname), ', ' ORDER BY attnum)
                 FROM pg_attribute WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped));
     END IF;
-    IF idgen_private.convert_base_type(key.atttypid) <> ALL ('{smallint,integer,bigint}'::regtype[]) THEN
+    IF idgen_private.convert_base_type(key.atttypid)
+       <> ALL ('{smallint,integer,bigint}'::regtype[]) THEN
         RAISE datatype_mismatch USING
-            MESSAGE = format('column %s.%I has type %s', tbl, key.attname, format_type(key.atttypid, key.atttypmod)),
+            MESSAGE = format('column %s.%I has type %s', tbl, key.attname,
+                             format_type(key.atttypid, key.atttypmod)),
             HINT = 'The key must be smallint, integer or bigint. Change its type first.';
     END IF;
     IF key.attgenerated <> '' THEN
@@ -66,7 +78,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.convert_find_key IS
-    'The integer column with exactly this name, or else with this name as SQL would read it';
+    'the integer column with exactly this name, or else with this name as SQL would read it';
 
 CREATE FUNCTION idgen_private.convert_omitted_field(field text, layout @extschema@.snowflake_layout)
 RETURNS integer
@@ -75,13 +87,14 @@ BEGIN
     IF layout::text ~ format('\m%s=[1-9]', field) THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('%s is missing from the node', field),
-            HINT = 'Give both dc and worker, or neither to use the settings pg_idgen.dc and pg_idgen.worker.';
+            HINT = 'Give both dc and worker, or neither to use pg_idgen.dc and pg_idgen.worker.';
     END IF;
     RETURN 0;
 END
 $$;
 COMMENT ON FUNCTION idgen_private.convert_omitted_field IS
-    'The value of the half of a node that was left out: 0 if the layout lacks the field, else an error';
+    'the value of the half of a node that was left out: 0 if the layout lacks the field, else an '
+    'error';
 
 CREATE FUNCTION idgen_private.convert_read_request(
     tbl regclass, col name, dc integer, worker integer, layout @extschema@.snowflake_layout
@@ -103,7 +116,8 @@ BEGIN
         types := '{integer,integer}';
     END IF;
     -- Raises what the first insert would, if the layout cannot hold the node or the present time.
-    PERFORM @extschema@.snowflake_encode(clock_timestamp(), coalesce(dc, 0), coalesce(worker, 0), 0, layout);
+    PERFORM @extschema@.snowflake_encode(
+        clock_timestamp(), coalesce(dc, 0), coalesce(worker, 0), 0, layout);
 
     IF layout OPERATOR(@extschema@.<>) 'twitter' THEN
         arguments := arguments || format('%L::%s', layout, pg_typeof(layout));
@@ -115,13 +129,16 @@ BEGIN
             format('%s(%s)', generator::oid::regproc, array_to_string(arguments, ', ')));
 END
 $$;
-COMMENT ON FUNCTION idgen_private.convert_read_request IS 'Checks the arguments and writes the new default';
+COMMENT ON FUNCTION idgen_private.convert_read_request IS
+    'checks the arguments and writes the new default';
 
-CREATE FUNCTION idgen_private.convert_layout_of(column_default text) RETURNS @extschema@.snowflake_layout
+CREATE FUNCTION idgen_private.convert_layout_of(column_default text)
+RETURNS @extschema@.snowflake_layout
 LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     SELECT coalesce(call[1], 'twitter')::@extschema@.snowflake_layout
-    FROM regexp_match(column_default, '^(?:[^(]*\.)?snowflake_next\([0-9, ]*(?:''([^'']*)''::[^(]*)?\)$') AS call
+    FROM regexp_match(column_default,
+                      '^(?:[^(]*\.)?snowflake_next\([0-9, ]*(?:''([^'']*)''::[^(]*)?\)$') AS call
     WHERE call IS NOT NULL
 $$;
 COMMENT ON FUNCTION idgen_private.convert_layout_of IS
-    'The layout of a default that is a plain call of snowflake_next; NULL for any other default';
+    'the layout of a default that is a plain call of snowflake_next; NULL for any other default';

@@ -16,43 +16,63 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.convert_whole_object IS
-    'The view for the rule that holds its query; any other object as it is';
+    'the view for the rule that holds its query; any other object as it is';
 
-CREATE FUNCTION idgen_private.convert_readers(c idgen_private.convert_column) RETURNS TABLE (classid oid, objid oid)
+CREATE FUNCTION idgen_private.convert_references(whole_classid regclass, whole_objid oid)
+RETURNS SETOF pg_depend
+LANGUAGE sql STABLE ROWS 5 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT * FROM pg_depend WHERE classid = whole_classid AND objid = whole_objid
+    UNION ALL
+    SELECT * FROM pg_depend
+    WHERE whole_classid = 'pg_class'::regclass AND classid = 'pg_rewrite'::regclass
+      AND objid = (SELECT oid FROM pg_rewrite WHERE ev_class = whole_objid AND rulename = '_RETURN')
+$$;
+COMMENT ON FUNCTION idgen_private.convert_references IS
+    'what an object depends on, a view''s query included';
+
+CREATE FUNCTION idgen_private.convert_readers(c idgen_private.convert_column)
+RETURNS TABLE (classid oid, objid oid)
 LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
     SELECT DISTINCT whole.*
-    FROM idgen_private.convert_users(c.rel, c.attnum) d, idgen_private.convert_whole_object(d.classid, d.objid) whole
-    WHERE d.classid = ANY ('{pg_rewrite,pg_policy,pg_trigger,pg_proc,pg_publication_rel}'::regclass[])
+    FROM idgen_private.convert_users(c.rel, c.attnum) d,
+         idgen_private.convert_whole_object(d.classid, d.objid) whole
+    WHERE d.classid = ANY (
+        '{pg_rewrite,pg_policy,pg_trigger,pg_proc,pg_publication_rel}'::regclass[])
     UNION ALL
-    -- A partition's index is dropped with its parent's, before a foreign key on it is out of the way.
+    -- A partition's index is dropped with its parent's, while a foreign key still needs it.
     SELECT 'pg_constraint'::regclass::oid, fk.oid
     FROM idgen_private.convert_foreign_keys(c.rel, c.attnum) fk
     WHERE c.is_inherited AND fk.confrelid = c.rel AND fk.conparentid = 0
       AND (SELECT relispartition FROM pg_class WHERE oid = fk.conindid)
 $$;
-COMMENT ON FUNCTION idgen_private.convert_readers IS 'The objects that pin the type of a column';
+COMMENT ON FUNCTION idgen_private.convert_readers IS 'the objects that pin the type of a column';
 
-CREATE FUNCTION idgen_private.convert_view_users(view_oid oid) RETURNS TABLE (classid oid, objid oid)
+CREATE FUNCTION idgen_private.convert_view_users(view_oid oid)
+RETURNS TABLE (classid oid, objid oid)
 LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
     SELECT DISTINCT whole.*
     FROM pg_class v
     JOIN pg_type t ON t.oid = v.reltype
     CROSS JOIN LATERAL (
-        VALUES ('pg_class'::regclass, v.oid), ('pg_type', t.oid), ('pg_type', t.typarray)) AS part(classid, objid)
+        VALUES ('pg_class'::regclass, v.oid), ('pg_type', t.oid), ('pg_type', t.typarray)
+    ) AS part(classid, objid)
     CROSS JOIN LATERAL (
-        SELECT * FROM pg_depend WHERE refclassid = part.classid AND refobjid = part.objid OFFSET 0) d
+        SELECT * FROM pg_depend
+        WHERE refclassid = part.classid AND refobjid = part.objid OFFSET 0) d
     CROSS JOIN idgen_private.convert_whole_object(d.classid, d.objid) whole
     WHERE v.oid = view_oid AND v.relkind = 'v' AND d.deptype <> 'i'
       -- Its own query and column defaults are part of the view.
       AND (whole.classid, whole.objid) <> ('pg_class'::regclass, view_oid)
       AND (d.classid, d.deptype) <> ('pg_attrdef'::regclass, 'a')
 $$;
-COMMENT ON FUNCTION idgen_private.convert_view_users IS 'The objects that DROP VIEW would trip over or take along';
+COMMENT ON FUNCTION idgen_private.convert_view_users IS
+    'the objects that DROP VIEW would trip over or take along';
 
 CREATE FUNCTION idgen_private.convert_relation_of(classid regclass, objid oid) RETURNS regclass
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
     SELECT CASE classid
-        WHEN 'pg_class'::regclass THEN (SELECT oid FROM pg_class WHERE oid = objid AND relkind = 'v')
+        WHEN 'pg_class'::regclass
+            THEN (SELECT oid FROM pg_class WHERE oid = objid AND relkind = 'v')
         WHEN 'pg_policy'::regclass THEN (SELECT polrelid FROM pg_policy WHERE oid = objid)
         WHEN 'pg_trigger'::regclass THEN (SELECT tgrelid FROM pg_trigger WHERE oid = objid)
         WHEN 'pg_rewrite'::regclass THEN (SELECT ev_class FROM pg_rewrite WHERE oid = objid)
@@ -60,13 +80,15 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
     END::regclass
 $$;
 COMMENT ON FUNCTION idgen_private.convert_relation_of IS
-    'The relation whose owner may rebuild a view, policy, trigger, rule or constraint; NULL for other objects';
+    'the relation whose owner may rebuild a view, policy, trigger, rule or constraint; NULL for '
+    'other objects';
 
 CREATE FUNCTION idgen_private.convert_dependents(columns idgen_private.convert_column[])
 RETURNS idgen_private.convert_dependent[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WITH RECURSIVE direct AS (
-        SELECT DISTINCT reader.* FROM unnest(columns) c, idgen_private.convert_readers(c) reader WHERE c.is_narrow
+        SELECT DISTINCT reader.* FROM unnest(columns) c, idgen_private.convert_readers(c) reader
+        WHERE c.is_narrow
     ), reached AS (
         SELECT * FROM direct
         UNION
@@ -76,8 +98,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         SELECT *, 1 FROM direct
         UNION
         SELECT next.*, depth + 1 FROM leveled l, idgen_private.convert_view_users(l.objid) next
-        -- CREATE OR REPLACE can tie views into a circle, and only that has a longer path.
-        WHERE l.classid = 'pg_class'::regclass AND depth < (SELECT count(*) FROM reached)
+        -- CREATE OR REPLACE can tie views into a circle. Only there does depth pass their number.
+        WHERE l.classid = 'pg_class'::regclass AND depth <= (SELECT count(*) FROM reached)
     ), deepest AS (
         SELECT classid, objid, pg_describe_object(classid, objid, 0) AS label, max(depth) AS depth
         FROM leveled
@@ -90,4 +112,4 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         ORDER BY depth, label COLLATE "C")
 $$;
 COMMENT ON FUNCTION idgen_private.convert_dependents IS
-    'All that is in the way of widening the columns, each object after the views that it uses';
+    'all that is in the way of widening the columns, each object after the views that it uses';

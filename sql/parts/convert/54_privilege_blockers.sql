@@ -1,15 +1,10 @@
 -- What the caller may not do, and what the application's roles could no longer do.
 
-CREATE FUNCTION idgen_private.convert_may_alter(rel regclass) RETURNS boolean
-LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-    SELECT pg_has_role(relowner, 'USAGE') AND has_schema_privilege(relnamespace, 'USAGE')
-    FROM pg_class WHERE oid = rel
-$$;
-COMMENT ON FUNCTION idgen_private.convert_may_alter IS 'Whether the caller can name the relation and acts as its owner';
-
-CREATE FUNCTION idgen_private.convert_table_privileges(rel regclass) RETURNS SETOF idgen_private.convert_finding
+CREATE FUNCTION idgen_private.convert_table_privileges(rel regclass)
+RETURNS SETOF idgen_private.convert_finding
 LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
-    SELECT format('%s belongs to %s, not to %I', pg_describe_object(tableoid, oid, 0), relowner::regrole, current_user),
+    SELECT format('%s belongs to %s, not to %I', pg_describe_object(tableoid, oid, 0),
+                  relowner::regrole, current_user),
            'Convert as a role that is a member of every owner, or as a superuser.'
     FROM pg_class
     WHERE oid = rel AND NOT pg_has_role(relowner, 'USAGE')
@@ -25,7 +20,8 @@ LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqs
     WHERE classid = 'pg_class'::regclass AND objid = rel AND deptype = 'e'
       AND (SELECT relkind FROM pg_class WHERE oid = rel) <> 'v'
 $$;
-COMMENT ON FUNCTION idgen_private.convert_table_privileges IS 'Why a relation is not the caller''s to alter';
+COMMENT ON FUNCTION idgen_private.convert_table_privileges IS
+    'why a relation is not the caller''s to alter';
 
 CREATE FUNCTION idgen_private.convert_rebuild_privileges(d idgen_private.convert_dependent)
 RETURNS TABLE (privilege text, grantee text)
@@ -38,14 +34,41 @@ LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqs
       AND NOT (SELECT rolsuper FROM pg_roles WHERE rolname = current_user)
     UNION
     SELECT format('USAGE ON SCHEMA %s', o.schema), quote_ident(current_user)
-    FROM idgen_private.convert_references(d.classid, d.objid) r, pg_identify_object(r.refclassid, r.refobjid, 0) o
+    FROM idgen_private.convert_references(d.classid, d.objid) r,
+         pg_identify_object(r.refclassid, r.refobjid, 0) o
     WHERE NOT has_schema_privilege(to_regnamespace(o.schema), 'USAGE')
     UNION
     SELECT format('EXECUTE ON FUNCTION %s', tgfoid::regprocedure), quote_ident(current_user)
     FROM pg_trigger
-    WHERE d.classid = 'pg_trigger'::regclass AND oid = d.objid AND NOT has_function_privilege(tgfoid, 'EXECUTE')
+    WHERE d.classid = 'pg_trigger'::regclass AND oid = d.objid
+      AND NOT has_function_privilege(tgfoid, 'EXECUTE')
 $$;
-COMMENT ON FUNCTION idgen_private.convert_rebuild_privileges IS 'The missing privileges for creating a dependent anew';
+COMMENT ON FUNCTION idgen_private.convert_rebuild_privileges IS
+    'the missing privileges for creating a dependent anew';
+
+CREATE FUNCTION idgen_private.convert_foreign_key_privileges(fk pg_constraint)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT format('foreign key %I on %s cannot be rebuilt: %I lacks %s',
+                  fk.conname, fk.conrelid::regclass, current_user, privilege),
+           format('Run GRANT %s TO %I.', privilege, current_user)
+    FROM (
+        SELECT format('REFERENCES ON %s', fk.confrelid::regclass)
+        FROM unnest(fk.confkey) attnum
+        WHERE NOT has_column_privilege(fk.confrelid, attnum, 'REFERENCES')
+        UNION
+        SELECT format('USAGE ON SCHEMA %s', relnamespace::regnamespace)
+        FROM pg_class
+        WHERE oid = fk.confrelid AND NOT has_schema_privilege(relnamespace, 'USAGE')
+    ) AS missing(privilege)
+    WHERE idgen_private.convert_may_alter(fk.conrelid)
+    UNION ALL
+    -- PostgreSQL rebuilds the foreign key of another's table, but will not restore its comment.
+    SELECT * FROM idgen_private.convert_table_privileges(fk.conrelid)
+    WHERE obj_description(fk.oid, 'pg_constraint') IS NOT NULL
+$$;
+COMMENT ON FUNCTION idgen_private.convert_foreign_key_privileges IS
+    'why the caller could not create a foreign key anew';
 
 CREATE FUNCTION idgen_private.convert_privilege_blockers(
     request idgen_private.convert_request, columns idgen_private.convert_column[],
@@ -63,18 +86,17 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     FROM unnest(dependents) d, idgen_private.convert_rebuild_privileges(d)
     WHERE idgen_private.convert_may_alter(d.rel)
     UNION ALL
-    -- Widening either end of a foreign key creates the constraint anew.
-    SELECT format('foreign key %I on %s cannot be rebuilt: %I may not reference %s',
-                  fk.conname, fk.conrelid::regclass, current_user, fk.confrelid::regclass),
-           format('Run GRANT REFERENCES ON %s TO %I.', fk.confrelid::regclass, current_user)
-    FROM unnest(columns) c, idgen_private.convert_foreign_keys(c.rel, c.attnum) fk, unnest(fk.confkey) referenced
-    WHERE c.is_narrow AND fk.conrelid = c.rel AND fk.conparentid = 0 AND idgen_private.convert_may_alter(c.rel)
-      AND NOT has_column_privilege(fk.confrelid, referenced, 'REFERENCES')
+    SELECT blocker.*
+    FROM idgen_private.convert_rebuilt_foreign_keys(columns) fk,
+         idgen_private.convert_foreign_key_privileges(fk) blocker
     UNION ALL
     SELECT format('%I may insert keys but not call %s', r.rolname, request.generator),
            format('Run GRANT EXECUTE ON FUNCTION %s TO %I.', request.generator, r.rolname)
     FROM pg_roles r
-    WHERE NOT has_function_privilege(r.oid, request.generator, 'EXECUTE') AND NOT starts_with(r.rolname, 'pg_')
-      AND EXISTS (SELECT FROM unnest(columns) c WHERE c.is_key AND has_any_column_privilege(r.oid, c.rel, 'INSERT'))
+    WHERE NOT has_function_privilege(r.oid, request.generator, 'EXECUTE')
+      AND NOT starts_with(r.rolname, 'pg_')
+      AND EXISTS (SELECT FROM unnest(columns) c
+                  WHERE c.is_key AND has_any_column_privilege(r.oid, c.rel, 'INSERT'))
 $$;
-COMMENT ON FUNCTION idgen_private.convert_privilege_blockers IS 'The privileges that the DDL or later inserts would lack';
+COMMENT ON FUNCTION idgen_private.convert_privilege_blockers IS
+    'the privileges that the DDL or later inserts would lack';

@@ -13,9 +13,12 @@ EXCEPTION WHEN object_not_in_prerequisite_state OR invalid_parameter_value THEN
                 ::idgen_private.convert_finding;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.convert_node_blockers IS 'Why the settings form of the default would fail';
+COMMENT ON FUNCTION idgen_private.convert_node_blockers IS
+    'why the settings form of the default would fail';
 
-CREATE FUNCTION idgen_private.convert_key_blockers(request idgen_private.convert_request, key idgen_private.convert_column)
+CREATE FUNCTION idgen_private.convert_key_blockers(
+    request idgen_private.convert_request, key idgen_private.convert_column
+)
 RETURNS SETOF idgen_private.convert_finding
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -29,8 +32,10 @@ BEGIN
         RETURN;
     END IF;
     IF row_security_active(key.rel) OR NOT has_column_privilege(key.rel, key.attnum, 'SELECT') THEN
-        RETURN NEXT (format('row security or a missing SELECT privilege hides keys in %s from %I', key.label, current_user),
-                     'Convert as a role that sees every row, or lift FORCE ROW LEVEL SECURITY in the same transaction.')
+        RETURN NEXT (format('row security or a missing SELECT privilege hides keys in %s from %I',
+                            key.label, current_user),
+                     'Convert as a role that sees every row, or lift FORCE ROW LEVEL SECURITY in '
+                     'the same transaction.')
                     ::idgen_private.convert_finding;
         RETURN;
     END IF;
@@ -38,16 +43,19 @@ BEGIN
     EXECUTE format('SELECT max(%I) FROM %s', key.attname, key.rel) INTO highest;
     next_id := @extschema@.snowflake_floor(clock_timestamp(), request.layout);
     IF highest >= next_id THEN
-        RETURN NEXT (format('%s holds the key %s, and new IDs would start at %s', key.label, highest, next_id),
+        RETURN NEXT (format('%s holds the key %s, and new IDs would start at %s', key.label,
+                            highest, next_id),
                      'Pass the layout that made the existing keys, or one with an earlier epoch. '
                      'If their maker''s clock is ahead, stop it and wait for this one to catch up.')
                     ::idgen_private.convert_finding;
     END IF;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.convert_key_blockers IS 'Whether new IDs could run into existing keys';
+COMMENT ON FUNCTION idgen_private.convert_key_blockers IS
+    'whether new IDs could run into existing keys';
 
-CREATE FUNCTION idgen_private.convert_has_home(c idgen_private.convert_column, id bigint) RETURNS boolean
+CREATE FUNCTION idgen_private.convert_has_home(c idgen_private.convert_column, id bigint)
+RETURNS boolean
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT NOT idgen_private.convert_is_partition_key(c)
         OR NOT idgen_private.convert_may_receive(c, id)
@@ -56,7 +64,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                         idgen_private.convert_describe_column(child, c.attname, c.is_key) part
             WHERE idgen_private.convert_may_receive(part, id))
 $$;
-COMMENT ON FUNCTION idgen_private.convert_has_home IS 'False if a row with the ID reaches this table and no partition of it';
+COMMENT ON FUNCTION idgen_private.convert_has_home IS
+    'false if a row with the ID reaches this table and no partition of it';
 
 CREATE FUNCTION idgen_private.convert_outward_references(columns idgen_private.convert_column[])
 RETURNS TABLE (label text, is_key boolean, target text, target_is_narrow boolean)
@@ -66,13 +75,14 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
          idgen_private.convert_foreign_keys(c.rel, c.attnum) fk,
          unnest(fk.conkey, fk.confkey) AS pair(referencing, referenced),
          idgen_private.convert_describe_column(
-             fk.confrelid, (SELECT attname FROM pg_attribute WHERE attrelid = fk.confrelid AND attnum = referenced),
+             fk.confrelid, (SELECT attname FROM pg_attribute
+                            WHERE attrelid = fk.confrelid AND attnum = referenced),
              false) target
     WHERE fk.conrelid = c.rel AND referencing = c.attnum AND fk.conparentid = 0
       AND target.label NOT IN (SELECT label FROM unnest(columns))
 $$;
 COMMENT ON FUNCTION idgen_private.convert_outward_references IS
-    'The foreign keys from the columns to ones that the conversion does not reach';
+    'the foreign keys from the columns to ones that the conversion does not reach';
 
 CREATE FUNCTION idgen_private.convert_insert_blockers(
     request idgen_private.convert_request, columns idgen_private.convert_column[], first_id bigint
@@ -91,8 +101,10 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     FROM unnest(columns) c
     WHERE NOT idgen_private.convert_has_home(c, first_id)
     UNION ALL
-    SELECT format('%s references %s, where a new ID would be missing', label, target), format('Convert %s instead.', target)
+    SELECT format('%s references %s, where a new ID would be missing', label, target),
+           format('Convert %s instead.', target)
     FROM idgen_private.convert_outward_references(columns)
     WHERE is_key
 $$;
-COMMENT ON FUNCTION idgen_private.convert_insert_blockers IS 'Why rows with new IDs would be refused';
+COMMENT ON FUNCTION idgen_private.convert_insert_blockers IS
+    'why rows with new IDs would be refused';

@@ -12,7 +12,8 @@ BEGIN
     FOR statement IN
         SELECT format('ALTER VIEW %s OWNER TO %s', d.rel, v.relowner::regrole)
         FROM unnest(idgen_private.convert_dependents(columns)) d JOIN pg_class v ON v.oid = d.rel
-        WHERE d.classid = 'pg_class'::regclass AND v.relpersistence <> 't' AND idgen_private.convert_may_alter(d.rel)
+        WHERE d.classid = 'pg_class'::regclass AND v.relpersistence <> 't'
+          AND idgen_private.convert_may_alter(d.rel)
         ORDER BY d.depth DESC, d.objid
     LOOP
         EXECUTE statement;
@@ -21,14 +22,15 @@ BEGIN
     FOR statement IN
         SELECT format('LOCK TABLE ONLY %s IN ACCESS EXCLUSIVE MODE', rel)
         FROM idgen_private.convert_altered_tables(request, columns) rel
-        WHERE idgen_private.convert_may_alter(rel) AND (SELECT relkind FROM pg_class WHERE oid = rel) <> 'f'
+        WHERE idgen_private.convert_may_alter(rel)
+          AND (SELECT relkind FROM pg_class WHERE oid = rel) <> 'f'
     LOOP
         EXECUTE statement;
     END LOOP;
 END
 $$;
 COMMENT ON FUNCTION idgen_private.convert_lock IS
-    'Locks what will be altered, so that the plan made next still holds when it runs';
+    'locks what will be altered, so that the plan made next still holds when it runs';
 
 -- The settings after search_path keep the SQL that the server prints exact and in one spelling.
 CREATE FUNCTION @extschema@.snowflake_convert(
@@ -76,13 +78,16 @@ BEGIN
     first_id := @extschema@.snowflake_floor(clock_timestamp(), layout);
     PERFORM idgen_private.convert_check_blockers(request, columns, dependents, first_id);
 
-    RETURN QUERY SELECT '-- ' || idgen_private.convert_one_line(note) FROM idgen_private.convert_rewrites(columns) note;
+    RETURN QUERY
+    SELECT '-- ' || idgen_private.convert_one_line(note)
+    FROM idgen_private.convert_costs(columns) note;
     FOR warning IN
         SELECT * FROM idgen_private.convert_warnings(request, columns, first_id)
         GROUP BY problem, remedy ORDER BY problem COLLATE "C"
     LOOP
         RAISE WARNING USING MESSAGE = warning.problem, HINT = warning.remedy;
-        RETURN NEXT idgen_private.convert_one_line(format('-- Warning: %s. %s', warning.problem, warning.remedy));
+        RETURN NEXT idgen_private.convert_one_line(
+            format('-- Warning: %s. %s', warning.problem, warning.remedy));
     END LOOP;
 
     FOREACH statement IN ARRAY statements LOOP
@@ -94,4 +99,5 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_convert IS
-    'Moves a key column to a Snowflake default, widening it and all that references it; returns the DDL that it ran, or with dry_run would run';
+    'moves a key column to a Snowflake default, widening it and all that references it; returns '
+    'the DDL that it ran, or with dry_run would run';
