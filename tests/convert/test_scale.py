@@ -1,0 +1,64 @@
+"""Planning does work in proportion to the number of tables."""
+
+import re
+
+import pytest
+
+CATALOG_WORK = """
+    SELECT sum(pg_stat_get_xact_tuples_returned(oid) + pg_stat_get_xact_tuples_fetched(oid))::int
+    FROM pg_class WHERE relnamespace = 'pg_catalog'::regnamespace"""
+
+SHAPES = {"star": lambda n: 0, "chain": lambda n: n - 1}
+
+
+def add_tables(site, numbers, parent_of):
+    """Each table has a check; every fifth has a view, a policy and a function as well."""
+    for n in numbers:
+        parent = f"REFERENCES t{parent_of(n)}" if n else ""
+        ddl = f"CREATE TABLE t{n} (id integer PRIMARY KEY {parent} CHECK (id > 0));"
+        if n % 5 == 0:
+            ddl += f"""
+                CREATE VIEW v{n} AS TABLE t{n};
+                CREATE POLICY p ON t{n} USING (id > 0);
+                CREATE FUNCTION f{n}() RETURNS bigint LANGUAGE sql AS 'SELECT max(id) FROM t{n}'"""
+        site.owner.execute(ddl)
+
+
+def catalog_rows_read_by_a_dry_run(site, tables):
+    with site.connect("shop_owner") as owner, owner.transaction():
+        before = owner.value(CATALOG_WORK)
+        rows = site.convert("t0", dry_run=True, by=owner)
+        assert sum(row.endswith("TYPE bigint;") for row in rows) == tables
+        return owner.value(CATALOG_WORK) - before
+
+
+@pytest.mark.parametrize("parent_of", SHAPES.values(), ids=SHAPES)
+def test_the_second_250_tables_cost_no_more_to_plan_than_the_first(site, parent_of):
+    work = []
+    for start, end in [(0, 2), (2, 251), (251, 500)]:
+        add_tables(site, range(start, end), parent_of)
+        work.append(catalog_rows_read_by_a_dry_run(site, end))
+
+    # With a cost that grows by the square, the second step would be three times the first.
+    first, second = work[1] - work[0], work[2] - work[1]
+    assert 0 < second < first * 1.2
+
+
+class TestManyTables:
+    @pytest.fixture
+    def server(self, new_server):
+        return new_server({"max_locks_per_transaction": 10, "max_connections": 50})
+
+    def test_500_tables_convert_with_the_lock_table_that_the_warning_asks_for(self, site, server):
+        add_tables(site, range(500), SHAPES["star"])
+        site.owner.execute("GRANT SELECT, INSERT ON t0 TO shop_app")
+        (warning,) = [w for w in site.warnings("t0", dry_run=True) if "more locks" in w]
+
+        server.stop()
+        server.settings["max_locks_per_transaction"] = re.search(r"to (\d+) or more", warning)[1]
+        server.start()
+        site.reconnect()
+        site.convert("t0")
+
+        assert site.narrow_columns() == []
+        site.insert("INSERT INTO t0 DEFAULT VALUES RETURNING id")
