@@ -5,7 +5,19 @@ import shlex
 import sys
 import time
 
-from bench import bulk, first, generators, keys, mark, progress, rates, report, single, targets
+from bench import (
+    bulk,
+    calls,
+    first,
+    generators,
+    keys,
+    mark,
+    progress,
+    rates,
+    report,
+    single,
+    targets,
+)
 from bench.run import SETTINGS, Run
 from harness import process
 from harness.installation import Installation
@@ -41,10 +53,11 @@ def describe(run: Run) -> str:
     arguments = " ".join(sys.argv[1:])
     command = f"make bench ARGS={shlex.quote(arguments)}" if arguments else "make bench"
     settings = ", ".join(f"`{name}={value}`" for name, value in SETTINGS.items())
+    absent = ", ".join(run.absent).replace(calls.CORE_18, f"`uuidv7()` of {calls.CORE_18}")
     return "\n".join(
         [
             report.provenance(command, run.software()),
-            f"- Absent peers: {', '.join(run.absent) or 'none'}",
+            f"- Absent peers: {absent or 'none'}",
             f"- Settings, unless a section gives others: {settings}, data checksums, the C locale",
         ]
     )

@@ -14,9 +14,6 @@ from harness.connection import Connection
 KEYS = (BIGSERIAL, tables.SNOWFLAKE, tables.V7, tables.V6, tables.V1, tables.V4, tables.V4_TEXT)
 SHARED_BUFFERS = "2MB"
 
-#: The table's sizes, in batches, at which figures are reported.
-SIZES = (4, 40)
-
 
 @dataclass(frozen=True)
 class Batch:
@@ -35,7 +32,9 @@ class Index:
 
 
 def measure(run: Run) -> None:
-    rows, window = run.size((50_000, 5), (1_000, 2))
+    rows, window = run.size((50_000, 5), (4_000, 2))
+    # The table's sizes, in batches, at which figures are reported.
+    sizes = run.size((4, 40), (1, 10))
     indexes: dict[tuple[Key, int], Index] = {}
     done = dict.fromkeys(KEYS, 0)
     inspect = "pgstattuple" in run.extensions
@@ -47,13 +46,13 @@ def measure(run: Run) -> None:
             key.create(db)
 
         def grow(key: Key) -> Batch:
-            if done[key] in SIZES:
+            if done[key] in sizes:
                 indexes[key, done[key]] = _index(db, key, inspect)
             done[key] += 1
             return _insert(db, key, rows)
 
         trials = {key: partial(grow, key) for key in KEYS}
-        batches = stats.interleave("keys", trials, max(SIZES) + window, warm_up=0)
+        batches = stats.interleave("keys", trials, max(sizes) + window, warm_up=0)
 
     def row(key: Key, size: int) -> list[str]:
         own, peer = (batches[k][size : size + window] for k in (key, BIGSERIAL))
@@ -78,7 +77,7 @@ def measure(run: Run) -> None:
         "rows a round, after a checkpoint that is not timed. The index is measured at the size "
         f"given, and the rest are medians of the next {window} rounds. WAL and blocks are from "
         "`EXPLAIN (ANALYZE, BUFFERS, WAL)`, and leaf density from `pgstatindex`.",
-        table(header, (row(key, size) for size in SIZES for key in KEYS), labels=2),
+        table(header, (row(key, size) for size in sizes for key in KEYS), labels=2),
     )
 
 

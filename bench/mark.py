@@ -18,6 +18,8 @@ def measure(run: Run) -> None:
     loads = list(LOADS.items())
     rows, marks = [], {}
     with run.server() as server:
+        # The first look at the views sets hint bits in the catalogs, which writes WAL of its own.
+        _totals(server)
         for step in progress.steps("mark", len(loads)):
             label, batch = loads[step]
             marks[batch], syncs = (count / seconds for count in _count(server, batch, seconds))
