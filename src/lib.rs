@@ -7,6 +7,7 @@ mod error;
 mod exports;
 #[forbid(unsafe_code)]
 mod functions;
+mod random;
 mod server;
 
 pgrx::pg_module_magic!(name, version);

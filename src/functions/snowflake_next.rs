@@ -23,18 +23,22 @@ static LAST_ID: Local<Cell<Option<i64>>> = Local::new(Cell::new(None));
 
 #[inline]
 pub fn snowflake_next(call: &Call) -> Result<i64> {
-    if let Some(index) = call.first_null() {
-        return Err(Failure::NullArgument(["dc", "worker", "layout"][index]).into());
-    }
+    refuse_nulls(call, ["dc", "worker", "layout"])?;
     draw(call, [call.int(0), call.int(1)], false)
 }
 
 #[inline]
 pub fn snowflake_next_from_settings(call: &Call) -> Result<i64> {
-    if call.first_null().is_some() {
-        return Err(Failure::NullArgument("layout").into());
-    }
+    refuse_nulls(call, ["layout"])?;
     draw(call, settings::node(), true)
+}
+
+#[inline(always)]
+fn refuse_nulls<const N: usize>(call: &Call, names: [&'static str; N]) -> Result<()> {
+    match (0..N).find(|index| call.is_null(*index)) {
+        Some(index) => Err(Failure::NullArgument(names[index]).into()),
+        None => Ok(()),
+    }
 }
 
 #[inline(always)]

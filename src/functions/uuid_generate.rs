@@ -1,10 +1,9 @@
 //! UUIDs from the clock and from chance.
-//!
-//! `rand` seeds its cryptographic generator from the system at first use, which is in the backend.
 
 use idgen_core::uuid::{self, Uuid};
 
 use crate::error::Result;
+use crate::random;
 use crate::server::{self, Backend, Call, settings};
 
 #[inline]
@@ -18,7 +17,7 @@ pub fn uuid_v2(call: &Call) -> Result<Uuid> {
 
 #[inline]
 pub fn uuid_v4(_: &Call) -> Result<Uuid> {
-    Ok(uuid::v4(rand::random()))
+    Ok(uuid::v4(random::u128()))
 }
 
 #[inline]
@@ -28,9 +27,9 @@ pub fn uuid_v6(_: &Call) -> Result<Uuid> {
 
 #[inline]
 pub fn uuid_v7(_: &Call) -> Result<Uuid> {
-    uuid::v7(server::state()?, &Backend::Drawing, rand::random())
+    uuid::v7(server::state()?, &Backend::Drawing, random::u64())
 }
 
 pub fn uuid_v7_at(call: &Call) -> Result<Uuid> {
-    Ok(uuid::v7_at(call.timestamp(0).into(), rand::random())?)
+    Ok(uuid::v7_at(call.timestamp(0).into(), random::u128())?)
 }

@@ -83,11 +83,15 @@ fn report_wait(event: u32) {
 /// Raises 25006 on a standby and in a read-only transaction, as `nextval` does.
 #[inline]
 pub fn require_writable(function: &CStr) {
-    // SAFETY: reads a variable of this process, and passes a C string.
-    unsafe {
-        if pg_sys::XactReadOnly {
-            pg_sys::PreventCommandIfReadOnly(function.as_ptr());
-        }
+    #[cold]
+    #[inline(never)]
+    fn refuse(function: &CStr) {
+        // SAFETY: passes a C string.
+        unsafe { pg_sys::PreventCommandIfReadOnly(function.as_ptr()) }
+    }
+    // SAFETY: reads a variable of this process.
+    if unsafe { pg_sys::XactReadOnly } {
+        refuse(function);
     }
 }
 

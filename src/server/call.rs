@@ -33,8 +33,8 @@ impl Call {
     }
 
     #[inline]
-    pub fn first_null(&self) -> Option<usize> {
-        self.arguments().iter().position(|argument| argument.isnull)
+    pub fn is_null(&self, index: usize) -> bool {
+        self.arguments().get(index).is_some_and(|argument| argument.isnull)
     }
 
     #[inline]
