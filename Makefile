@@ -52,7 +52,7 @@ test-clients: build
 	$(PYTEST) tests/clients
 
 test-package: package
-	@scripts/setup server test
+	@scripts/setup server test pgrx
 	$(PYTHON) -m pytest -q $(ARGS) tests/packaging
 
 soak: build
@@ -68,7 +68,7 @@ bench:
 	$(PYTHON) -m bench $(ARGS)
 
 lint:
-	@scripts/setup build lint
+	@scripts/setup build lint clients
 	scripts/lint
 
 clean:

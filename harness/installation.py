@@ -15,25 +15,31 @@ class Installation(AbstractContextManager["Installation"]):
 
     PostgreSQL finds its files relative to its own executable, so copies of `postgres` and
     `pg_ctl` among links to the rest are a whole installation. `scripts/build` must have run.
+    With `private=False` it is the original, with whatever is installed there.
     """
 
-    def __init__(self, pg_config: str | None = None, extension: bool = True) -> None:
+    def __init__(self, pg_config: str | None = None, private: bool = True) -> None:
         self.pg_config = pg_config or os.environ.get("PG_CONFIG", "pg_config")
         self.version = self.config("--version")
         self.major = int(self.version.split()[1].split(".")[0])
         self.root = process.scratch()
-        self.bin = self._mirror(self.config("--bindir"), copy=("postgres", "pg_ctl"))
+        self.bin = Path(self.config("--bindir"))
+        self.share = Path(self.config("--sharedir"))
+        if private:
+            self._make_private()
+
+    def _make_private(self) -> None:
+        self.bin = self._mirror(str(self.bin), copy=("postgres", "pg_ctl"))
         self._mirror(self.config("--pkglibdir"))
-        self._mirror(self.config("--sharedir") + "/extension")
-        self.share = self._mirror(self.config("--sharedir"))
+        self._mirror(f"{self.share}/extension")
+        self.share = self._mirror(str(self.share))
         self._repoint_conda_build()
-        if extension:
-            subprocess.run(
-                [process.ROOT / "scripts/install", self.pg_config],
-                env={**os.environ, "DESTDIR": str(self.root)},
-                stdout=subprocess.DEVNULL,
-                check=True,
-            )
+        subprocess.run(
+            [process.ROOT / "scripts/install", self.pg_config],
+            env={**os.environ, "DESTDIR": str(self.root)},
+            stdout=subprocess.DEVNULL,
+            check=True,
+        )
 
     def config(self, option: str) -> str:
         return subprocess.check_output([self.pg_config, option], text=True).strip()

@@ -65,8 +65,8 @@ class Server(AbstractContextManager["Server"]):
         """Starts with `settings` as they now are, and waits until it takes connections."""
         lines = (f"{name} = '{value}'\n" for name, value in self.settings.items())
         (self.data / "postgresql.conf").write_text("".join(lines))
-        command = [self.installation.bin / "postgres", "-D", str(self.data)]
-        self._postmaster = process.spawn(command, self.log, self.clock and self.clock.env())
+        command = [str(self.installation.bin / "postgres"), "-D", str(self.data)]
+        self._postmaster = process.spawn(command, self.log, self.clock.env() if self.clock else {})
         self.wait_until_ready()
         self._check_clock()
         return self

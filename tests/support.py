@@ -1,5 +1,6 @@
 """What many tests say."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime, timezone
@@ -96,3 +97,11 @@ def visitor(server, dbname, name="visitor"):
     with server.connect() as admin:
         admin.execute(f"CREATE ROLE {name} LOGIN")
     return server.connect(dbname, name)
+
+
+def schema_of(server, dbname):
+    """The definition, comment and privileges of every object, members of extensions too."""
+    dump = server.run("pg_dump", "--schema-only", "--binary-upgrade", dbname)
+    assert "CREATE FUNCTION public.snowflake_next" in dump
+    noise = re.compile(r"^(--|\\|$)|binary_upgrade_(set_next|create_empty)|relfrozenxid")
+    return [line for line in dump.splitlines() if not noise.search(line)]

@@ -184,7 +184,8 @@ def test_any_bigint_in_any_layout_round_trips_or_is_refused(db):
         try:
             again, floor = db.row(
                 "SELECT snowflake_encode(generated_at, dc, worker, sequence, %(layout)s), "
-                "snowflake_floor(generated_at, %(layout)s) FROM snowflake_decode(%(id)s, %(layout)s)",
+                "snowflake_floor(generated_at, %(layout)s) "
+                "FROM snowflake_decode(%(id)s, %(layout)s)",
                 {"layout": layout, "id": id},
             )
         except psycopg.DataError as error:

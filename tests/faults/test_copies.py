@@ -33,13 +33,14 @@ def assert_carries_on(db, rows):
     assert all(map(rising, zip(*rows, *db.rows(INSERT), strict=True)))
 
 
-@pytest.mark.parametrize("form", ["plain", "custom", "parallel"])
+@pytest.mark.parametrize("form", ["plain", "custom", "parallel", "one table"])
 def test_an_owner_dumps_and_restores_into_a_server_an_hour_behind(new_server, faked, form):
     source = new_server()
     rows = filled(source)
     dump = source.folder / "dump"
-    options = {"plain": ["-Fp"], "custom": ["-Fc"], "parallel": ["-Fd", "-j2"]}[form]
-    source.run("pg_dump", "-U", "shop", "--no-sync", *options, "-f", dump, "shop")
+    options = {"plain": ["-Fp"], "parallel": ["-Fd", "-j2"]}.get(form, ["-Fc"])
+    only = ["--table=t", "--extension=pg_idgen"] if form == "one table" else []
+    source.run("pg_dump", "-U", "shop", "--no-sync", *options, *only, "-f", dump, "shop")
 
     faked.set_clock(-HOUR)
     db = owned_database(faked)

@@ -7,7 +7,8 @@ from support import together
 
 COLUMNS = "id bigint NOT NULL DEFAULT snowflake_next(), origin int NOT NULL"
 BY_NODE = """
-    SELECT worker, count(DISTINCT id) FROM t, snowflake_decode(id) WHERE dc = 1 GROUP BY 1 ORDER BY 1
+    SELECT worker, count(DISTINCT id) FROM t, snowflake_decode(id)
+    WHERE dc = 1 GROUP BY 1 ORDER BY 1
 """
 
 

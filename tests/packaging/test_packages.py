@@ -1,0 +1,131 @@
+"""Each way to install, on the machine's own PostgreSQL. Needs root or sudo, and undoes its work."""
+
+import os
+import subprocess
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from harness.installation import Installation
+from harness.process import ROOT
+from support import fails, owned_database, schema_of
+
+DIST = ROOT / "target/dist"
+AS_ROOT = [] if os.geteuid() == 0 else ["sudo"]
+
+
+def run(*command, cwd="/", env=None):
+    # A make that runs these tests must not pass its own options on.
+    environment = {**os.environ, "MAKEFLAGS": "", **(env or {})}
+    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def newest(pattern):
+    return max(DIST.glob(pattern), key=lambda path: path.stat().st_mtime)
+
+
+def installed_files(stock):
+    folders = [Path(stock.config("--pkglibdir")), stock.share / "extension"]
+    return [path for folder in folders for path in folder.glob("pg_idgen*")]
+
+
+@pytest.fixture
+def stock():
+    with Installation(private=False) as installation:
+        assert not installed_files(installation), "these tests would replace the installed pg_idgen"
+        yield installation
+
+
+@pytest.fixture
+def running(new_server, stock):
+    """A stock server that was started before the extension's files arrive."""
+    server = new_server(installation=stock)
+    with fails("0A000" if stock.major >= 15 else "58P01", "pg_idgen"):
+        server.connect().execute("CREATE EXTENSION pg_idgen")
+    return server
+
+
+def assert_the_main_job_runs(server):
+    owned_database(server)
+    tour = (ROOT / "harness/tour.sql").read_text()
+    output = server.run("psql", "-XAt", "-v", "ON_ERROR_STOP=1", "-U", "shop", "shop", stdin=tour)
+    assert "|1|3|" in output and "7e963853-8fce-3085-bb2c-8424745d73a2" in output
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clone") / "pg idgen"
+    run("git", "clone", ROOT.as_uri(), folder)
+    return folder
+
+
+def test_the_deb_installs_runs_the_main_job_and_is_removed(stock, running, tmp_path):
+    name = f"postgresql-{stock.major}-pg-idgen"
+    deb = tmp_path / newest(f"{name}_*.deb").name
+    deb.write_bytes((DIST / deb.name).read_bytes())
+    assert f"postgresql-{stock.major}, libc6" in run("dpkg-deb", "--field", deb, "Depends")
+    try:
+        run(*AS_ROOT, "dpkg", "--install", deb)
+        assert run("dpkg", "--verify", name).count("/postgresql/") == 0
+        assert_the_main_job_runs(running)
+    finally:
+        run(*AS_ROOT, "dpkg", "--purge", name)
+    assert not installed_files(stock)
+
+
+def test_the_tarball_runs_the_main_job(stock, running, tmp_path):
+    run("tar", "-xf", newest(f"pg_idgen-*-pg{stock.major}-*"), "--strip-components=1", cwd=tmp_path)
+    try:
+        run(*AS_ROOT, "cp", *tmp_path.glob("lib/*"), stock.config("--pkglibdir"))
+        run(*AS_ROOT, "cp", *tmp_path.glob("share/extension/*"), stock.share / "extension")
+        assert_the_main_job_runs(running)
+    finally:
+        run("make", "uninstall", cwd=ROOT)
+
+
+def test_the_mysql_tarball_holds_the_tested_library_and_its_scripts():
+    with tarfile.open(newest("idgen-mysql-*.tar.gz")) as tarball:
+        files = {Path(m.name).name: tarball.extractfile(m).read() for m in tarball if m.isfile()}
+    assert files["libidgen_mysql.so"] == (ROOT / "target/mysql/libidgen_mysql.so").read_bytes()
+    assert {"install.sql", "uninstall.sql", "LICENSE"} < set(files)
+
+
+def test_a_fresh_clone_installs_and_uninstalls(stock, running, clone):
+    try:
+        run("make", "install", cwd=clone)
+        assert_the_main_job_runs(running)
+    finally:
+        run("make", "uninstall", cwd=clone)
+    assert not installed_files(stock)
+
+
+def test_cargo_pgrx_packages_and_installs_the_same_schema(new_server, stock, running, clone):
+    pg_config = f"{stock.bin}/pg_config"
+    env = {"PGRX_PG_CONFIG_PATH": pg_config}
+    run(
+        "cargo",
+        "pgrx",
+        "package",
+        "--debug",
+        "-c",
+        pg_config,
+        "--out-dir",
+        "out",
+        cwd=clone,
+        env=env,
+    )
+    packaged = {path.name for path in (clone / "out").rglob("pg_idgen*")}
+    try:
+        sudo = ["--sudo"] if AS_ROOT else []
+        run("cargo", "pgrx", "install", *sudo, "-c", pg_config, cwd=clone, env=env)
+        assert packaged == {path.name for path in installed_files(stock)}
+        assert_the_main_job_runs(running)
+        made = new_server()
+        owned_database(made).execute("CREATE EXTENSION pg_idgen")
+        running.connect("shop").execute("DROP TABLE orders")
+        assert schema_of(running, "shop") == schema_of(made, "shop")
+    finally:
+        run("make", "uninstall", cwd=clone)
