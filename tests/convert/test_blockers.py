@@ -38,6 +38,13 @@ CASES = {
         "view public.v cannot be rebuilt as it is: it is tied to extension plpgsql",
         "ALTER EXTENSION plpgsql DROP VIEW v",
     ),
+    "view with a security label": (
+        # SECURITY LABEL itself needs a provider to be loaded.
+        ORDERS + "CREATE VIEW v AS TABLE orders; RESET ROLE;"
+        "INSERT INTO pg_seclabel VALUES ('v'::regclass, 'pg_class'::regclass, 0, 'any', 'secret')",
+        "view public.v cannot be rebuilt as it is: it has a security label",
+        "DROP VIEW v",
+    ),
     "table of an extension": (
         ORDERS + "RESET ROLE; ALTER EXTENSION plpgsql ADD TABLE orders",
         "table public.orders belongs to extension plpgsql",

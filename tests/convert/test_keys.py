@@ -222,9 +222,11 @@ def test_the_callers_search_path_and_settings_change_nothing(site, schema):
         CREATE EXTENSION pg_idgen SCHEMA {schema}""")
     site.create("""
         CREATE TABLE orders (id serial PRIMARY KEY);
-        CREATE VIEW recent AS SELECT id, date '2024-03-04', 0.1234567890123456::float8 FROM orders;
+        CREATE VIEW recent AS
+            SELECT id, date '2024-03-04', float8 '0.1234567890123456', text '\\' FROM orders;
         CREATE SCHEMA trap;
         CREATE FUNCTION trap.format(text, regclass) RETURNS text RETURN 1 / 0;
+        CREATE FUNCTION trap.clock_timestamp() RETURNS timestamptz RETURN to_timestamp(1 / 0);
         CREATE TEMPORARY TABLE pg_attribute ()""")
     call = f"SELECT {schema}.snowflake_convert('public.orders', 'id', 0, 3, 'js53', %s)"
     expected = site.owner.column(call, [True])
