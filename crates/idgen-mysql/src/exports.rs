@@ -6,9 +6,9 @@ use crate::server::{Nature, Parameter, Signature};
 
 const PURE: Nature = Nature { volatile: false, refuses_null: false };
 const VOLATILE: Nature = Nature { volatile: true, refuses_null: false };
-/// An AUTO_INCREMENT column would turn a NULL from these into a key of its own. None may pass for
-/// pure: MySQL tries a pure call while it prepares a statement, with NULL for each `?`.
-const KEY: Nature = Nature { volatile: true, refuses_null: true };
+// An AUTO_INCREMENT column would turn a NULL from these into a key of its own.
+const PURE_KEY: Nature = Nature { refuses_null: true, ..PURE };
+const VOLATILE_KEY: Nature = Nature { refuses_null: true, ..VOLATILE };
 
 macro_rules! functions {
     ($(
@@ -33,11 +33,11 @@ macro_rules! functions {
 }
 
 functions! {
-    KEY snowflake_next(dc: Integer, worker: Integer) [layout] -> integer = snowflake::next;
+    VOLATILE_KEY snowflake_next(dc: Integer, worker: Integer) [layout] -> integer = snowflake::next;
     PURE snowflake_decode(id: Integer) [layout] -> text(128) = snowflake::decode;
     PURE snowflake_time(id: Integer) [layout] -> text(23) = snowflake::time;
     PURE snowflake_floor(at: Text) [layout] -> integer = snowflake::floor;
-    KEY snowflake_encode(at: Text, dc: Integer, worker: Integer, sequence: Integer) [layout]
+    PURE_KEY snowflake_encode(at: Text, dc: Integer, worker: Integer, sequence: Integer) [layout]
         -> integer = snowflake::encode;
     VOLATILE snowflake_status() -> text(255) = operate::status;
     VOLATILE snowflake_reset() -> text(255) = operate::reset;

@@ -8,56 +8,52 @@ use crate::error::{Failure, Result};
 use crate::host::{Server, state};
 use crate::server::{self, Call};
 
-type Text = Result<Option<[u8; 36]>>;
-
-#[inline]
-fn print(id: Uuid) -> Text {
-    let mut text = [0; 36];
-    id.hyphenated().encode_lower(&mut text);
-    Ok(Some(text))
+pub fn v1(_: &Call) -> Result<Option<Uuid>> {
+    Ok(Some(uuid::v1(state(), &Server, None)?))
 }
 
-pub fn v1(_: &Call) -> Text {
-    print(uuid::v1(state(), &Server, None)?)
+pub fn v2(call: &Call) -> Result<Option<Uuid>> {
+    Ok(Some(uuid::v2(state(), &Server, call.text(0)?.parse()?, call.integer(1)?)?))
 }
 
-pub fn v2(call: &Call) -> Text {
-    print(uuid::v2(state(), &Server, call.text(0)?.parse()?, call.integer(1)?)?)
-}
-
-pub fn v3(call: &Call) -> Text {
+pub fn v3(call: &Call) -> Result<Option<Uuid>> {
     hash(call, uuid::v3)
 }
 
-pub fn v4(_: &Call) -> Text {
-    print(uuid::v4(rand::random()))
+pub fn v4(_: &Call) -> Result<Option<Uuid>> {
+    Ok(Some(uuid::v4(rand::random())))
 }
 
-pub fn v5(call: &Call) -> Text {
+pub fn v5(call: &Call) -> Result<Option<Uuid>> {
     hash(call, uuid::v5)
 }
 
-pub fn v6(_: &Call) -> Text {
-    print(uuid::v6(state(), &Server, None)?)
+pub fn v6(_: &Call) -> Result<Option<Uuid>> {
+    Ok(Some(uuid::v6(state(), &Server, None)?))
 }
 
 #[inline]
-pub fn v7(call: &Call) -> Text {
+pub fn v7(call: &Call) -> Result<Option<Uuid>> {
     if call.has(0) {
-        return print(uuid::v7_at(instant(call, 0)?, rand::random())?);
+        return v7_at(call);
     }
-    print(uuid::v7(state(), &Server, rand::random())?)
+    Ok(Some(uuid::v7(state(), &Server, rand::random())?))
 }
 
-pub fn v8(call: &Call) -> Text {
+#[cold]
+fn v7_at(call: &Call) -> Result<Option<Uuid>> {
+    Ok(Some(uuid::v7_at(instant(call, 0)?, rand::random())?))
+}
+
+pub fn v8(call: &Call) -> Result<Option<Uuid>> {
     hash(call, uuid::v8)
 }
 
-pub fn v7_floor(call: &Call) -> Text {
-    print(uuid::v7_floor(instant(call, 0)?))
+pub fn v7_floor(call: &Call) -> Result<Option<Uuid>> {
+    Ok(Some(uuid::v7_floor(instant(call, 0)?)))
 }
 
-fn hash(call: &Call, version: fn(Uuid, &[u8]) -> Uuid) -> Text {
+fn hash(call: &Call, version: fn(Uuid, &[u8]) -> Uuid) -> Result<Option<Uuid>> {
     let (namespace, name) = (uuid::namespace(&call.text(0)?)?, call.bytes(1)?);
     if call.has(2) {
         if !call.text(2)?.trim().eq_ignore_ascii_case("bytes") {
@@ -67,7 +63,7 @@ fn hash(call: &Call, version: fn(Uuid, &[u8]) -> Uuid) -> Text {
         // Hashing latin1 or UTF-16 as it is would silently give another UUID than PostgreSQL does.
         return Err(Failure::UnknownCharset.into());
     }
-    print(version(namespace, name))
+    Ok(Some(version(namespace, name)))
 }
 
 pub fn time(call: &Call) -> Result<Option<String>> {

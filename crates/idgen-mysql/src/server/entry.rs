@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 
 use super::abi::{INT_RESULT, MESSAGE_BYTES, REAL_RESULT, RESULT_BYTES, UdfArgs, UdfInit};
+use super::text::Text;
 use super::{Call, Parameter, Signature, charset, symbols};
 use crate::error::{Failure, Result};
 
@@ -151,7 +152,7 @@ pub unsafe fn integer(
 /// # Safety
 /// The arguments are those that the server gave for a row.
 #[inline(always)]
-pub unsafe fn text<T: AsRef<[u8]>>(
+pub unsafe fn text<T: Text>(
     signature: &'static Signature,
     body: impl FnOnce(&Call) -> Result<Option<T>>,
     args: &UdfArgs,
@@ -160,11 +161,14 @@ pub unsafe fn text<T: AsRef<[u8]>>(
     is_null: &mut u8,
 ) -> *mut u8 {
     let write = |text: T| {
-        let bytes = text.as_ref();
-        assert!(bytes.len() <= RESULT_BYTES, "the result is too long for the server's buffer");
-        // SAFETY: the bytes fit the server's buffer.
-        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), buffer, bytes.len()) };
-        bytes.len() as c_ulong
+        let length = text.length();
+        assert!(length <= RESULT_BYTES, "the result is too long for the server's buffer");
+        // SAFETY: the server's buffer has room, and is initialized before it is lent.
+        text.write(unsafe {
+            buffer.write_bytes(0, length);
+            std::slice::from_raw_parts_mut(buffer, length)
+        });
+        length as c_ulong
     };
     // SAFETY: the caller vouches for `args`.
     let written = unsafe { row(signature, args, |call| Ok(body(call)?.map(write))) };

@@ -6,6 +6,7 @@ mod charset;
 pub mod entry;
 mod symbols;
 mod system;
+mod text;
 
 pub use abi::{UdfArgs, UdfInit};
 pub use call::{Call, Nature, Parameter, Signature};
