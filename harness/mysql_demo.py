@@ -1,0 +1,33 @@
+"""`make demo-mysql`: a tour on a throwaway MariaDB."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from harness import process
+from harness.mysql import Installation, Server
+
+
+def main() -> None:
+    process.exit_on_signals()
+    with Installation("mariadb") as installation, Server(installation) as server:
+        with server.start().install().connect() as admin:
+            admin.execute("CREATE DATABASE demo")
+            print(f"\nA throwaway {admin.value('SELECT VERSION()')}:\n", flush=True)
+
+        tour = Path(__file__).with_name("mysql_tour.sql").read_text()
+        shown = server.run_sql(tour, "--table", "--verbose", "demo")
+        print(shown.replace("--------------\n\n", "").replace("--------------\n", "\n").lstrip())
+
+        if sys.stdin.isatty() and sys.stdout.isatty():
+            print("Over to you. mysql.func lists the functions; \\q removes the server.\n")
+            # Ctrl-C is the client's now.
+            signal.signal(signal.SIGINT, lambda *_: None)
+            env = {**os.environ, "MYSQL_HISTFILE": os.devnull}
+            subprocess.run(server.client("demo"), env=env, check=False)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,59 @@
+"""Each test runs on MariaDB and on both series of MySQL, unless it names its flavours."""
+
+from contextlib import ExitStack
+
+import pytest
+
+from harness.mysql import FLAVOURS, Installation, Server
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "only(prefix): runs on the flavours with this prefix")
+
+
+def pytest_generate_tests(metafunc):
+    only = metafunc.definition.get_closest_marker("only")
+    flavours = [name for name in FLAVOURS if name.startswith(only.args[0] if only else "")]
+    if "flavour" in metafunc.fixturenames:
+        # One worker for each flavour, so that each is set up once.
+        params = [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in flavours]
+        metafunc.parametrize("flavour", params)
+
+
+@pytest.fixture(scope="session")
+def shared_servers():
+    """Gives a flavour's shared server, and starts it at first use."""
+    servers = {}
+    with ExitStack() as stack:
+
+        def get(flavour):
+            if flavour not in servers:
+                installation = stack.enter_context(Installation(flavour))
+                servers[flavour] = stack.enter_context(Server(installation)).start().install()
+            return servers[flavour]
+
+        yield get
+
+
+@pytest.fixture
+def server(shared_servers, flavour):
+    """Shared by tests that leave its clock, files and process alone."""
+    return shared_servers(flavour)
+
+
+@pytest.fixture
+def db(server):
+    """Root's connection to a new database."""
+    with server.connect(server.create_database()) as connection:
+        yield connection
+
+
+@pytest.fixture
+def new_server(server):
+    """Makes running servers for this test alone. Takes `Server`'s arguments."""
+    with ExitStack() as stack:
+
+        def make(settings=None, **more):
+            return stack.enter_context(Server(server.installation, settings, **more)).start()
+
+        yield make
