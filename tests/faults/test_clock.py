@@ -62,11 +62,13 @@ def test_a_wait_for_a_frozen_clock_shows_and_can_be_cancelled(faked):
     db.execute("SET pg_idgen.max_lead = 0")
     faked.set_clock(T)
     call = "snowflake_next('epoch=2024-01-01 tick=1s time=32')"
-    with running(db, f"SELECT count({call}) FROM generate_series(1, 1000)") as result:
-        wait_for_event(faked.connect(), db, "Extension")
+    ids, watcher = draw(db, 1, call), faked.connect()
+    with running(db, f"SELECT {call}") as result:
+        wait_for_event(watcher, db, "Extension")
         db.cancel()
         with fails("57014"):
             result.result(30)
+    assert [db.value("SELECT snowflake_lastval()")] == ids
 
 
 def test_a_step_back_is_logged_and_counted_once(faked):

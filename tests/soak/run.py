@@ -135,9 +135,9 @@ class Soak:
             if not (doomed.is_set() and db.closed):
                 raise
 
-    def _move_clock(self, freeze=False):
+    def _move_clock(self, freeze=False, step=None):
         """Stays within six hours of real time, and so within max_clock_skew of every ID."""
-        step = self.rng.choice([0.001, 0.016, 0.5, 10, HOUR]) * self.rng.choice([-1, -1, 1, 1.1])
+        step = step or self.rng.choice([0.001, 0.016, 0.5, 10, HOUR]) * self.rng.choice([-1, 1, 2])
         self.offset += step if abs(self.offset + step) < 6 * HOUR else -step
         instant = datetime.fromtimestamp(time.time() + self.offset, timezone.utc)
         self.server.set_clock(instant if freeze else self.offset)
@@ -151,7 +151,8 @@ class Soak:
     def _recover(self, fault, standby):
         if fault == "backend killed":
             self.server.wait_until_ready()
-        self._move_clock()
+        # Mostly back by more than the restart takes, where only the mark keeps IDs rising.
+        self._move_clock(step=self.rng.choice([-2, -10, -HOUR, None]))
         if fault == "crash":
             self.server.start()
         self.ledger.restart()
