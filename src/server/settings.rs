@@ -16,7 +16,8 @@ pub const UNSET: i32 = -1;
 static DC: GucSetting<i32> = GucSetting::<i32>::new(UNSET);
 static WORKER: GucSetting<i32> = GucSetting::<i32>::new(UNSET);
 static MAX_LEAD: GucSetting<i32> = GucSetting::<i32>::new(1000);
-static MAX_CLOCK_SKEW: GucSetting<i32> = GucSetting::<i32>::new(86_400_000);
+/// A real, since an integer of milliseconds ends at 24 days and a wrong clock can be years off.
+static MAX_CLOCK_SKEW: GucSetting<f64> = GucSetting::<f64>::new(86_400_000.0);
 static UUID_NODE: GucSetting<Option<CString>> = GucSetting::<Option<CString>>::new(Some(c"random"));
 
 /// [`UUID_NODE`], parsed.
@@ -38,23 +39,26 @@ pub fn register() {
         let (context, flags) = (GucContext::Userset, GucFlags::default());
         GucRegistry::define_int_guc(name, text, more, setting, UNSET, i32::MAX, context, flags);
     }
-    for (name, text, more, setting) in [
-        (
-            c"pg_idgen.max_lead",
-            c"How far a burst may borrow ahead of the clock before it waits.",
-            c"0 never borrows.",
-            &MAX_LEAD,
-        ),
-        (
-            c"pg_idgen.max_clock_skew",
-            c"How far the clock may be behind the last ID or the durable mark.",
-            c"Beyond this, snowflake_next fails and changes nothing.",
-            &MAX_CLOCK_SKEW,
-        ),
-    ] {
-        let (context, flags) = (GucContext::Suset, GucFlags::UNIT_MS);
-        GucRegistry::define_int_guc(name, text, more, setting, 0, i32::MAX, context, flags);
-    }
+    GucRegistry::define_int_guc(
+        c"pg_idgen.max_lead",
+        c"How far a burst may borrow ahead of the clock before it waits.",
+        c"0 never borrows.",
+        &MAX_LEAD,
+        0,
+        i32::MAX,
+        GucContext::Suset,
+        GucFlags::UNIT_MS,
+    );
+    GucRegistry::define_float_guc(
+        c"pg_idgen.max_clock_skew",
+        c"How far the clock may be behind the last ID or the durable mark.",
+        c"Beyond this, snowflake_next fails and changes nothing.",
+        &MAX_CLOCK_SKEW,
+        0.0,
+        1e13,
+        GucContext::Suset,
+        GucFlags::UNIT_MS,
+    );
     // SAFETY: both hooks are guarded, and the prefix is a C string.
     unsafe {
         GucRegistry::define_string_guc_with_hooks(
@@ -93,7 +97,7 @@ pub fn max_lead_ms() -> i64 {
 }
 
 pub fn max_clock_skew_ms() -> i64 {
-    read(&MAX_CLOCK_SKEW).into()
+    MAX_CLOCK_SKEW.get() as i64
 }
 
 /// The node of versions 1 and 6, or `None` for the random one.

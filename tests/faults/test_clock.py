@@ -169,6 +169,15 @@ def test_reset_recovers_from_a_jump_to_2070(faked, restart):
     assert rising(after + draw(faked.start().connect("shop")))
 
 
+def test_a_wider_skew_carries_on_from_2070_without_a_reset(faked):
+    db = faked.create_database()
+    faked.set_clock(utc("2070-01-01"))
+    ids = draw(db, 10)
+    faked.set_clock(0)
+    db.execute("SET pg_idgen.max_clock_skew = '20000d'")
+    assert rising(ids + draw(db, 10_000))
+
+
 def test_a_transaction_open_across_a_reset_reserves_anew(faked):
     db = faked.create_database("shop")
     faked.set_clock(T + timedelta(hours=1))
