@@ -7,8 +7,10 @@ use idgen_core::Layout;
 use crate::error::Result;
 use crate::server::{Call, Fixed, Local, Value};
 
+type Decoded = ([u8; 16], Layout);
+
 /// The last layout argument, so that a statement decodes it once and not for each row.
-static LAST: Local<Cell<Option<([u8; 16], Layout)>>> = Local::new(Cell::new(None));
+static LAST: Local<Cell<Option<Decoded>>> = Local::new(Cell::new(None));
 
 /// The layout at `index`, or the default if the call has no such argument.
 #[inline]

@@ -7,8 +7,10 @@ use idgen_core::uuid::{self, Uuid};
 use crate::error::Result;
 use crate::server::{Call, Local};
 
+type Parsed = (Vec<u8>, Uuid);
+
 /// The last namespace given as text, so that a statement reads it once and not for each row.
-static LAST: Local<RefCell<Option<(Vec<u8>, Uuid)>>> = Local::new(RefCell::new(None));
+static LAST: Local<RefCell<Option<Parsed>>> = Local::new(RefCell::new(None));
 
 #[inline]
 fn namespace(call: &Call) -> Result<Uuid> {
