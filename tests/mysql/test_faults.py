@@ -96,6 +96,21 @@ def test_a_table_whose_default_lost_its_function_opens_once_it_is_back(own):
         assert rises(db.column("SELECT id FROM t"))
 
 
+def test_a_table_whose_trigger_lost_its_function_fails_only_inserts(new_server):
+    own = new_server().install()
+    with own.connect(own.create_database()) as db:
+        db.execute(
+            "CREATE TABLE t (id BIGINT PRIMARY KEY)",
+            "CREATE TRIGGER k BEFORE INSERT ON t FOR EACH ROW SET NEW.id = snowflake_next(1, 3)",
+            "INSERT INTO t VALUES (0)",
+        )
+        own.uninstall()
+        with pytest.raises(pymysql.MySQLError, match="snowflake_next"):
+            db.execute("INSERT INTO t VALUES (0)")
+        db.execute("FLUSH TABLES")
+        assert db.value("SELECT id FROM t") > 0
+
+
 def test_a_damaged_mark_is_an_error_and_is_left_as_it_is(own):
     mark = own.data / "idgen.mark"
     own.set_clock(3600)
@@ -151,12 +166,13 @@ def test_no_id_is_given_beyond_a_mark_that_is_not_synced(own):
         assert db.value(NEXT) > before
 
 
-def test_a_wait_behind_a_stuck_disk_can_be_killed(new_server):
+def test_a_wait_behind_a_stuck_disk_ends_at_a_kill_or_a_timeout(new_server):
     own = new_server().install()
     draft = own.data / "idgen.mark.new"
     # Whoever opens a pipe to write hangs there, holding the lock, until it has a reader.
     os.mkfifo(draft)
     draft.chmod(0o666)
+    timeout = "max_statement_time = 0.2" if own.is_mariadb else "max_execution_time = 200"
     with own.connect() as a, own.connect() as b, own.connect() as admin:
 
         def start(connection):
@@ -175,6 +191,9 @@ def test_a_wait_behind_a_stuck_disk_can_be_killed(new_server):
                 admin.execute(f"KILL QUERY {number}")
                 with refused("interrupted while waiting", ER_QUERY_INTERRUPTED):
                     waiter.result(20)
+                b.execute(f"SET {timeout}")
+                with refused("interrupted while waiting", ER_QUERY_INTERRUPTED):
+                    pool.submit(b.value, NEXT).result(20)
                 assert not holder.done()
             finally:
                 own.kill()

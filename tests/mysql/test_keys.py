@@ -66,6 +66,13 @@ def test_every_row_of_a_statement_draws_anew(db):
         db.execute("DROP TABLE t")
 
 
+def test_the_optimizer_takes_no_generator_for_a_constant(db):
+    db.create_numbers(100)
+    calls = ["snowflake_next(1, 3)", "idgen_uuid_v2('org', 1)"]
+    for call in calls + [f"idgen_uuid_v{version}()" for version in (1, 4, 6, 7)]:
+        assert len(set(db.column(f"SELECT DISTINCT {call} FROM numbers"))) == 100, call
+
+
 def test_eight_connections_never_repeat_a_key(server, db):
     rows, name = 25_000, db.value("SELECT DATABASE()")
     db.create_numbers(rows)

@@ -63,6 +63,12 @@ def test_a_bound_in_a_variable_uses_the_primary_key(server, db, output):
     assert "range" in str(db.rows("EXPLAIN SELECT * FROM orders WHERE id >= @since"))
 
 
+def test_the_uninstall_queries_find_triggers_and_defaults(server, db, output):
+    name = db.value("SELECT DATABASE()")
+    assert f"{name}\torders_key" in output.splitlines()
+    assert (f"{name}\tcarts\tid" in output.splitlines()) == server.is_mariadb
+
+
 def test_the_manual_lists_every_function():
     functions = re.findall(r"EXISTS (\w+)", (CRATE / "install.sql").read_text())
     assert functions and all(f"`{name}(" in PAGE for name in functions)

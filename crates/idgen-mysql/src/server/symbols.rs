@@ -42,8 +42,10 @@ pub(super) fn raise(code: u32, message: &str) {
 pub fn is_killed() -> bool {
     static FUNCTIONS: LazyLock<Option<(CurrentThd, ThdKilled)>> = LazyLock::new(|| {
         let current = [c"_current_thd", c"_Z12_current_thdv", c"_Z19thd_get_current_thdv"];
-        // SAFETY: the first three return the thread's `THD *`, and `thd_killed` takes one.
-        unsafe { find(&current).zip(find(&[c"thd_killed"])) }
+        // MariaDB has both, and its `thd_killed` overlooks a statement timeout.
+        let killed = [c"thd_kill_level", c"thd_killed"];
+        // SAFETY: the first three return the thread's `THD *`. The others take one and return an int.
+        unsafe { find(&current).zip(find(&killed)) }
     });
     // SAFETY: a function is only ever called on a thread that has a THD.
     FUNCTIONS.is_some_and(|(current, killed)| unsafe { killed(current()) != 0 })
