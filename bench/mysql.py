@@ -1,0 +1,65 @@
+"""Measures the loadable functions beside the built-in ones, on throwaway MySQL and MariaDB."""
+
+import argparse
+import time
+from contextlib import ExitStack
+
+from bench import mysql_calls, mysql_keys, progress, report
+from harness import process
+from harness.mysql import FLAVOURS, Installation, Server
+
+PAGE = report.ROOT / "docs/mysql.md"
+
+SETTINGS = {
+    "innodb-buffer-pool-size": "16M",
+    "innodb-flush-log-at-trx-commit": 1,
+    "innodb-flush-method": "O_DIRECT",
+    "innodb-monitor-enable": "index_page_splits",
+}
+# Large enough that checkpoints do not set the pace.
+REDO_LOG = "512M"
+
+
+def start(stack: ExitStack, flavour: str) -> tuple[str, Server]:
+    installation = stack.enter_context(Installation(flavour))
+    redo = "innodb-log-file-size" if installation.is_mariadb else "innodb-redo-log-capacity"
+    server = stack.enter_context(Server(installation, {**SETTINGS, redo: REDO_LOG}))
+    with server.start().install().connect() as db:
+        version = db.value("SELECT VERSION()").split("-")[0]
+    return f"{'MariaDB' if server.is_mariadb else 'MySQL'} {version}", server
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench.mysql", description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="only check that everything runs")
+    quick = parser.parse_args().quick
+    process.exit_on_signals()
+    began = time.monotonic()
+
+    results = report.Report("MySQL and MariaDB")
+    with ExitStack() as stack:
+        servers = dict(start(stack, flavour) for flavour in FLAVOURS)
+        command = "make bench-mysql" + " ARGS=--quick" * quick
+        settings = ", ".join(f"`{name}={value}`" for name, value in SETTINGS.items())
+        results.add(
+            "run",
+            "**A quick run: too short for its figures to mean anything.**" * quick,
+            report.provenance(command, ", ".join(servers))
+            + f"\n- Settings: {settings}, a redo log of {REDO_LOG}, no binary log",
+            "Figures are medians of rounds in shuffled order, ± half the interquartile range. "
+            "Ratios are taken within each round.",
+        )
+        mysql_calls.measure(results, servers, quick)
+        # MariaDB and MySQL's long-term series.
+        mysql_keys.measure(results, dict(list(servers.items())[:2]), quick)
+
+    print(f"\n{results.markdown()}")
+    progress.say(f"Wrote {results.save('mysql.md').relative_to(report.ROOT)}")
+    if not quick:
+        results.publish(PAGE)
+        progress.say(f"Wrote {PAGE.relative_to(report.ROOT)}")
+    progress.say(f"The run took {time.monotonic() - began:.0f} s")
+
+
+if __name__ == "__main__":
+    main()
