@@ -160,8 +160,7 @@ class Server(AbstractContextManager["Server"]):
         command = [str(self.installation.server), "--no-defaults", *as_options(self.settings)]
         if not self.is_mariadb and "log-bin" not in self.settings:
             command.append("--skip-log-bin")
-        # libfaketime's work-around for old glibc makes InnoDB's timed waits spin.
-        env = {**self.clock.env(), "FAKETIME_FORCE_MONOTONIC_FIX": "0"} if self.clock else None
+        env = self.clock.env() if self.clock else None
         self.process = process.spawn(command, self.log, env)
         process.wait_until(self._is_ready, "the server to take connections")
         self._check_clock()

@@ -1,7 +1,7 @@
 //! Watching and repairing the generator.
 
-use idgen_core::snowflake::{Host, RESERVATION_MS};
-use idgen_core::{Clock, UnixMs};
+use idgen_core::UnixMs;
+use idgen_core::snowflake::Host;
 use pgrx::pg_sys::panic::ErrorReport;
 use pgrx::{PgLogLevel, PgSqlErrorCode};
 
@@ -10,24 +10,14 @@ use crate::server::{self, Backend, Call, Value, mark};
 
 /// The row behind the view `snowflake_status`.
 pub fn status(call: &Call) -> Result<Value> {
-    let backend = Backend::Drawing;
-    let (status, mark) = (server::state()?.status(), mark::peek()?.time());
-    let now = backend.now().ms;
-
-    // Until the first ID after a start, only the mark tells how far IDs have come.
-    let lead = status.latest.unwrap_or_default().since(now).max(mark.since(now) - RESERVATION_MS);
-    let state = match lead {
-        _ if server::in_recovery() => "standby",
-        _ if lead > backend.max_clock_skew() => "failing",
-        _ if lead > backend.max_lead() + RESERVATION_MS => "clock behind",
-        _ => "ok",
-    };
+    let mark = mark::peek()?;
+    let (status, mark) = (server::state()?.status(&Backend::Drawing, mark), mark.time());
 
     let at = |time: UnixMs| time.try_into().ok().map(Value::timestamp);
     let (step_at, step_ms) = status.last_step_back.unzip();
     let fields = [
-        Value::of(state),
-        Value::of(lead.max(0)),
+        Value::of(if server::in_recovery() { "standby" } else { status.health }),
+        Value::of(status.lead_ms),
         status.latest.and_then(at),
         (mark > UnixMs(0)).then_some(mark).and_then(at),
         Value::of(status.reservations as i64),

@@ -15,6 +15,7 @@
 #![deny(missing_docs)]
 
 mod error;
+mod instant;
 mod layout;
 pub mod snowflake;
 mod state;
@@ -22,6 +23,7 @@ mod time;
 pub mod uuid;
 
 pub use error::{Error, Excerpt};
+pub use instant::parse_instant;
 pub use layout::{Field, Layout, Node, Parts};
 pub use state::{State, Status};
 pub use time::{Clock, Now, UnixMs};

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::atomic::{AtomicI64, AtomicU64, SeqCst};
-use crate::snowflake::{Counters, Host, Ledger};
+use crate::snowflake::{Counters, Host, Ledger, Mark, RESERVATION_MS};
 use crate::uuid::Tickers;
 use crate::{Clock, Now, UnixMs};
 
@@ -30,6 +30,11 @@ pub struct State {
 /// What an operator watches, counted over this life of the server.
 #[derive(Clone, Copy, Debug)]
 pub struct Status {
+    /// `ok`, `clock behind` when the lead is more than a sound clock explains, or `failing` when
+    /// it is beyond the skew.
+    pub health: &'static str,
+    /// How many milliseconds the furthest node is ahead of the clock, or 0.
+    pub lead_ms: i64,
     /// How far the furthest Snowflake counter has come, if any has moved.
     pub latest: Option<UnixMs>,
     /// How often the clock was seen to step back.
@@ -54,12 +59,22 @@ impl State {
         self.tickers.seed((random >> 64) as u64);
     }
 
-    /// The figures as they stand.
-    pub fn status(&self) -> Status {
+    /// The figures as they stand, for the database whose stored mark is `mark`.
+    pub fn status(&self, host: &impl Host, mark: Mark) -> Status {
+        let latest = self.counters.latest();
+        // Until the first ID after a start, only the mark tells how far IDs have come.
+        let furthest = latest.unwrap_or_default().max(mark.time().plus(-RESERVATION_MS));
+        let lead_ms = furthest.since(host.now().ms).max(0);
         let steps_back = self.steps_back.load(SeqCst);
         let step = (UnixMs(self.last_step_at.load(SeqCst)), self.last_step_ms.load(SeqCst));
         Status {
-            latest: self.counters.latest(),
+            health: match lead_ms {
+                _ if lead_ms > host.max_clock_skew() => "failing",
+                _ if lead_ms > host.max_lead() + RESERVATION_MS => "clock behind",
+                _ => "ok",
+            },
+            lead_ms,
+            latest,
             steps_back,
             last_step_back: (steps_back > 0).then_some(step),
             waits: self.waits.load(SeqCst),

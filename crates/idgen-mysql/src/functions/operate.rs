@@ -1,7 +1,6 @@
 //! Watching and repairing the Snowflake generator.
 
-use idgen_core::snowflake::{Host, RESERVATION_MS};
-use idgen_core::{Clock, Status, UnixMs};
+use idgen_core::{Status, UnixMs};
 
 use crate::error::Result;
 use crate::host::{Server, log, state};
@@ -9,22 +8,15 @@ use crate::server::Call;
 use crate::{datetime, mark};
 
 pub fn status(_: &Call) -> Result<Option<String>> {
-    let Status { latest, reservations, steps_back, waits, .. } = state().status();
-    let (mark, now) = (mark::peek()?.time(), Server.now().ms);
-
-    // Until the first ID after a start, only the mark tells how far IDs have come.
-    let lead = latest.unwrap_or_default().since(now).max(mark.since(now) - RESERVATION_MS).max(0);
-    let state = match lead {
-        _ if lead > Server.max_clock_skew() => "failing",
-        _ if lead > Server.max_lead() + RESERVATION_MS => "clock behind",
-        _ => "ok",
-    };
-    let mark = match mark {
+    let mark = mark::peek()?;
+    let Status { health, lead_ms, reservations, steps_back, waits, .. } =
+        state().status(&Server, mark);
+    let mark = match mark.time() {
         UnixMs(0) => "null".into(),
         time => format!("\"{}\"", datetime::print_ms(time)?),
     };
     Ok(Some(format!(
-        "{{\"state\": \"{state}\", \"lead_ms\": {lead}, \"mark\": {mark}, \
+        "{{\"state\": \"{health}\", \"lead_ms\": {lead_ms}, \"mark\": {mark}, \
          \"reservations\": {reservations}, \"steps_back\": {steps_back}, \"waits\": {waits}}}"
     )))
 }
