@@ -1,6 +1,6 @@
 //! Versions 3, 5 and 8 (sections 5.3 and 5.5, appendix B.2): a hash of a namespace and a name.
 
-use sha1::Digest;
+use sha1::digest::FixedOutputReset;
 
 use super::{Uuid, stamp};
 use crate::Error;
@@ -33,8 +33,12 @@ fn strip<'t>(text: &'t str, prefix: &str) -> &'t str {
 }
 
 #[inline]
-fn hash<D: Digest>(namespace: Uuid, name: &[u8], version: u8) -> Uuid {
-    let digest = D::new().chain_update(namespace.as_bytes()).chain_update(name).finalize();
+fn hash<D: Default + FixedOutputReset>(namespace: Uuid, name: &[u8], version: u8) -> Uuid {
+    // In place: the methods that take the hasher by value copy it, and stall on its fresh bytes.
+    let mut hasher = D::default();
+    hasher.update(namespace.as_bytes());
+    hasher.update(name);
+    let digest = hasher.finalize_fixed_reset();
     stamp(u128::from_be_bytes(std::array::from_fn(|index| digest[index])), version)
 }
 
