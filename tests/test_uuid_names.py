@@ -48,7 +48,7 @@ def test_names_of_every_length_equal_uuid_ossps(db):
     db.execute('CREATE EXTENSION "uuid-ossp"')
     agreeing = db.value("""
         SELECT count(*)
-        FROM (SELECT left(repeat('aé€😀' || g, 300), g) AS name, uuid_v4() AS ns
+        FROM (SELECT left('é€😀' || repeat(md5(g::text), 10), g) AS name, uuid_v4() AS ns
               FROM generate_series(0, 299) g) t
         WHERE uuid_v3(ns, name) = uuid_generate_v3(ns, name)
           AND uuid_v5(ns, name) = uuid_generate_v5(ns, name)
