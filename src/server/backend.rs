@@ -68,9 +68,17 @@ impl Host for Backend {
 
     fn clock_stepped_back(&self, ms: i64) {
         let message = format!("pg_idgen: the clock stepped back by {ms} ms");
-        ErrorReport::new(PgSqlErrorCode::ERRCODE_SUCCESSFUL_COMPLETION, message, "pg_idgen")
-            .set_detail("Up to pg_idgen.max_clock_skew, IDs carry on from the last one.")
-            .report(PgLogLevel::LOG_SERVER_ONLY);
+        let report =
+            ErrorReport::new(PgSqlErrorCode::ERRCODE_SUCCESSFUL_COMPLETION, message, "pg_idgen")
+                .set_detail("Up to pg_idgen.max_clock_skew, IDs carry on from the last one.");
+        // A report ends by serving interrupts, and pgrx does not guard it: a cancel would jump
+        // over the caller and leave the generator borrowed for good.
+        // SAFETY: this is HOLD_INTERRUPTS and RESUME_INTERRUPTS, on a variable of this process.
+        unsafe {
+            pg_sys::InterruptHoldoffCount += 1;
+            report.report(PgLogLevel::LOG_SERVER_ONLY);
+            pg_sys::InterruptHoldoffCount -= 1;
+        }
     }
 }
 

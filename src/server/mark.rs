@@ -164,6 +164,8 @@ const EXCLUSIVE: LOCKMODE = pg_sys::ExclusiveLock as LOCKMODE;
 
 impl LockedMark {
     pub fn acquire(whole_server: bool) -> Result<Self> {
+        // A slow disk can bring a call here again and again, with no wait that would notice a cancel.
+        pgrx::check_for_interrupts!();
         // The lock that setval needs comes first, since it may wait behind DROP EXTENSION.
         let sequence = Sequence::open(pg_sys::RowExclusiveLock)?;
         let server_lock = if whole_server { EXCLUSIVE } else { pg_sys::ShareLock as LOCKMODE };

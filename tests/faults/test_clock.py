@@ -71,6 +71,18 @@ def test_a_wait_for_a_frozen_clock_shows_and_can_be_cancelled(faked):
     assert [db.value("SELECT snowflake_lastval()")] == ids
 
 
+def test_a_cancel_that_meets_the_report_of_a_step_back_leaves_the_connection_usable(faked):
+    db = faked.create_database()
+    faked.set_clock(T)
+    db.execute("BEGIN")
+    ids = draw(db)
+    faked.set_clock(T - MS)
+    with fails("57014"):
+        db.execute("SELECT pg_cancel_backend(pg_backend_pid()), snowflake_next(1, 3)")
+    db.execute("ROLLBACK")
+    assert rising(ids + draw(db))
+
+
 def test_a_step_back_is_logged_and_counted_once(faked):
     pair = [faked.create_database(), faked.create_database()]
     for setting in [T, T - timedelta(seconds=10)]:

@@ -73,6 +73,16 @@ def test_an_ordinary_role_cannot_stall_others_or_push_them_ahead(faked):
         assert result.result(30) == T + timedelta(seconds=10)
 
 
+def test_revoking_the_private_schema_keeps_ddl_off_the_mark_and_ids_flowing(new_server):
+    server = new_server()
+    server.create_database("shop").execute("REVOKE USAGE ON SCHEMA idgen_private FROM PUBLIC")
+    db = visitor(server, "shop")
+    with fails("42501", "schema idgen_private"):
+        db.execute("CREATE TRIGGER t BEFORE INSERT ON idgen_private.mark EXECUTE FUNCTION now()")
+    assert rising(draw(db, 2))
+    assert db.value("SELECT reservations FROM snowflake_status") == 1
+
+
 def test_an_owner_moves_the_others_by_max_clock_skew_at_most(faked):
     other, db = faked.create_database(), owned_database(faked)
     db.execute("CREATE EXTENSION pg_idgen")

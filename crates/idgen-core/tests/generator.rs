@@ -211,6 +211,20 @@ fn quick_restarts_do_not_add_up_their_leads() {
 }
 
 #[test]
+fn a_disk_slower_than_the_reservation_still_gives_ids() {
+    for write_ms in [1100, 20_000] {
+        let (mut host, state) = (TestHost::new(1000), new_life(1));
+        host.disk.write_ms = write_ms;
+        let mut connection = Connection::new(&state);
+        for _ in 0..100 {
+            let id = connection.draw(&host, Layout::TWITTER, 0).unwrap();
+            assert_eq!(Layout::TWITTER.time(id), Ok(host.now().ms));
+        }
+        assert_eq!(state.status(&host, host.disk.mark.get()).reservations, 2);
+    }
+}
+
+#[test]
 fn no_clock_reading_wraps() {
     let wide = layout("epoch=0001-01-01 time=50 sequence=12");
     let host = TestHost::new(1000);

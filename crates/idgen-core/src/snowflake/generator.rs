@@ -2,9 +2,12 @@
 
 use super::counter::{Position, Reading};
 use super::step::{self, Step};
-use super::{Host, Mark, RESERVATION_MS, check_skew};
+use super::{Host, Mark, RESERVATION_MS, check_skew, lead_limit};
 use crate::atomic::{AtomicU64, SeqCst};
 use crate::{Field, Layout, Node, State, UnixMs};
+
+/// Bounds how far a jump of the clock, mistaken for a slow flush, can move the mark.
+const SLOWEST_FLUSH_MS: i64 = 30_000;
 
 /// Draws IDs for one connection. Its size is fixed, and it holds no lock between calls.
 pub struct Generator<'s> {
@@ -73,8 +76,8 @@ impl<'s> Generator<'s> {
         self.window = None;
         let node_bits = layout.node_bits(node)?;
         let counter = self.state.counters.of(layout, node);
-        // Borrowing must never be what puts a sound clock beyond the skew.
-        let max_lead = host.max_lead().min(host.max_clock_skew());
+        let max_lead = lead_limit(host);
+        let mut reserved_at = UnixMs::INFINITY;
         let mut waited_for = UnixMs::NEG_INFINITY;
         loop {
             // The counter first: a clock read before it could seem behind when it is only stale.
@@ -94,7 +97,12 @@ impl<'s> Generator<'s> {
                 }
                 // Reserving may raise the counter, so the step is taken anew after it.
                 Step::Take(next, _) if next.position().time() >= bound => {
-                    self.mark = Some(self.state.reserve(host, next.position().time())?);
+                    // A disk that is slower than the reservation lets each mark run out before
+                    // it is flushed. The next one allows for the time that this one took.
+                    let margin = 2 * now.ms.since(reserved_at).clamp(0, SLOWEST_FLUSH_MS);
+                    reserved_at = now.ms;
+                    self.mark =
+                        Some(self.state.reserve(host, next.position().time().plus(margin))?);
                 }
                 Step::Take(next, tick) => {
                     if counter.compare_exchange(last.0, next.0, SeqCst, SeqCst).is_err() {

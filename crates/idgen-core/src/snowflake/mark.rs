@@ -1,7 +1,7 @@
 //! The durable mark: a time on disk that no issued ID has reached.
 
 use super::counter::Position;
-use super::{Host, check_skew};
+use super::{Host, check_skew, lead_limit};
 use crate::atomic::{AtomicI64, AtomicU64, SeqCst};
 use crate::{State, UnixMs};
 
@@ -140,7 +140,7 @@ impl State {
     pub fn reset<H: Host>(&self, host: &H) -> Result<(Mark, Mark), H::Error> {
         let mut store = host.lock_mark()?;
         let found = store.read()?;
-        let ceiling = host.now().ms.plus(host.max_lead()).plus(RESERVATION_MS);
+        let ceiling = host.now().ms.plus(lead_limit(host)).plus(RESERVATION_MS);
         ceiling.within(UnixMs(0), Position::LAST, "the generator")?;
 
         // Under the outgoing tag, the next draw takes the mark for another life's and starts above it.
@@ -149,7 +149,9 @@ impl State {
         store.write(kept)?;
         // First the tag: whoever sees a lowered counter then also drops the mark that it cached.
         self.ledger.seed(tag + 1);
-        self.ledger.highest.iter().for_each(|highest| highest.store(0, SeqCst));
+        for highest in &self.ledger.highest {
+            highest.fetch_min(ceiling.0, SeqCst);
+        }
         self.counters.lower(ceiling);
         Ok((found, kept))
     }

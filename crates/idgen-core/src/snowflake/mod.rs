@@ -30,6 +30,11 @@ pub trait Host: Clock {
     fn clock_stepped_back(&self, ms: i64);
 }
 
+/// Borrowing must never be what puts a sound clock beyond the skew.
+fn lead_limit(host: &impl Host) -> i64 {
+    host.max_lead().min(host.max_clock_skew())
+}
+
 fn check_skew(
     host: &impl Host,
     now: UnixMs,

@@ -47,7 +47,7 @@ pub fn any_layout() -> impl Strategy<Value = Layout> {
 }
 
 pub struct TestHost {
-    pub nanos: Cell<i128>,
+    pub nanos: Rc<Cell<i128>>,
     pub frozen: Cell<bool>,
     pub max_lead: i64,
     pub disk: Disk,
@@ -58,6 +58,8 @@ pub struct TestHost {
 pub struct Disk {
     pub mark: Rc<Cell<Mark>>,
     pub broken: Rc<Cell<bool>>,
+    pub write_ms: i128,
+    clock: Rc<Cell<i128>>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -74,8 +76,8 @@ impl From<Error> for Failure {
 
 impl TestHost {
     pub fn new(max_lead: i64) -> Self {
-        let (frozen, disk, longest_sleep) = Default::default();
-        let host = Self { nanos: Cell::new(0), frozen, max_lead, disk, longest_sleep };
+        let (frozen, disk, longest_sleep): (_, Disk, _) = Default::default();
+        let host = Self { nanos: disk.clock.clone(), frozen, max_lead, disk, longest_sleep };
         host.set(START);
         host
     }
@@ -143,6 +145,7 @@ impl MarkStore for Disk {
             return Err(Failure::Disk);
         }
         self.mark.set(mark);
+        self.clock.set(self.clock.get() + self.write_ms * 1_000_000);
         Ok(())
     }
 }
