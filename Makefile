@@ -60,6 +60,7 @@ soak: build
 	PYTHONPATH=tests $(PYTHON) -m soak $(ARGS)
 
 fuzz:
+	@scripts/setup rust
 	scripts/fuzz $(ARGS)
 
 bench:
