@@ -39,7 +39,9 @@ test-core:
 test-server:
 	@scripts/setup server test pooler
 	scripts/build "$(PG_CONFIG)"
-	OTHER_PG_CONFIG=$$(scripts/other-version "$(PG_CONFIG)") && export OTHER_PG_CONFIG && $(PYTEST)
+	PG_CONFIG_14=$$(scripts/other-version "$(PG_CONFIG)" 14) && \
+	PG_CONFIG_18=$$(scripts/other-version "$(PG_CONFIG)" 18) && \
+	export PG_CONFIG_14 PG_CONFIG_18 && $(PYTEST)
 
 test-all: test-core
 	set -e; for major in $(VERSIONS); do \

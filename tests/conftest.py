@@ -16,13 +16,20 @@ def installation():
 
 
 @pytest.fixture(scope="session")
-def other_installation():
-    """PostgreSQL 18, or 14 when 18 is under test."""
-    if not os.environ.get("OTHER_PG_CONFIG"):
-        assert not os.environ.get("CI"), "CI must run the tests that need a second version"
-        pytest.skip("needs a second PostgreSQL version: install micromamba and run make test")
-    with Installation(os.environ["OTHER_PG_CONFIG"]) as installation:
-        yield installation
+def installation_of(installation):
+    """Gives PostgreSQL 14 or 18, whichever version is under test."""
+    with ExitStack() as stack:
+
+        def get(major):
+            if major == installation.major:
+                return installation
+            pg_config = os.environ.get(f"PG_CONFIG_{major}")
+            if not pg_config:
+                assert not os.environ.get("CI"), f"CI must have PostgreSQL {major}"
+                pytest.skip(f"needs PostgreSQL {major}: install micromamba and run make test")
+            return stack.enter_context(Installation(pg_config))
+
+        yield get
 
 
 @pytest.fixture(scope="session")

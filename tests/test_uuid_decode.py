@@ -88,10 +88,8 @@ def test_v7_floor_is_the_smallest_of_the_millisecond_and_saturates(db):
 
 
 @pytest.fixture
-def db18(request, installation, new_server):
-    if installation.major < 18:
-        installation = request.getfixturevalue("other_installation")
-    return new_server(installation=installation).create_database()
+def db18(installation_of, new_server):
+    return new_server(installation=installation_of(18)).create_database()
 
 
 def test_times_agree_with_postgresql_18(db18):

@@ -65,8 +65,11 @@ def test_a_connection_that_drew_just_before_a_restore_sees_the_restored_mark(new
     assert_carries_on(db, rows)
 
 
-def test_pg_upgrade_across_majors(new_server, installation, other_installation):
-    older, newer = sorted([installation, other_installation], key=lambda each: each.major)
+def test_pg_upgrade_across_majors(new_server, installation, installation_of):
+    # Into the version under test where possible. It may be a later minor release than the other
+    # side, and a dump of 15.20 holds a column option that 18.6 refuses.
+    older = installation_of(14)
+    newer = installation_of(18) if installation is older else installation
     old = new_server(installation=older)
     rows = filled(old)
     old.stop()
