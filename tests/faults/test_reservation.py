@@ -98,7 +98,7 @@ def test_lastval_is_undisturbed(admin):
 def test_a_mark_that_would_not_survive_a_crash_is_refused(faked, admin):
     if faked.major < 15:
         # Sequences cannot be unlogged, so the mark is always durable.
-        with fails("42601"):
+        with fails("42809"):
             admin.execute("ALTER SEQUENCE idgen_private.mark SET UNLOGGED")
         return
     admin.execute("ALTER SEQUENCE idgen_private.mark SET UNLOGGED")
