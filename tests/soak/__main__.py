@@ -1,6 +1,7 @@
 """`make soak [ARGS='--seconds 600 --seed 1']`"""
 
 import argparse
+import logging
 
 from harness import process
 from harness.installation import Installation
@@ -18,6 +19,8 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
 
+    # psycopg warns of each rollback on a connection that a fault has cut.
+    logging.getLogger("psycopg").setLevel(logging.ERROR)
     process.exit_on_signals()
     with Installation() as installation:
         print(f"{installation.version}, seed {options.seed}, {options.seconds:g} s")
