@@ -33,7 +33,7 @@ class Run:
         self.quick = quick
         self.report = Report("pg_idgen on PostgreSQL")
         self.targets: list[Target] = []
-        with Server(installation).start() as server, server.connect() as db:
+        with Server(installation) as server, server.start().connect() as db:
             versions = db.rows("SELECT name, default_version FROM pg_available_extensions")
             #: The version of each extension that can be created.
             self.extensions: dict[str, str] = dict(versions)

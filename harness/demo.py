@@ -13,8 +13,8 @@ from harness.server import Server
 
 def main() -> None:
     process.exit_on_signals()
-    with Installation() as installation, Server(installation).start() as server:
-        with server.connect() as admin:
+    with Installation() as installation, Server(installation) as server:
+        with server.start().connect() as admin:
             admin.execute("CREATE ROLE demo LOGIN")
             admin.execute("CREATE DATABASE demo OWNER demo")
         print(f"\nA throwaway {installation.version}, with nothing preloaded:\n", flush=True)

@@ -29,9 +29,20 @@ for _name in [name for name in os.environ if name.startswith("PG") and "_" not i
 
 
 def exit_on_signals() -> None:
-    """Lets `with` blocks clean up when the program is ended or its terminal closes."""
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    """Lets `with` blocks clean up when the program is ended or its terminal closes.
+
+    Only the first signal counts. A closing terminal sends two, and the second would cut the
+    clean-up short.
+    """
+    endings = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+    def leave(received: int, _: object) -> None:
+        for number in endings:
+            signal.signal(number, signal.SIG_IGN)
+        sys.exit(128 + received)
+
+    for number in endings:
+        signal.signal(number, leave)
 
 
 def scratch() -> Path:
