@@ -31,7 +31,7 @@ SECTIONS = {
     "single": single.measure,
     "keys": keys.measure,
 }
-PAGE = report.ROOT / "docs/benchmarks.md"
+PAGE = process.ROOT / "docs/benchmarks.md"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -69,7 +69,7 @@ def main() -> None:
     start = time.monotonic()
     with Installation() as installation:
         run = Run(installation, arguments.quick)
-        warning = "**A quick run: too short for its figures to mean anything.**" * run.quick
+        warning = report.QUICK_WARNING * run.quick
         run.report.add("run", warning, describe(run))
         for name, measure in SECTIONS.items():
             if name in (arguments.sections or SECTIONS):
@@ -82,7 +82,7 @@ def main() -> None:
     if arguments.docs:
         run.report.publish(PAGE)
     for path in [saved, PAGE] if arguments.docs else [saved]:
-        progress.say(f"Wrote {path.relative_to(report.ROOT)}")
+        progress.say(f"Wrote {path.relative_to(process.ROOT)}")
     progress.say(f"The run took {time.monotonic() - start:.0f} s")
 
 

@@ -8,7 +8,7 @@ from bench import mysql_calls, mysql_keys, progress, report
 from harness import process
 from harness.mysql import FLAVOURS, Installation, Server
 
-PAGE = report.ROOT / "docs/mysql.md"
+PAGE = process.ROOT / "docs/mysql.md"
 
 SETTINGS = {
     "innodb-buffer-pool-size": "16M",
@@ -43,7 +43,7 @@ def main() -> None:
         settings = ", ".join(f"`{name}={value}`" for name, value in SETTINGS.items())
         results.add(
             "run",
-            "**A quick run: too short for its figures to mean anything.**" * quick,
+            report.QUICK_WARNING * quick,
             report.provenance(command, ", ".join(servers))
             + f"\n- Settings: {settings}, a redo log of {REDO_LOG}, no binary log",
             "Figures are medians of rounds in shuffled order, ± half the interquartile range. "
@@ -54,10 +54,10 @@ def main() -> None:
         mysql_keys.measure(results, dict(list(servers.items())[:2]), quick)
 
     print(f"\n{results.markdown()}")
-    progress.say(f"Wrote {results.save('mysql.md').relative_to(report.ROOT)}")
+    progress.say(f"Wrote {results.save('mysql.md').relative_to(process.ROOT)}")
     if not quick:
         results.publish(PAGE)
-        progress.say(f"Wrote {PAGE.relative_to(report.ROOT)}")
+        progress.say(f"Wrote {PAGE.relative_to(process.ROOT)}")
     progress.say(f"The run took {time.monotonic() - began:.0f} s")
 
 

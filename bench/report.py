@@ -13,9 +13,10 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from bench import machine
+from harness.process import ROOT
 
-ROOT = Path(__file__).resolve().parent.parent
 OUTPUT = ROOT / "target/bench"
+QUICK_WARNING = "**A quick run: too short for its figures to mean anything.**"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], labels: int = 1) -> str:

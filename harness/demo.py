@@ -1,9 +1,7 @@
 """`make demo`: a tour on a throwaway server, as a database's owner."""
 
 import os
-import signal
 import subprocess
-import sys
 from pathlib import Path
 
 from harness import process
@@ -24,11 +22,7 @@ def main() -> None:
         options = ["--echo-queries", "-v", "ON_ERROR_STOP=1", "-P", "pager=off"]
         subprocess.run([*psql, *options, "-f", tour], check=True)
 
-        if sys.stdin.isatty() and sys.stdout.isatty():
-            print("Over to you. \\dx+ pg_idgen lists the functions; \\q removes the server.\n")
-            # Ctrl-C is psql's now.
-            signal.signal(signal.SIGINT, lambda *_: None)
-            subprocess.run(psql, env={**os.environ, "PSQL_HISTORY": os.devnull}, check=False)
+        process.hand_over(psql, r"\dx+ pg_idgen lists the functions", {"PSQL_HISTORY": os.devnull})
 
 
 if __name__ == "__main__":

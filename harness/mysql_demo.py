@@ -1,9 +1,6 @@
 """`make demo-mysql`: a tour on a throwaway MariaDB."""
 
 import os
-import signal
-import subprocess
-import sys
 from pathlib import Path
 
 from harness import process
@@ -21,12 +18,8 @@ def main() -> None:
         shown = server.run_sql(tour, "--table", "--verbose", "demo")
         print(shown.replace("--------------\n\n", "").replace("--------------\n", "\n").lstrip())
 
-        if sys.stdin.isatty() and sys.stdout.isatty():
-            print("Over to you. mysql.func lists the functions; \\q removes the server.\n")
-            # Ctrl-C is the client's now.
-            signal.signal(signal.SIGINT, lambda *_: None)
-            env = {**os.environ, "MYSQL_HISTFILE": os.devnull}
-            subprocess.run(server.client("demo"), env=env, check=False)
+        no_history = {"MYSQL_HISTFILE": os.devnull}
+        process.hand_over(server.client("demo"), "mysql.func lists the functions", no_history)
 
 
 if __name__ == "__main__":

@@ -45,6 +45,15 @@ def exit_on_signals() -> None:
         signal.signal(number, leave)
 
 
+def hand_over(client: Command, hint: str, env: Mapping[str, str]) -> None:
+    """On a terminal, leaves the user in a server's client until they quit it."""
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        print(f"Over to you. {hint}; \\q removes the server.\n")
+        # Ctrl-C is the client's now.
+        signal.signal(signal.SIGINT, lambda *_: None)
+        subprocess.run(client, env={**os.environ, **env}, check=False)
+
+
 def scratch() -> Path:
     """A new private folder that servers can write. The caller removes it."""
     path = Path(tempfile.mkdtemp(prefix="idgen-"))

@@ -1,5 +1,6 @@
 """What many tests say."""
 
+import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from harness.process import wait_until
 HOUR = 3600
 DAY = 24 * HOUR
 NEXT = "snowflake_next(1, 3)"
+AS_ROOT = [] if os.geteuid() == 0 else ["sudo"]
 
 
 def utc(text):

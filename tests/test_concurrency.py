@@ -1,17 +1,13 @@
 """One state for all of a server's connections."""
 
-import os
 import re
-import shutil
 from datetime import timedelta
 from pathlib import Path
 
 import numpy
-import psycopg
 import pytest
 
-from harness import process
-from harness.connection import Connection
+from harness.pooler import pgbouncer
 from support import NEXT, T, draw, draw_many, fails, lead, rising, together
 
 UUIDS = ["uuid_v1()", "uuid_v2('person', 501)", "uuid_v4()", "uuid_v6()", "uuid_v7()"]
@@ -119,29 +115,8 @@ def test_a_forced_parallel_plan_never_repeats(db):
 @pytest.fixture
 def pooled(server, db):
     """Makes connections to `db` through PgBouncer, which has two server connections for all."""
-    folder = process.scratch()
-    (folder / "pgbouncer.ini").write_text(
-        f"[databases]\npool = {server.conninfo(db.info.dbname)}\n"
-        f"[pgbouncer]\nunix_socket_dir = {folder}\nlisten_port = 6432\nauth_type = any\n"
-        "pool_mode = transaction\ndefault_pool_size = 2\n"
-    )
-    (folder / "pgbouncer.ini").chmod(0o644)
-    program = shutil.which("pgbouncer", path=os.environ["PATH"] + ":/usr/sbin")
-    bouncer = process.spawn([program, "pgbouncer.ini"], folder / "log")
-
-    def connect():
-        target = f"host={folder} port=6432 dbname=pool user=postgres"
-        try:
-            return Connection.connect(target, autocommit=True, prepare_threshold=None)
-        except psycopg.OperationalError:
-            return None
-
-    try:
-        yield lambda: process.wait_until(connect, "PgBouncer", 30)
-    finally:
-        bouncer.kill()
-        bouncer.wait()
-        shutil.rmtree(folder)
+    with pgbouncer(server.conninfo(db.info.dbname), pool_size=2) as connect:
+        yield connect
 
 
 def test_clients_of_a_transaction_pool_never_repeat(pooled):

@@ -1,13 +1,8 @@
 """Two clients of PgBouncer in transaction mode, which share one server connection."""
 
-import os
-import shutil
-
-import psycopg
 import pytest
 
-from harness import process
-from harness.connection import Connection
+from harness.pooler import pgbouncer
 
 WORKER = "SELECT worker FROM snowflake_decode(snowflake_next())"
 
@@ -20,31 +15,9 @@ def clients(database):
         ALTER DATABASE {database.name} SET pg_idgen.dc = 1;
         ALTER DATABASE {database.name} SET pg_idgen.worker = 2;
     """)
-    folder = database.server.folder
-    port = process.free_port()
-    config = folder / "pgbouncer.ini"
-    config.write_text(
-        f"[databases]\npooled = {database.server.conninfo(database.name, 'app')}\n"
-        f"[pgbouncer]\nunix_socket_dir = {folder}\nlisten_port = {port}\n"
-        "auth_type = any\npool_mode = transaction\ndefault_pool_size = 1\n"
-    )
-    config.chmod(0o644)
-    program = shutil.which("pgbouncer", path=os.environ["PATH"] + ":/usr/sbin")
-    assert program, "pgbouncer is not installed"
-
-    def connect():
-        try:
-            conninfo = f"host={folder} port={port} dbname=pooled user=app"
-            return Connection.connect(conninfo, autocommit=True, prepare_threshold=None)
-        except psycopg.OperationalError:
-            return None
-
-    with process.spawn([program, config], folder / "pgbouncer.log") as pooler:
-        try:
-            with process.wait_until(connect, "PgBouncer", 30) as one, connect() as other:
-                yield one, other
-        finally:
-            pooler.kill()
+    conninfo = database.server.conninfo(database.name, "app")
+    with pgbouncer(conninfo, pool_size=1) as connect, connect() as one, connect() as other:
+        yield one, other
 
 
 def test_lastval_outside_a_transaction_may_be_another_clients_id(clients):

@@ -1,6 +1,5 @@
 """What the MySQL and MariaDB tests share."""
 
-import itertools
 import json
 import re
 from contextlib import contextmanager
@@ -24,10 +23,6 @@ def refused(text, code=ER_WRONG_ARGUMENTS):
         yield
     assert text in caught.value.args[1]
     assert caught.value.args[0] == code
-
-
-def rises(values):
-    return len(values) > 1 and all(a < b for a, b in itertools.pairwise(values))
 
 
 def draw(connection, call="snowflake_next(1, 3)", count=100):

@@ -13,11 +13,11 @@ from mysql.helpers import (
     ER_UNKNOWN_ERROR,
     draw,
     refused,
-    rises,
     status,
 )
 
 from harness import process
+from support import rising
 
 NEXT = "SELECT snowflake_next(1, 3)"
 
@@ -45,7 +45,7 @@ def test_ids_rise_after_a_kill_and_after_a_shutdown_with_the_clock_replayed(own)
             own.set_clock(0)
             end()
             own.start()
-    assert rises(keys)
+    assert rising(keys)
 
 
 def test_a_clock_that_stands_still_or_steps_back_fails_no_insert(own):
@@ -60,7 +60,7 @@ def test_a_clock_that_stands_still_or_steps_back_fails_no_insert(own):
                 " SELECT snowflake_next(1, 3), idgen_uuid_v6(), idgen_uuid_v7() FROM numbers"
             )
         for column in "abc":
-            assert rises(db.column(f"SELECT {column} FROM t ORDER BY n"))
+            assert rising(db.column(f"SELECT {column} FROM t ORDER BY n"))
         assert (status(db)["state"], status(db)["steps_back"]) == ("clock behind", 2)
     assert own.log.read_text().count("idgen: the clock stepped back by 16 ms") == 1
 
@@ -76,8 +76,8 @@ def test_dropping_and_creating_the_functions_keeps_the_counters(new_server):
     with own.connect() as db:
         assert db.value("SELECT COUNT(*) FROM mysql.func") == 0
     with own.install().connect() as db:
-        assert rises(keys + draw(db))
-        assert rises(uuids + draw(db, "idgen_uuid_v7()"))
+        assert rising(keys + draw(db))
+        assert rising(uuids + draw(db, "idgen_uuid_v7()"))
 
 
 @pytest.mark.only("mariadb")
@@ -93,7 +93,7 @@ def test_a_table_whose_default_lost_its_function_opens_once_it_is_back(own):
             db.column("SELECT id FROM t")
         own.install()
         db.execute("INSERT INTO t VALUES ()")
-        assert rises(db.column("SELECT id FROM t"))
+        assert rising(db.column("SELECT id FROM t"))
 
 
 def test_a_table_whose_trigger_lost_its_function_fails_only_inserts(new_server):

@@ -4,7 +4,9 @@ import itertools
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from mysql.helpers import decode, refused, rises
+from mysql.helpers import decode, refused
+
+from support import rising
 
 TRIGGER = "CREATE TRIGGER k BEFORE INSERT ON t FOR EACH ROW SET NEW.id = {}"
 
@@ -25,7 +27,7 @@ def fill_in_every_way(db):
 @pytest.mark.only("mariadb")
 def test_a_column_default_gives_each_row_a_higher_key(db):
     db.execute("CREATE TABLE t (id BIGINT PRIMARY KEY DEFAULT (snowflake_next(1, 3)), n INT)")
-    assert rises(fill_in_every_way(db))
+    assert rising(fill_in_every_way(db))
 
 
 @pytest.mark.only("mariadb")
@@ -33,7 +35,7 @@ def test_the_uuid_type_keeps_v7_in_order(db):
     default = "CONVERT(idgen_uuid_v7() USING ascii)"
     db.execute(f"CREATE TABLE t (id UUID PRIMARY KEY DEFAULT ({default}), n INT)")
     fill_in_every_way(db)
-    assert rises(db.column("SELECT n FROM t ORDER BY id"))
+    assert rising(db.column("SELECT n FROM t ORDER BY id"))
 
 
 def test_a_trigger_gives_each_row_a_higher_key(db):
@@ -42,7 +44,7 @@ def test_a_trigger_gives_each_row_a_higher_key(db):
         TRIGGER.format("snowflake_next(1, 3)"),
     )
     keys = fill_in_every_way(db)
-    assert rises(keys)
+    assert rising(keys)
     assert (decode(db, keys[-1])["dc"], decode(db, keys[-1])["worker"]) == (1, 3)
 
 
@@ -90,7 +92,7 @@ def test_eight_connections_never_repeat_a_key(server, db):
         tables = list(pool.map(insert, [f"t{number}" for number in range(8)]))
     for columns in zip(*tables, strict=True):
         assert len(set(itertools.chain(*columns))) == 8 * rows
-    assert all(rises(column) for table in tables for column in table[:3])
+    assert all(rising(column) for table in tables for column in table[:3])
 
 
 def test_a_key_drawn_later_is_greater_whichever_connection_drew_it(server):
@@ -100,7 +102,7 @@ def test_a_key_drawn_later_is_greater_whichever_connection_drew_it(server):
             "snowflake_next(0, 1, 'sonyflake')",
             "idgen_uuid_v7()",
         ):
-            assert rises([c.value(f"SELECT {call}") for c in [first, second] * 300])
+            assert rising([c.value(f"SELECT {call}") for c in [first, second] * 300])
 
 
 @pytest.mark.parametrize("engine", ["InnoDB", "MyISAM"])

@@ -5,10 +5,11 @@ import subprocess
 import sys
 
 import pytest
-from mysql.helpers import PAGE, decode, recipes, refused, rises
+from mysql.helpers import PAGE, decode, recipes, refused
 
 from harness import process
 from harness.mysql import CRATE
+from support import rising
 
 
 @pytest.fixture
@@ -35,7 +36,7 @@ def test_the_recipes_give_back_the_keys_that_they_stored(server, db, output):
 def test_the_trigger_keeps_a_given_key_and_fills_a_missing_one(db, output):
     db.execute("DELETE FROM orders", "INSERT INTO orders VALUES (7, 'a'), (NULL, 'b'), (0, 'c')")
     keys = db.column("SELECT id FROM orders ORDER BY item")
-    assert keys[0] == 7 and rises(keys)
+    assert keys[0] == 7 and rising(keys)
 
 
 def test_the_uuid_recipes_store_keys_in_the_order_drawn(server, db, output):

@@ -3,10 +3,11 @@
 import json
 import time
 import uuid
-from datetime import datetime, timezone
 
 import pytest
-from mysql.helpers import decode, draw, refused, rises
+from mysql.helpers import decode, draw, refused
+
+from support import rising, utc
 
 SNOWFLAKES = [
     ("twitter", 1278735254782615552, "2020-07-02 17:00:17.149", 11, 2, 0),
@@ -21,7 +22,7 @@ T = "2022-02-22 19:22:22.000000"
 
 
 def unix(text):
-    return datetime.fromisoformat(text).replace(tzinfo=timezone.utc).timestamp()
+    return utc(text).timestamp()
 
 
 def test_known_ids_decode_and_encode_in_utc_whatever_the_time_zone(db):
@@ -155,7 +156,7 @@ def test_generators_give_distinct_canonical_uuids_of_their_version(db):
         assert len(set(texts)) == len(texts)
         assert all(str(uuid.UUID(t)) == t and uuid.UUID(t).version == version for t in texts)
         if version in (6, 7):
-            assert rises(texts)
+            assert rising(texts)
         if version in (1, 6, 7):
             assert abs(unix(db.value("SELECT idgen_uuid_time(%s)", texts[0])) - time.time()) < 60
         if version == 2:

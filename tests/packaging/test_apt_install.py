@@ -1,14 +1,13 @@
 """Set-up leaves installed servers alone. The real apt and dpkg work in a root of the test's own."""
 
-import os
 import subprocess
 
 import pytest
 
 from harness.process import ROOT
+from support import AS_ROOT
 
 SERVER, HEADERS = "postgresql-99", "postgresql-server-dev-99"
-AS_ROOT = [] if os.geteuid() == 0 else ["sudo"]
 
 
 class Machine:

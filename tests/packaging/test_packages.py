@@ -9,10 +9,9 @@ import pytest
 
 from harness.installation import Installation
 from harness.process import ROOT
-from support import fails, owned_database, schema_of
+from support import AS_ROOT, fails, owned_database, schema_of
 
 DIST = ROOT / "target/dist"
-AS_ROOT = [] if os.geteuid() == 0 else ["sudo"]
 
 
 def run(*command, cwd="/", env=None):
