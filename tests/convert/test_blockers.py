@@ -290,7 +290,9 @@ def test_a_blocker_is_named_and_its_remedy_lets_the_conversion_through(
 
     site.admin.execute(f"{remedy}; GRANT SELECT, INSERT ON orders TO shop_app")
     site.convert()
-    site.insert()
+    key = site.insert()
+    with site.restored_copy() as copy:
+        assert site.insert(by=copy) > key
 
 
 def test_all_blockers_come_in_one_error(site):

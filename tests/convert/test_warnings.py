@@ -92,7 +92,7 @@ CASES = {
     ),
     "index of a partition": (
         """
-        CREATE TABLE orders (id serial, s text) PARTITION BY LIST (s);
+        CREATE TABLE orders (id serial, s text DEFAULT 'n') PARTITION BY LIST (s);
         CREATE TABLE north PARTITION OF orders FOR VALUES IN ('n');
         CREATE TABLE south PARTITION OF orders FOR VALUES IN ('s');
         CREATE INDEX special ON south (id);
@@ -115,9 +115,16 @@ def problems(warnings):
 
 
 @pytest.mark.parametrize(("schema", "expected"), CASES.values(), ids=CASES)
-def test_exactly_these_warnings_are_given(site, schema, expected):
+def test_exactly_these_warnings_are_given_and_the_table_works(site, schema, expected):
     site.admin.execute(schema)
     assert problems(site.warnings(by=site.admin)) == sorted([CURRVAL, *expected])
+
+    # Only a trigger that overwrites the key needs its warning heeded before an insert.
+    site.admin.execute("DROP TRIGGER IF EXISTS fill ON orders")
+    site.admin.execute("GRANT SELECT, INSERT ON orders TO shop_app")
+    key = site.insert()
+    with site.restored_copy() as copy:
+        assert site.insert(by=copy) > key
 
 
 def test_a_warning_also_reaches_a_client_that_ignores_the_rows(site):
