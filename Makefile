@@ -54,7 +54,7 @@ test-clients: build
 	$(PYTEST) tests/clients
 
 test-package: package
-	@scripts/setup server test pgrx
+	@scripts/setup server test pgrx mariadb
 	$(PYTHON) -m pytest -q $(ARGS) tests/packaging
 
 soak: build

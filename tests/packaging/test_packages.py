@@ -1,5 +1,6 @@
-"""Each way to install, on the machine's own PostgreSQL. Needs root or sudo, and undoes its work."""
+"""Each way to install, on the machine's own servers. Needs root or sudo, and undoes its work."""
 
+import json
 import os
 import subprocess
 import tarfile
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from harness import mysql
 from harness.installation import Installation
 from harness.process import ROOT
 from support import AS_ROOT, fails, owned_database, schema_of
@@ -90,6 +92,22 @@ def test_the_mysql_tarball_holds_the_tested_library_and_its_scripts():
         files = {Path(m.name).name: tarball.extractfile(m).read() for m in tarball if m.isfile()}
     assert files["libidgen_mysql.so"] == (ROOT / "target/mysql/libidgen_mysql.so").read_bytes()
     assert {"install.sql", "uninstall.sql", "LICENSE"} < set(files)
+
+
+def test_the_mysql_library_goes_where_a_stock_server_looks_and_is_removed():
+    with mysql.Installation("mariadb") as installation, mysql.Server(installation) as server:
+        del server.settings["plugin-dir"]
+        with server.start().connect() as db:
+            library = Path(db.value("SELECT @@plugin_dir")) / "libidgen_mysql.so"
+            assert not library.exists(), "this test would replace the installed library"
+            try:
+                run("make", "install-mysql", cwd=ROOT)
+                server.install()
+                decoded = db.value("SELECT snowflake_decode(snowflake_next(1, 3))")
+                assert json.loads(decoded)["worker"] == 3
+            finally:
+                run("make", "uninstall-mysql", cwd=ROOT)
+    assert not library.exists()
 
 
 def test_a_fresh_clone_installs_and_uninstalls(stock, running, clone):
