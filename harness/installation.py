@@ -12,14 +12,20 @@ from harness import process
 
 #: The version that this tree builds.
 CURRENT = re.findall(r'^version = "(.*)"', (process.ROOT / "Cargo.toml").read_text(), re.M)[0]
-#: The release that upgrades start from, its commit, and where `scripts/build-released` builds it.
+#: The commit of each earlier release.
+RELEASES = {
+    "0.1.0": "c2bc6a7cceef7be921926bc3e6b850904cdedec9",
+    "0.2.0": "85deb458839a768abb6e0386416f3e71d4739df9",
+}
+#: Where `scripts/build-released` builds them, each in a folder of its name.
+RELEASED_TREES = process.ROOT / "target/released"
+#: The first release, and its source tree.
 RELEASED = "0.1.0"
-RELEASED_COMMIT = "c2bc6a7cceef7be921926bc3e6b850904cdedec9"
-RELEASED_TREE = process.ROOT / "target/released" / RELEASED
+RELEASED_TREE = RELEASED_TREES / RELEASED
 
 
-def clone_has_released_commit() -> bool:
-    look_up = ["git", "-C", str(process.ROOT), "cat-file", "-e", RELEASED_COMMIT]
+def clone_has_released_commit(release: str = RELEASED) -> bool:
+    look_up = ["git", "-C", str(process.ROOT), "cat-file", "-e", RELEASES[release]]
     return subprocess.run(look_up, capture_output=True, check=False).returncode == 0
 
 
@@ -74,13 +80,13 @@ class Installation(AbstractContextManager["Installation"]):
         """Where a source tree keeps its library for this version of PostgreSQL."""
         return tree / f"target/pg{self.major}/pg_idgen.so"
 
-    def lacks_released(self) -> str | None:
-        """Why the released version cannot be installed, if it cannot."""
-        if self.built_library(RELEASED_TREE).exists():
+    def lacks_released(self, release: str = RELEASED) -> str | None:
+        """Why an earlier release cannot be installed, if it cannot."""
+        if self.built_library(RELEASED_TREES / release).exists():
             return None
         return (
-            f"pg_idgen {RELEASED} is not built for PostgreSQL {self.major}: "
-            f"run scripts/build-released, in a clone that has commit {RELEASED_COMMIT[:7]}"
+            f"pg_idgen {release} is not built for PostgreSQL {self.major}: "
+            f"run scripts/build-released, in a clone that has commit {RELEASES[release][:7]}"
         )
 
     def compile(self, source: Path) -> Path:

@@ -1,6 +1,6 @@
 -- Written by 'make schema' from sql/parts and src/functions. Do not edit.
 --
--- pg_idgen 0.2.0, the plain-SQL edition: Snowflake IDs and UUIDs for a server that cannot load
+-- pg_idgen 0.3.0, the plain-SQL edition: Snowflake IDs and UUIDs for a server that cannot load
 -- the extension. Run this file as the database's owner, with psql or from a migration tool. It
 -- installs into the first schema of search_path, or updates an earlier install wherever that is.
 -- To remove it: SELECT idgen_private.uninstall();
@@ -2490,13 +2490,299 @@ $$;
 COMMENT ON FUNCTION idgen_private.dump_entries IS
     'text that marks each line of pg_restore --list which is part of the plain-SQL edition';
 
+-- What the extension and the plain-SQL edition share.
+
+-- Finds the columns whose default draws one of our keys. pg_depend says which functions a default
+-- calls, and its printed text says with which arguments. No default is ever evaluated, and no
+-- table is locked.
+
+-- The server prints a constant as 3, as '3'::bigint or, under casts, as ((3)::smallint)::integer.
+-- A cast to any other type than these could run a user's function, so its result is unknown.
+CREATE FUNCTION idgen_private.printed_constant(argument text) RETURNS text
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT btrim(parts[1], '''')
+    FROM regexp_match(
+        replace(argument, '::' || pg_typeof(NULL::@extschema@.snowflake_layout), ''),
+        '^[(]*((?:''[^'']*'')+|[0-9.]+)'
+        '(?:[)]|::(?:smallint|integer|bigint|numeric|text|character varying))*$') AS parts
+$$;
+COMMENT ON FUNCTION idgen_private.printed_constant IS
+    'the value of a printed argument that is a constant, as text; NULL for any other argument';
+
+CREATE FUNCTION idgen_private.printed_integer(argument text) RETURNS integer
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN idgen_private.printed_constant(argument)::numeric::integer;
+EXCEPTION WHEN data_exception OR feature_not_supported THEN  -- the latter is for NaN
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.printed_integer IS
+    'the value of a printed argument that is a constant integer; NULL for any other argument';
+
+-- In the plain-SQL edition a layout is text, as its author spelled it. What these files group,
+-- compare or search as text has passed through here.
+CREATE FUNCTION idgen_private.spelled_out(layout @extschema@.snowflake_layout)
+RETURNS @extschema@.snowflake_layout
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT @extschema@.snowflake_layout_out(layout)::text::@extschema@.snowflake_layout
+$$;
+COMMENT ON FUNCTION idgen_private.spelled_out IS 'a layout in its one printed spelling';
+
+CREATE FUNCTION idgen_private.printed_layout(argument text) RETURNS @extschema@.snowflake_layout
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN idgen_private.spelled_out(
+        idgen_private.printed_constant(argument)::@extschema@.snowflake_layout);
+EXCEPTION WHEN data_exception THEN
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.printed_layout IS
+    'the value of a printed argument that is a constant layout; NULL for any other argument';
+
+CREATE FUNCTION idgen_private.printed_calls(expression text, func oid)
+RETURNS TABLE (arguments jsonb, is_whole boolean)
+LANGUAGE plpgsql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    -- A token is a string, a name with its schema, or any other single character.
+    tokens text[] := ARRAY(
+        SELECT token[1]
+        FROM regexp_matches(expression, '(?:''[^'']*'')+|(?:"[^"]*"|[[:alnum:]_.])+|.', 'g') token);
+    only_casts CONSTANT text := '^(?:[)]::(?:"[^"]*"|[[:alnum:]_. ])+(?:[(][0-9,]+[)])?)*$';
+    func_name text;
+    parameters text[];
+    start integer;
+    here integer;
+    depth integer;
+    given text[];
+BEGIN
+    SELECT format('%s.%I', pronamespace::regnamespace, proname), coalesce(proargnames, '{}')
+    INTO func_name, parameters
+    FROM pg_proc WHERE oid = func;
+
+    FOREACH start IN ARRAY array_positions(tokens, func_name) LOOP
+        CONTINUE WHEN tokens[start + 1] IS DISTINCT FROM '(';
+
+        -- Splits the text up to the matching parenthesis at the commas of its own level.
+        given := ARRAY[''];
+        depth := 0;
+        here := start + 2;
+        WHILE depth > 0 OR tokens[here] <> ')' LOOP
+            depth := depth + (tokens[here] IN ('(', '['))::integer
+                           - (tokens[here] IN (')', ']'))::integer;
+            IF depth = 0 AND tokens[here] = ',' THEN
+                given := array_append(given, '');
+            ELSE
+                given[cardinality(given)] := given[cardinality(given)] || tokens[here];
+            END IF;
+            here := here + 1;
+        END LOOP;
+        given := array_remove(given, '');
+        CONTINUE WHEN cardinality(given) <> cardinality(parameters);  -- another overload
+
+        SELECT jsonb_object_agg(coalesce(named[1], parameters[place]),
+                                coalesce(named[2], btrim(argument)))
+        INTO arguments
+        FROM unnest(given) WITH ORDINALITY AS each (argument, place),
+             regexp_match(argument, '^ ?([a-z_]+) => (.*)$') AS named;
+        is_whole := '(' = ALL (tokens[:start - 1])
+                    AND array_to_string(tokens[here + 1:], '') ~ only_casts;
+        RETURN NEXT;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.printed_calls IS
+    'each call of a function in a printed expression: its arguments by name, and whether it is the '
+    'whole expression, casts apart';
+
+CREATE FUNCTION idgen_private.key_generators() RETURNS oid[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ARRAY[
+        '@extschema@.snowflake_next()',
+        '@extschema@.snowflake_next(@extschema@.snowflake_layout)',
+        '@extschema@.snowflake_next(integer, integer)',
+        '@extschema@.snowflake_next(integer, integer, @extschema@.snowflake_layout)',
+        '@extschema@.uuid_v7()'
+    ]::regprocedure[]::oid[]
+$$;
+COMMENT ON FUNCTION idgen_private.key_generators IS 'the functions that draw ordered keys';
+
+-- One row for each call of a generator, so nearly always one for each column.
+--   generator    'snowflake_next' or 'uuid_v7', for which the next four fields are NULL
+--   node_source  'constant' for a pair in the default, 'server' for a call without one, and
+--                'computed' for a pair of which a half is not a constant
+--   dc, worker, layout   NULL where the default does not give them as constants
+--   is_whole     whether the column gets the key itself, and not something computed from it
+--   owner        the table that has this default: tbl, or for a partition without such a default
+--                of its own, the nearest ancestor with one, through which its rows arrive
+-- The settings after search_path keep the SQL that the server prints in one spelling.
+CREATE FUNCTION idgen_private.key_defaults(only_table regclass DEFAULT NULL)
+RETURNS TABLE (
+    tbl regclass, col name, attnum smallint, generator name, node_source text, dc integer,
+    worker integer, layout @extschema@.snowflake_layout, is_whole boolean, owner regclass
+)
+LANGUAGE plpgsql STABLE
+SET search_path = pg_catalog, pg_temp
+SET standard_conforming_strings = on
+SET quote_all_identifiers = off
+SET plan_cache_mode = force_custom_plan
+SET jit = off
+AS $$
+#variable_conflict use_column
+DECLARE
+    generators oid[] := idgen_private.key_generators();
+    lineage oid[] := only_table::oid || ARRAY(SELECT pg_partition_ancestors(only_table)::oid);
+BEGIN
+    -- The catalog's statistics are stale after a migration, and a join planned on them can take
+    -- quadratic time. Subqueries, and OFFSET 0 in the lateral ones, look each row up by its key.
+    RETURN QUERY
+    WITH RECURSIVE by_domain AS MATERIALIZED (
+        SELECT objid AS typ, refobjid AS func,
+               (SELECT pg_get_expr(typdefaultbin, 0) FROM pg_type WHERE oid = objid) AS expression
+        FROM pg_depend
+        WHERE classid = 'pg_type'::regclass
+          AND refclassid = 'pg_proc'::regclass AND refobjid = ANY (generators)
+    ), declared AS MATERIALIZED (
+        -- Given no table, pg_get_expr takes no lock. A default names no column, so it needs none.
+        SELECT adrelid AS rel, adnum AS num, d.func, pg_get_expr(adbin, 0) AS expression,
+               '{r,p,f,v}'::"char"[] AS kinds
+        FROM pg_attrdef def, LATERAL (
+            SELECT refclassid, refobjid AS func FROM pg_depend
+            WHERE classid = 'pg_attrdef'::regclass AND objid = def.oid OFFSET 0) d
+        WHERE d.refclassid = 'pg_proc'::regclass AND d.func = ANY (generators)
+          AND (only_table IS NULL OR adrelid = ANY (lineage))
+        UNION ALL
+        -- Indexes, composite types and views also have columns of a domain, but store no new key.
+        SELECT attrelid, attnum, func, expression, '{r,p,f}'
+        FROM by_domain JOIN pg_attribute ON atttypid = typ AND NOT atthasdef
+        WHERE only_table IS NULL OR attrelid = ANY (lineage)
+    ), own AS (
+        SELECT rel, func, expression,
+               (SELECT attname FROM pg_attribute WHERE attrelid = rel AND attnum = num) AS col
+        FROM declared
+        WHERE (SELECT relkind = ANY (kinds) AND NOT pg_is_other_temp_schema(relnamespace)
+               FROM pg_class WHERE oid = rel)
+    ), reached AS (
+        SELECT rel, col, func, expression, rel AS owner FROM own
+        UNION ALL
+        SELECT child.rel, col, func, expression, owner
+        FROM reached parent, LATERAL (
+            SELECT inhrelid AS rel FROM pg_inherits WHERE inhparent = parent.rel OFFSET 0) child
+        WHERE (only_table IS NULL OR child.rel = ANY (lineage))
+          AND (child.rel, col) NOT IN (SELECT rel, col FROM own)
+          AND pg_partition_root(child.rel) IS NOT NULL
+    ), spelling AS (
+        -- Thousands of columns share a few defaults, and each of those is read once.
+        SELECT func, expression, (SELECT proname FROM pg_proc WHERE oid = func) AS generator,
+               array_agg(rel) AS rels, array_agg(col) AS cols, array_agg(owner) AS owners
+        FROM reached
+        WHERE only_table IS NULL OR rel = only_table
+        GROUP BY func, expression
+    ), drawn AS MATERIALIZED (
+        SELECT generator, rels, cols, owners, call.is_whole, arguments ? 'dc' AS has_pair,
+               idgen_private.printed_integer(arguments ->> 'dc') AS dc,
+               idgen_private.printed_integer(arguments ->> 'worker') AS worker,
+               CASE WHEN arguments ? 'layout'
+                    THEN idgen_private.printed_layout(arguments ->> 'layout')
+                    WHEN generator = 'snowflake_next'
+                    THEN idgen_private.spelled_out('twitter')
+               END::@extschema@.snowflake_layout AS layout
+        FROM spelling, idgen_private.printed_calls(expression, func) AS call
+    )
+    SELECT rel::regclass, col,
+           (SELECT attnum FROM pg_attribute WHERE attrelid = rel AND attname = col), generator,
+           CASE WHEN num_nulls(dc, worker) = 0 THEN 'constant'
+                WHEN has_pair THEN 'computed'
+                WHEN generator = 'snowflake_next' THEN 'server' END,
+           dc, worker, layout, is_whole, owner::regclass
+    FROM drawn, unnest(rels, cols, owners) AS each (rel, col, owner);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.key_defaults IS
+    'the columns whose default draws a Snowflake ID or a version 7 UUID, in one table or in all';
+
+-- A column's name as a user gives it. The exact name comes first, then the name as SQL would read it.
+
+CREATE FUNCTION idgen_private.column_named(tbl regclass, col name) RETURNS name
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    names name[] := ARRAY(SELECT attname FROM pg_attribute
+                          WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped ORDER BY attnum);
+    as_in_sql text[];
+BEGIN
+    IF col = ANY (names) THEN
+        RETURN col;
+    END IF;
+    BEGIN
+        as_in_sql := parse_ident(col);
+    EXCEPTION WHEN invalid_parameter_value THEN
+        NULL;  -- a name such as "order id" can only be meant exactly
+    END;
+    IF cardinality(as_in_sql) = 1 AND as_in_sql[1] = ANY (names) THEN
+        RETURN as_in_sql[1];
+    END IF;
+    RAISE undefined_column USING
+        MESSAGE = format('column "%s" of table %s does not exist', col, tbl),
+        HINT = format('Its columns are: %s.',
+                      (SELECT string_agg(quote_ident(each), ', ') FROM unnest(names) each));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.column_named IS
+    'the name of the column that a user means, or an error that lists the table''s columns';
+
+-- What users may ask about the defaults that defaults.sql finds.
+
+CREATE FUNCTION idgen_private.snowflake_columns(only_table regclass)
+RETURNS TABLE (
+    tbl regclass, col name, dc integer, worker integer, layout @extschema@.snowflake_layout
+)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    -- A default can hold several calls, as in a CASE. What they do not agree on is unknown.
+    SELECT tbl, col,
+           CASE WHEN count(DISTINCT ROW(dc)) = 1 THEN min(dc) END,
+           CASE WHEN count(DISTINCT ROW(worker)) = 1 THEN min(worker) END,
+           CASE WHEN count(DISTINCT ROW(layout::text)) = 1 THEN (array_agg(layout))[1] END
+    FROM idgen_private.key_defaults(only_table)
+    WHERE generator = 'snowflake_next'
+    GROUP BY tbl, attnum, col
+    ORDER BY tbl::text COLLATE "C", attnum
+$$;
+COMMENT ON FUNCTION idgen_private.snowflake_columns IS
+    'the rows of snowflake_columns() for one table, or with NULL for all';
+
+CREATE FUNCTION @extschema@.snowflake_columns()
+RETURNS TABLE (
+    tbl regclass, col name, dc integer, worker integer, layout @extschema@.snowflake_layout
+)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT * FROM idgen_private.snowflake_columns(NULL)
+$$;
+COMMENT ON FUNCTION @extschema@.snowflake_columns() IS
+    'each column whose default draws a Snowflake ID, with the node and layout that it names';
+
+CREATE FUNCTION @extschema@.snowflake_layout_of(tbl regclass, col name)
+RETURNS @extschema@.snowflake_layout
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    wanted name;
+BEGIN
+    -- A table that has just been dropped has no columns, and is no mistake of the caller's.
+    IF NOT EXISTS (SELECT FROM pg_attribute
+                   WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped) THEN
+        RETURN NULL;
+    END IF;
+    wanted := idgen_private.column_named(tbl, col);
+    RETURN (SELECT c.layout FROM idgen_private.snowflake_columns(tbl) c WHERE c.col = wanted);
+END
+$$;
+COMMENT ON FUNCTION @extschema@.snowflake_layout_of(regclass, name) IS
+    'the layout in which a column''s default draws Snowflake IDs, or NULL';
+
 -- The converter: find, check, plan, run. docs/internals.md says what each stage takes and gives.
 --
 -- Where a function turns enable_seqscan off, it looks single objects up by index. Written as a
 -- join, such a step may scan a whole catalog, and many tables then cost the square of their number.
---
--- snowflake_convert_schema is included apart, since an update must not replace a user's function
--- that has its name.
 
 -- The values that the stages hand to each other.
 
@@ -4577,7 +4863,6 @@ COMMENT ON FUNCTION @extschema@.snowflake_convert(
     'moves a key column to a Snowflake default, widening it and all that references it; returns '
     'the DDL that it ran, or with dry_run would run';
 
-
 -- Converts every serial or identity primary key of a schema, in one plan.
 
 CREATE FUNCTION @extschema@.snowflake_convert_schema(
@@ -4644,292 +4929,6 @@ COMMENT ON FUNCTION @extschema@.snowflake_convert_schema(
     'moves every serial or identity primary key of a schema to a Snowflake default, or none; '
     'returns the DDL that it ran, or with dry_run would run';
 
--- Finds the columns whose default draws one of our keys. pg_depend says which functions a default
--- calls, and its printed text says with which arguments. No default is ever evaluated, and no
--- table is locked.
-
--- The server prints a constant as 3, as '3'::bigint or, under casts, as ((3)::smallint)::integer.
--- A cast to any other type than these could run a user's function, so its result is unknown.
-CREATE FUNCTION idgen_private.printed_constant(argument text) RETURNS text
-LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-    SELECT btrim(parts[1], '''')
-    FROM regexp_match(
-        replace(argument, '::' || pg_typeof(NULL::@extschema@.snowflake_layout), ''),
-        '^[(]*((?:''[^'']*'')+|[0-9.]+)'
-        '(?:[)]|::(?:smallint|integer|bigint|numeric|text|character varying))*$') AS parts
-$$;
-COMMENT ON FUNCTION idgen_private.printed_constant IS
-    'the value of a printed argument that is a constant, as text; NULL for any other argument';
-
-CREATE FUNCTION idgen_private.printed_integer(argument text) RETURNS integer
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    RETURN idgen_private.printed_constant(argument)::numeric::integer;
-EXCEPTION WHEN data_exception OR feature_not_supported THEN  -- the latter is for NaN
-    RETURN NULL;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.printed_integer IS
-    'the value of a printed argument that is a constant integer; NULL for any other argument';
-
--- In the plain-SQL edition a layout is text, as its author spelled it. What these files group,
--- compare or search as text has passed through here.
-CREATE FUNCTION idgen_private.spelled_out(layout @extschema@.snowflake_layout)
-RETURNS @extschema@.snowflake_layout
-LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-    SELECT @extschema@.snowflake_layout_out(layout)::text::@extschema@.snowflake_layout
-$$;
-COMMENT ON FUNCTION idgen_private.spelled_out IS 'a layout in its one printed spelling';
-
-CREATE FUNCTION idgen_private.printed_layout(argument text) RETURNS @extschema@.snowflake_layout
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    RETURN idgen_private.spelled_out(
-        idgen_private.printed_constant(argument)::@extschema@.snowflake_layout);
-EXCEPTION WHEN data_exception THEN
-    RETURN NULL;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.printed_layout IS
-    'the value of a printed argument that is a constant layout; NULL for any other argument';
-
-CREATE FUNCTION idgen_private.printed_calls(expression text, func oid)
-RETURNS TABLE (arguments jsonb, is_whole boolean)
-LANGUAGE plpgsql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    -- A token is a string, a name with its schema, or any other single character.
-    tokens text[] := ARRAY(
-        SELECT token[1]
-        FROM regexp_matches(expression, '(?:''[^'']*'')+|(?:"[^"]*"|[[:alnum:]_.])+|.', 'g') token);
-    only_casts CONSTANT text := '^(?:[)]::(?:"[^"]*"|[[:alnum:]_. ])+(?:[(][0-9,]+[)])?)*$';
-    func_name text;
-    parameters text[];
-    start integer;
-    here integer;
-    depth integer;
-    given text[];
-BEGIN
-    SELECT format('%s.%I', pronamespace::regnamespace, proname), coalesce(proargnames, '{}')
-    INTO func_name, parameters
-    FROM pg_proc WHERE oid = func;
-
-    FOREACH start IN ARRAY array_positions(tokens, func_name) LOOP
-        CONTINUE WHEN tokens[start + 1] IS DISTINCT FROM '(';
-
-        -- Splits the text up to the matching parenthesis at the commas of its own level.
-        given := ARRAY[''];
-        depth := 0;
-        here := start + 2;
-        WHILE depth > 0 OR tokens[here] <> ')' LOOP
-            depth := depth + (tokens[here] IN ('(', '['))::integer
-                           - (tokens[here] IN (')', ']'))::integer;
-            IF depth = 0 AND tokens[here] = ',' THEN
-                given := array_append(given, '');
-            ELSE
-                given[cardinality(given)] := given[cardinality(given)] || tokens[here];
-            END IF;
-            here := here + 1;
-        END LOOP;
-        given := array_remove(given, '');
-        CONTINUE WHEN cardinality(given) <> cardinality(parameters);  -- another overload
-
-        SELECT jsonb_object_agg(coalesce(named[1], parameters[place]),
-                                coalesce(named[2], btrim(argument)))
-        INTO arguments
-        FROM unnest(given) WITH ORDINALITY AS each (argument, place),
-             regexp_match(argument, '^ ?([a-z_]+) => (.*)$') AS named;
-        is_whole := '(' = ALL (tokens[:start - 1])
-                    AND array_to_string(tokens[here + 1:], '') ~ only_casts;
-        RETURN NEXT;
-    END LOOP;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.printed_calls IS
-    'each call of a function in a printed expression: its arguments by name, and whether it is the '
-    'whole expression, casts apart';
-
-CREATE FUNCTION idgen_private.key_generators() RETURNS oid[]
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT ARRAY[
-        '@extschema@.snowflake_next()',
-        '@extschema@.snowflake_next(@extschema@.snowflake_layout)',
-        '@extschema@.snowflake_next(integer, integer)',
-        '@extschema@.snowflake_next(integer, integer, @extschema@.snowflake_layout)',
-        '@extschema@.uuid_v7()'
-    ]::regprocedure[]::oid[]
-$$;
-COMMENT ON FUNCTION idgen_private.key_generators IS 'the functions that draw ordered keys';
-
--- One row for each call of a generator, so nearly always one for each column.
---   generator    'snowflake_next' or 'uuid_v7', for which the next four fields are NULL
---   node_source  'constant' for a pair in the default, 'server' for a call without one, and
---                'computed' for a pair of which a half is not a constant
---   dc, worker, layout   NULL where the default does not give them as constants
---   is_whole     whether the column gets the key itself, and not something computed from it
---   owner        the table that has this default: tbl, or for a partition without such a default
---                of its own, the nearest ancestor with one, through which its rows arrive
--- The settings after search_path keep the SQL that the server prints in one spelling.
-CREATE FUNCTION idgen_private.key_defaults(only_table regclass DEFAULT NULL)
-RETURNS TABLE (
-    tbl regclass, col name, attnum smallint, generator name, node_source text, dc integer,
-    worker integer, layout @extschema@.snowflake_layout, is_whole boolean, owner regclass
-)
-LANGUAGE plpgsql STABLE
-SET search_path = pg_catalog, pg_temp
-SET standard_conforming_strings = on
-SET quote_all_identifiers = off
-SET plan_cache_mode = force_custom_plan
-SET jit = off
-AS $$
-#variable_conflict use_column
-DECLARE
-    generators oid[] := idgen_private.key_generators();
-    lineage oid[] := only_table::oid || ARRAY(SELECT pg_partition_ancestors(only_table)::oid);
-BEGIN
-    -- The catalog's statistics are stale after a migration, and a join planned on them can take
-    -- quadratic time. Subqueries, and OFFSET 0 in the lateral ones, look each row up by its key.
-    RETURN QUERY
-    WITH RECURSIVE by_domain AS MATERIALIZED (
-        SELECT objid AS typ, refobjid AS func,
-               (SELECT pg_get_expr(typdefaultbin, 0) FROM pg_type WHERE oid = objid) AS expression
-        FROM pg_depend
-        WHERE classid = 'pg_type'::regclass
-          AND refclassid = 'pg_proc'::regclass AND refobjid = ANY (generators)
-    ), declared AS MATERIALIZED (
-        -- Given no table, pg_get_expr takes no lock. A default names no column, so it needs none.
-        SELECT adrelid AS rel, adnum AS num, d.func, pg_get_expr(adbin, 0) AS expression,
-               '{r,p,f,v}'::"char"[] AS kinds
-        FROM pg_attrdef def, LATERAL (
-            SELECT refclassid, refobjid AS func FROM pg_depend
-            WHERE classid = 'pg_attrdef'::regclass AND objid = def.oid OFFSET 0) d
-        WHERE d.refclassid = 'pg_proc'::regclass AND d.func = ANY (generators)
-          AND (only_table IS NULL OR adrelid = ANY (lineage))
-        UNION ALL
-        -- Indexes, composite types and views also have columns of a domain, but store no new key.
-        SELECT attrelid, attnum, func, expression, '{r,p,f}'
-        FROM by_domain JOIN pg_attribute ON atttypid = typ AND NOT atthasdef
-        WHERE only_table IS NULL OR attrelid = ANY (lineage)
-    ), own AS (
-        SELECT rel, func, expression,
-               (SELECT attname FROM pg_attribute WHERE attrelid = rel AND attnum = num) AS col
-        FROM declared
-        WHERE (SELECT relkind = ANY (kinds) AND NOT pg_is_other_temp_schema(relnamespace)
-               FROM pg_class WHERE oid = rel)
-    ), reached AS (
-        SELECT rel, col, func, expression, rel AS owner FROM own
-        UNION ALL
-        SELECT child.rel, col, func, expression, owner
-        FROM reached parent, LATERAL (
-            SELECT inhrelid AS rel FROM pg_inherits WHERE inhparent = parent.rel OFFSET 0) child
-        WHERE (only_table IS NULL OR child.rel = ANY (lineage))
-          AND (child.rel, col) NOT IN (SELECT rel, col FROM own)
-          AND pg_partition_root(child.rel) IS NOT NULL
-    ), spelling AS (
-        -- Thousands of columns share a few defaults, and each of those is read once.
-        SELECT func, expression, (SELECT proname FROM pg_proc WHERE oid = func) AS generator,
-               array_agg(rel) AS rels, array_agg(col) AS cols, array_agg(owner) AS owners
-        FROM reached
-        WHERE only_table IS NULL OR rel = only_table
-        GROUP BY func, expression
-    ), drawn AS MATERIALIZED (
-        SELECT generator, rels, cols, owners, call.is_whole, arguments ? 'dc' AS has_pair,
-               idgen_private.printed_integer(arguments ->> 'dc') AS dc,
-               idgen_private.printed_integer(arguments ->> 'worker') AS worker,
-               CASE WHEN arguments ? 'layout'
-                    THEN idgen_private.printed_layout(arguments ->> 'layout')
-                    WHEN generator = 'snowflake_next'
-                    THEN idgen_private.spelled_out('twitter')
-               END::@extschema@.snowflake_layout AS layout
-        FROM spelling, idgen_private.printed_calls(expression, func) AS call
-    )
-    SELECT rel::regclass, col,
-           (SELECT attnum FROM pg_attribute WHERE attrelid = rel AND attname = col), generator,
-           CASE WHEN num_nulls(dc, worker) = 0 THEN 'constant'
-                WHEN has_pair THEN 'computed'
-                WHEN generator = 'snowflake_next' THEN 'server' END,
-           dc, worker, layout, is_whole, owner::regclass
-    FROM drawn, unnest(rels, cols, owners) AS each (rel, col, owner);
-END
-$$;
-COMMENT ON FUNCTION idgen_private.key_defaults IS
-    'the columns whose default draws a Snowflake ID or a version 7 UUID, in one table or in all';
-
--- A column's name as a user gives it. The exact name comes first, then the name as SQL would read it.
-
-CREATE FUNCTION idgen_private.column_named(tbl regclass, col name) RETURNS name
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    names name[] := ARRAY(SELECT attname FROM pg_attribute
-                          WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped ORDER BY attnum);
-    as_in_sql text[];
-BEGIN
-    IF col = ANY (names) THEN
-        RETURN col;
-    END IF;
-    BEGIN
-        as_in_sql := parse_ident(col);
-    EXCEPTION WHEN invalid_parameter_value THEN
-        NULL;  -- a name such as "order id" can only be meant exactly
-    END;
-    IF cardinality(as_in_sql) = 1 AND as_in_sql[1] = ANY (names) THEN
-        RETURN as_in_sql[1];
-    END IF;
-    RAISE undefined_column USING
-        MESSAGE = format('column "%s" of table %s does not exist', col, tbl),
-        HINT = format('Its columns are: %s.',
-                      (SELECT string_agg(quote_ident(each), ', ') FROM unnest(names) each));
-END
-$$;
-COMMENT ON FUNCTION idgen_private.column_named IS
-    'the name of the column that a user means, or an error that lists the table''s columns';
-
--- What users may ask about the defaults that defaults.sql finds.
-
-CREATE FUNCTION idgen_private.snowflake_columns(only_table regclass)
-RETURNS TABLE (
-    tbl regclass, col name, dc integer, worker integer, layout @extschema@.snowflake_layout
-)
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    -- A default can hold several calls, as in a CASE. What they do not agree on is unknown.
-    SELECT tbl, col,
-           CASE WHEN count(DISTINCT ROW(dc)) = 1 THEN min(dc) END,
-           CASE WHEN count(DISTINCT ROW(worker)) = 1 THEN min(worker) END,
-           CASE WHEN count(DISTINCT ROW(layout::text)) = 1 THEN (array_agg(layout))[1] END
-    FROM idgen_private.key_defaults(only_table)
-    WHERE generator = 'snowflake_next'
-    GROUP BY tbl, attnum, col
-    ORDER BY tbl::text COLLATE "C", attnum
-$$;
-COMMENT ON FUNCTION idgen_private.snowflake_columns IS
-    'the rows of snowflake_columns() for one table, or with NULL for all';
-
-CREATE FUNCTION @extschema@.snowflake_columns()
-RETURNS TABLE (
-    tbl regclass, col name, dc integer, worker integer, layout @extschema@.snowflake_layout
-)
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT * FROM idgen_private.snowflake_columns(NULL)
-$$;
-COMMENT ON FUNCTION @extschema@.snowflake_columns() IS
-    'each column whose default draws a Snowflake ID, with the node and layout that it names';
-
-CREATE FUNCTION @extschema@.snowflake_layout_of(tbl regclass, col name)
-RETURNS @extschema@.snowflake_layout
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    wanted name;
-BEGIN
-    -- A table that has just been dropped has no columns, and is no mistake of the caller's.
-    IF NOT EXISTS (SELECT FROM pg_attribute
-                   WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped) THEN
-        RETURN NULL;
-    END IF;
-    wanted := idgen_private.column_named(tbl, col);
-    RETURN (SELECT c.layout FROM idgen_private.snowflake_columns(tbl) c WHERE c.col = wanted);
-END
-$$;
-COMMENT ON FUNCTION @extschema@.snowflake_layout_of(regclass, name) IS
-    'the layout in which a column''s default draws Snowflake IDs, or NULL';
 
 -- Several topics treat the tables of Citus apart.
 
@@ -5390,188 +5389,6 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_nestloop = 
 $$;
 COMMENT ON FUNCTION idgen_private.check_widths IS
     'columns too narrow for the IDs that they draw or reference';
-
--- Keys that the generator has yet to reach. They came by COPY, by replication or from a dump of
--- chosen tables, none of which moves the mark, or were left behind by snowflake_reset().
-
-CREATE FUNCTION idgen_private.check_keys(columns idgen_private.check_column[])
-RETURNS SETOF idgen_private.check_finding
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    -- The mark is read after the snapshot was taken, so it is past all that this server drew of
-    -- what can be seen. Rows from another server may lead a little, by its clock or by a burst.
-    horizon timestamptz := greatest((SELECT mark FROM idgen_private.status()),
-                                    clock_timestamp() + interval '5 seconds');
-    -- A query on a Citus table would go to all its shards, whose own nodes check them.
-    probed idgen_private.check_column[] := ARRAY(
-        SELECT c FROM unnest(columns) c
-        WHERE is_whole AND layout IS NOT NULL
-          AND tbl NOT IN (SELECT citus.tbl FROM idgen_private.citus_tables() AS citus));
-    floors bigint[] := ARRAY(SELECT @extschema@.snowflake_floor(horizon, layout)
-                             FROM unnest(probed));
-    ahead record;
-BEGIN
-    FOR ahead IN
-        SELECT key, (probed[place]).* FROM idgen_private.greatest_keys(probed, floors)
-    LOOP
-        DECLARE
-            parts record;
-            is_foreign boolean;
-        BEGIN
-            parts := @extschema@.snowflake_decode(ahead.key, ahead.layout);
-            CONTINUE WHEN parts.generated_at < horizon;  -- the floor of a long tick is earlier
-            is_foreign := CASE ahead.node_source
-                WHEN 'constant' THEN (ahead.dc, ahead.worker) <> (parts.dc, parts.worker)
-                WHEN 'server' THEN (parts.dc, parts.worker) NOT IN (
-                    SELECT dc, worker FROM idgen_private.server_nodes(ahead.layout)) END;
-            RETURN QUERY
-            SELECT CASE WHEN is_foreign THEN 'warning' ELSE 'error' END, ahead.label,
-                   format('its greatest key, %s of node (%s, %s), is dated %s, ahead of the '
-                          'durable mark and the clock, so new IDs sort before it and may repeat '
-                          'keys that the column holds',
-                          ahead.key, parts.dc, parts.worker, parts.generated_at),
-                   'If this server''s clock or that of the keys'' source is wrong, correct it. '
-                   'Otherwise give those rows new keys, or draw under a node number that none of '
-                   'them has.';
-        EXCEPTION WHEN invalid_parameter_value OR datetime_field_overflow THEN
-            RETURN QUERY
-            SELECT 'warning', ahead.label,
-                   format('its greatest key, %s, is ahead of all that its layout can date, so new '
-                          'IDs sort before it', ahead.key),
-                   'Give the default the layout in which the keys were made, or give those rows '
-                   'new keys.';
-        END;
-    END LOOP;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.check_keys IS 'keys ahead of both the mark and the clock';
-
--- Defaults that take their node from the server, and cannot get one.
-
-CREATE FUNCTION idgen_private.node_under_settings(
-    layout @extschema@.snowflake_layout, settings text[],
-    OUT dc integer, OUT worker integer, OUT failure text, OUT remedy text
-)
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    PERFORM set_config(setting[1], setting[2], true)
-    FROM unnest(settings) AS assignment,
-         regexp_match(assignment, '^(pg_idgen[.](?:dc|worker))=(.*)$', 'i') AS setting
-    WHERE setting IS NOT NULL;
-    SELECT node.dc, node.worker INTO dc, worker FROM @extschema@.snowflake_node(layout) AS node;
-    -- Rolling the block back restores the settings, and keeps the results.
-    RAISE SQLSTATE 'IDUND';
-EXCEPTION
-    WHEN SQLSTATE 'IDUND' THEN
-        RETURN;
-    WHEN object_not_in_prerequisite_state OR invalid_parameter_value THEN
-        GET STACKED DIAGNOSTICS failure = MESSAGE_TEXT, remedy = PG_EXCEPTION_HINT;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.node_under_settings IS
-    'the node that snowflake_next(layout) would use with these settings added, or why it has none';
-
--- The role that checks is seldom the one that inserts, which may have its node from ALTER ROLE.
-CREATE FUNCTION idgen_private.server_nodes(layout @extschema@.snowflake_layout)
-RETURNS TABLE (dc integer, worker integer, failure text, remedy text)
-LANGUAGE sql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
-    WITH by_role AS (
-        -- What is set for a role in this database comes last, and so wins.
-        SELECT array_agg(assignment ORDER BY setdatabase) AS settings
-        FROM pg_db_role_setting, unnest(setconfig) AS assignment
-        WHERE setrole <> 0 AND assignment ILIKE 'pg_idgen.%'
-          AND setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
-        GROUP BY setrole
-    ), tried AS (
-        SELECT settings, node.*
-        FROM (SELECT settings FROM by_role UNION SELECT '{}') AS each,
-             idgen_private.node_under_settings(layout, settings) AS node
-    )
-    SELECT DISTINCT dc, worker, failure, remedy FROM tried
-    WHERE failure IS NULL
-       OR settings = '{}' AND NOT EXISTS (SELECT FROM tried WHERE failure IS NULL)
-$$;
-COMMENT ON FUNCTION idgen_private.server_nodes IS
-    'the nodes of this connection and of each role that has its own, or a row on why there is none';
-
-CREATE FUNCTION idgen_private.column_nodes(columns idgen_private.check_column[])
-RETURNS TABLE (label text, is_echo boolean, dc integer, worker integer, failure text, remedy text)
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT label, is_echo, dc, worker, NULL, NULL
-    FROM unnest(columns) WHERE node_source = 'constant'
-    UNION ALL
-    SELECT unnest(labels), unnest(echoes), node.*
-    FROM (SELECT layout, array_agg(label) AS labels, array_agg(is_echo) AS echoes
-          FROM unnest(columns) WHERE node_source = 'server' GROUP BY layout) AS used,
-         idgen_private.server_nodes(layout) AS node
-$$;
-COMMENT ON FUNCTION idgen_private.column_nodes IS
-    'the node under which each default would draw here, or why it cannot, as far as that is known';
-
-CREATE FUNCTION idgen_private.check_nodes(columns idgen_private.check_column[])
-RETURNS SETOF idgen_private.check_finding
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT CASE WHEN pg_is_in_recovery() THEN 'warning' ELSE 'error' END, label,
-           format('its default %s: %s',
-                  CASE WHEN pg_is_in_recovery() THEN 'would fail after a promotion'
-                       ELSE 'fails' END, failure),
-           coalesce(nullif(remedy, ''), 'Set pg_idgen.dc and pg_idgen.worker to suit the layout.')
-    FROM idgen_private.column_nodes(columns)
-    WHERE failure IS NOT NULL AND NOT is_echo
-$$;
-COMMENT ON FUNCTION idgen_private.check_nodes IS
-    'defaults whose node is unset, or is one that their layout cannot hold';
-
--- What snowflake_check() says of this edition's own state.
-
-CREATE FUNCTION idgen_private.check_clock(columns idgen_private.check_column[])
-RETURNS SETOF idgen_private.check_finding
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    stored record := idgen_private.stored_state();
-    lead_ms bigint := (idgen_private.status()).lead_ms;
-    behind text := format('the clock is %s behind the last ID',
-                          justify_hours(idgen_private.ms_interval(lead_ms)));
-BEGIN
-    IF lead_ms > stored.max_skew_ms THEN
-        RETURN QUERY
-        SELECT 'error', 'clock',
-               format('%s, which is more than max_clock_skew, so snowflake_next %s', behind,
-                      CASE WHEN pg_is_in_recovery() THEN 'would fail after a promotion'
-                           ELSE 'fails' END),
-               'Correct the clock. If it is right now and was ahead before, raise max_clock_skew '
-               'past the gap with snowflake_configure().';
-    ELSIF lead_ms > stored.max_lead_ms + 1000 THEN
-        RETURN QUERY
-        SELECT 'warning', 'clock', behind || ', so new IDs carry a later time than the clock''s',
-               'Check time synchronisation. If the clock is right now, the gap closes by itself.';
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.check_clock IS 'a clock far behind the IDs';
-
--- Scripts that tune or grant on every sequence of a database reach these too.
-CREATE FUNCTION idgen_private.check_counters(columns idgen_private.check_column[])
-RETURNS SETOF idgen_private.check_finding
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT fault.severity, counter::text, fault.problem, format(fault.hint, counter)
-    FROM unnest(idgen_private.all_counters()) AS counter
-    JOIN pg_class ON pg_class.oid = counter
-    JOIN pg_sequence ON seqrelid = counter
-    CROSS JOIN LATERAL (VALUES
-        (relpersistence <> 'p', 'error', 'it is unlogged, so IDs can repeat after a crash',
-         'Run ALTER SEQUENCE %s SET LOGGED.'),
-        ((seqincrement, seqcache, seqcycle, seqmax) <> (1, 1, false, 9223372036854775807), 'error',
-         'it has been altered, so IDs can repeat, fail or come out of order',
-         'Run ALTER SEQUENCE %s INCREMENT 1 CACHE 1 NO CYCLE NO MAXVALUE.'),
-        (EXISTS (SELECT FROM aclexplode(relacl)
-                 WHERE grantee <> relowner AND privilege_type <> 'SELECT'), 'warning',
-         'other roles than its owner may move it, and need not in order to draw',
-         'Revoke their USAGE and UPDATE on sequence %s.')
-    ) AS fault (found, severity, problem, hint)
-    WHERE fault.found
-$$;
-COMMENT ON FUNCTION idgen_private.check_counters IS 'counters that were altered or handed out';
 
 -- id_partition, in stages. Of the rest of the extension they use only the public interface and
 -- defaults.sql.
@@ -6336,6 +6153,189 @@ COMMENT ON FUNCTION @extschema@.id_partition(
     'retires old ones; returns the DDL that it ran, or with dry_run would run';
 
 
+
+-- Keys that the generator has yet to reach. They came by COPY, by replication or from a dump of
+-- chosen tables, none of which moves the mark, or were left behind by snowflake_reset().
+
+CREATE FUNCTION idgen_private.check_keys(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    -- The mark is read after the snapshot was taken, so it is past all that this server drew of
+    -- what can be seen. Rows from another server may lead a little, by its clock or by a burst.
+    horizon timestamptz := greatest((SELECT mark FROM idgen_private.status()),
+                                    clock_timestamp() + interval '5 seconds');
+    -- A query on a Citus table would go to all its shards, whose own nodes check them.
+    probed idgen_private.check_column[] := ARRAY(
+        SELECT c FROM unnest(columns) c
+        WHERE is_whole AND layout IS NOT NULL
+          AND tbl NOT IN (SELECT citus.tbl FROM idgen_private.citus_tables() AS citus));
+    floors bigint[] := ARRAY(SELECT @extschema@.snowflake_floor(horizon, layout)
+                             FROM unnest(probed));
+    ahead record;
+BEGIN
+    FOR ahead IN
+        SELECT key, (probed[place]).* FROM idgen_private.greatest_keys(probed, floors)
+    LOOP
+        DECLARE
+            parts record;
+            is_foreign boolean;
+        BEGIN
+            parts := @extschema@.snowflake_decode(ahead.key, ahead.layout);
+            CONTINUE WHEN parts.generated_at < horizon;  -- the floor of a long tick is earlier
+            is_foreign := CASE ahead.node_source
+                WHEN 'constant' THEN (ahead.dc, ahead.worker) <> (parts.dc, parts.worker)
+                WHEN 'server' THEN (parts.dc, parts.worker) NOT IN (
+                    SELECT dc, worker FROM idgen_private.server_nodes(ahead.layout)) END;
+            RETURN QUERY
+            SELECT CASE WHEN is_foreign THEN 'warning' ELSE 'error' END, ahead.label,
+                   format('its greatest key, %s of node (%s, %s), is dated %s, ahead of the '
+                          'durable mark and the clock, so new IDs sort before it and may repeat '
+                          'keys that the column holds',
+                          ahead.key, parts.dc, parts.worker, parts.generated_at),
+                   'If this server''s clock or that of the keys'' source is wrong, correct it. '
+                   'Otherwise give those rows new keys, or draw under a node number that none of '
+                   'them has.';
+        EXCEPTION WHEN invalid_parameter_value OR datetime_field_overflow THEN
+            RETURN QUERY
+            SELECT 'warning', ahead.label,
+                   format('its greatest key, %s, is ahead of all that its layout can date, so new '
+                          'IDs sort before it', ahead.key),
+                   'Give the default the layout in which the keys were made, or give those rows '
+                   'new keys.';
+        END;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.check_keys IS 'keys ahead of both the mark and the clock';
+
+-- Defaults that take their node from the server, and cannot get one.
+
+CREATE FUNCTION idgen_private.node_under_settings(
+    layout @extschema@.snowflake_layout, settings text[],
+    OUT dc integer, OUT worker integer, OUT failure text, OUT remedy text
+)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM set_config(setting[1], setting[2], true)
+    FROM unnest(settings) AS assignment,
+         regexp_match(assignment, '^(pg_idgen[.](?:dc|worker))=(.*)$', 'i') AS setting
+    WHERE setting IS NOT NULL;
+    SELECT node.dc, node.worker INTO dc, worker FROM @extschema@.snowflake_node(layout) AS node;
+    -- Rolling the block back restores the settings, and keeps the results.
+    RAISE SQLSTATE 'IDUND';
+EXCEPTION
+    WHEN SQLSTATE 'IDUND' THEN
+        RETURN;
+    WHEN object_not_in_prerequisite_state OR invalid_parameter_value THEN
+        GET STACKED DIAGNOSTICS failure = MESSAGE_TEXT, remedy = PG_EXCEPTION_HINT;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.node_under_settings IS
+    'the node that snowflake_next(layout) would use with these settings added, or why it has none';
+
+-- The role that checks is seldom the one that inserts, which may have its node from ALTER ROLE.
+CREATE FUNCTION idgen_private.server_nodes(layout @extschema@.snowflake_layout)
+RETURNS TABLE (dc integer, worker integer, failure text, remedy text)
+LANGUAGE sql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+    WITH by_role AS (
+        -- What is set for a role in this database comes last, and so wins.
+        SELECT array_agg(assignment ORDER BY setdatabase) AS settings
+        FROM pg_db_role_setting, unnest(setconfig) AS assignment
+        WHERE setrole <> 0 AND assignment ILIKE 'pg_idgen.%'
+          AND setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
+        GROUP BY setrole
+    ), tried AS (
+        SELECT settings, node.*
+        FROM (SELECT settings FROM by_role UNION SELECT '{}') AS each,
+             idgen_private.node_under_settings(layout, settings) AS node
+    )
+    SELECT DISTINCT dc, worker, failure, remedy FROM tried
+    WHERE failure IS NULL
+       OR settings = '{}' AND NOT EXISTS (SELECT FROM tried WHERE failure IS NULL)
+$$;
+COMMENT ON FUNCTION idgen_private.server_nodes IS
+    'the nodes of this connection and of each role that has its own, or a row on why there is none';
+
+CREATE FUNCTION idgen_private.column_nodes(columns idgen_private.check_column[])
+RETURNS TABLE (label text, is_echo boolean, dc integer, worker integer, failure text, remedy text)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT label, is_echo, dc, worker, NULL, NULL
+    FROM unnest(columns) WHERE node_source = 'constant'
+    UNION ALL
+    SELECT unnest(labels), unnest(echoes), node.*
+    FROM (SELECT layout, array_agg(label) AS labels, array_agg(is_echo) AS echoes
+          FROM unnest(columns) WHERE node_source = 'server' GROUP BY layout) AS used,
+         idgen_private.server_nodes(layout) AS node
+$$;
+COMMENT ON FUNCTION idgen_private.column_nodes IS
+    'the node under which each default would draw here, or why it cannot, as far as that is known';
+
+CREATE FUNCTION idgen_private.check_nodes(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE WHEN pg_is_in_recovery() THEN 'warning' ELSE 'error' END, label,
+           format('its default %s: %s',
+                  CASE WHEN pg_is_in_recovery() THEN 'would fail after a promotion'
+                       ELSE 'fails' END, failure),
+           coalesce(nullif(remedy, ''), 'Set pg_idgen.dc and pg_idgen.worker to suit the layout.')
+    FROM idgen_private.column_nodes(columns)
+    WHERE failure IS NOT NULL AND NOT is_echo
+$$;
+COMMENT ON FUNCTION idgen_private.check_nodes IS
+    'defaults whose node is unset, or is one that their layout cannot hold';
+
+-- What snowflake_check() says of this edition's own state.
+
+CREATE FUNCTION idgen_private.check_clock(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    stored record := idgen_private.stored_state();
+    lead_ms bigint := (idgen_private.status()).lead_ms;
+    behind text := format('the clock is %s behind the last ID',
+                          justify_hours(idgen_private.ms_interval(lead_ms)));
+BEGIN
+    IF lead_ms > stored.max_skew_ms THEN
+        RETURN QUERY
+        SELECT 'error', 'clock',
+               format('%s, which is more than max_clock_skew, so snowflake_next %s', behind,
+                      CASE WHEN pg_is_in_recovery() THEN 'would fail after a promotion'
+                           ELSE 'fails' END),
+               'Correct the clock. If it is right now and was ahead before, raise max_clock_skew '
+               'past the gap with snowflake_configure().';
+    ELSIF lead_ms > stored.max_lead_ms + 1000 THEN
+        RETURN QUERY
+        SELECT 'warning', 'clock', behind || ', so new IDs carry a later time than the clock''s',
+               'Check time synchronisation. If the clock is right now, the gap closes by itself.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.check_clock IS 'a clock far behind the IDs';
+
+-- Scripts that tune or grant on every sequence of a database reach these too.
+CREATE FUNCTION idgen_private.check_counters(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT fault.severity, counter::text, fault.problem, format(fault.hint, counter)
+    FROM unnest(idgen_private.all_counters()) AS counter
+    JOIN pg_class ON pg_class.oid = counter
+    JOIN pg_sequence ON seqrelid = counter
+    CROSS JOIN LATERAL (VALUES
+        (relpersistence <> 'p', 'error', 'it is unlogged, so IDs can repeat after a crash',
+         'Run ALTER SEQUENCE %s SET LOGGED.'),
+        ((seqincrement, seqcache, seqcycle, seqmax) <> (1, 1, false, 9223372036854775807), 'error',
+         'it has been altered, so IDs can repeat, fail or come out of order',
+         'Run ALTER SEQUENCE %s INCREMENT 1 CACHE 1 NO CYCLE NO MAXVALUE.'),
+        (EXISTS (SELECT FROM aclexplode(relacl)
+                 WHERE grantee <> relowner AND privilege_type <> 'SELECT'), 'warning',
+         'other roles than its owner may move it, and need not in order to draw',
+         'Revoke their USAGE and UPDATE on sequence %s.')
+    ) AS fault (found, severity, problem, hint)
+    WHERE fault.found
+$$;
+COMMENT ON FUNCTION idgen_private.check_counters IS 'counters that were altered or handed out';
+
 CREATE FUNCTION idgen_private.plain_signature(func oid) RETURNS text
 LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('%s(%s)', proname, (
@@ -6435,7 +6435,7 @@ $$;
 $pg_idgen_objects$;
 
     -- What follows does for the text above what CREATE EXTENSION does for an extension's script.
-    this_version CONSTANT pg_catalog.text := '0.2.0';
+    this_version CONSTANT pg_catalog.text := '0.3.0';
     settings CONSTANT pg_catalog.text[] := ARRAY[
         ['search_path', 'pg_catalog, pg_temp'], ['standard_conforming_strings', 'on'],
         ['check_function_bodies', 'off'], ['client_min_messages', 'warning'],

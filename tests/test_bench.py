@@ -102,7 +102,7 @@ def test_the_floor_is_held_against_our_call_that_lost_the_most():
 def test_without_the_released_build_its_section_is_left_out_with_the_reason(
     installation, monkeypatch, tmp_path, capsys
 ):
-    monkeypatch.setattr("harness.installation.RELEASED_TREE", tmp_path)
+    monkeypatch.setattr("harness.installation.RELEASED_TREES", tmp_path)
     run = SimpleNamespace(installation=installation, report=report.Report("title"), targets=[])
     releases.measure(run)
     assert "scripts/build-released" in capsys.readouterr().err

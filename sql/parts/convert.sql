@@ -2,9 +2,6 @@
 --
 -- Where a function turns enable_seqscan off, it looks single objects up by index. Written as a
 -- join, such a step may scan a whole catalog, and many tables then cost the square of their number.
---
--- snowflake_convert_schema is included apart, since an update must not replace a user's function
--- that has its name.
 
 \include convert/types.sql
 \include convert/find/*.sql
@@ -13,3 +10,4 @@
 \include convert/citus.sql
 \include convert/run.sql
 \include convert/snowflake_convert.sql
+\include convert/snowflake_convert_schema.sql

@@ -22,14 +22,11 @@ COMMENT ON SCHEMA idgen_private IS 'internals of pg_idgen';
 -- The functions name the type before it is complete, since it is made of some of them.
 CREATE TYPE @extschema@.snowflake_layout;
 
-\declared 0.1.0
+\declared types
+\declared functions
 \include layout.sql
 \include layout_order.sql
-\declared 0.2.0
-\include planner.sql
 \include mark.sql
-\include convert.sql
-\include convert/snowflake_convert_schema.sql
-\include new-in-0.2.0.sql
+\include functions.sql
 \include grant_new_objects.sql
 \include grant_mark.sql

@@ -1,7 +1,7 @@
 -- Ordering and hashing for snowflake_layout, which DISTINCT, GROUP BY, UNION and indexes need.
 --
 -- Equal layouts have equal bytes, and there are 16 of them, so the server's functions for uuid
--- serve. They also work in a connection that still has an earlier release's library loaded.
+-- serve.
 
 CREATE FUNCTION @extschema@.snowflake_layout_lt(@extschema@.snowflake_layout, @extschema@.snowflake_layout)
     RETURNS boolean AS 'uuid_lt' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;

@@ -16,17 +16,10 @@ DECLARE
 \include plain/layout/*.sql
 \include plain/values/*.sql
 \include plain/generator/*.sql
-\include convert.sql
-\include convert/snowflake_convert_schema.sql
-\include defaults.sql
-\include column_name.sql
-\include columns.sql
-\include check/*.sql
-\include check/topics/*.sql
+\include tools.sql
 \include check/library/keys.sql
 \include check/library/nodes.sql
 \include plain/generator/check/*.sql
-\include partition.sql
 \include plain/uninstall.sql
 $pg_idgen_objects$;
     state_grants pg_catalog.text := $pg_idgen_objects$

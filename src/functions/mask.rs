@@ -13,21 +13,21 @@ use crate::server::{Local, Text, mask_keys};
 static RECENT: Local<RefCell<Recent>> = Local::new(RefCell::new(Recent::new()));
 
 /// The public form of an ID, under the given key.
-#[sql(since = "0.2.0", immutable, strict, parallel_safe)]
+#[sql(immutable, strict, parallel_safe)]
 #[inline(always)]
 fn id_mask(id: i64, prefix: Text, key: &[u8]) -> Result<TypeId> {
     Ok(RECENT.borrow_mut().mask(id, prefix.stored(), Key::new(key)?)?)
 }
 
 /// The ID behind a public form; NULL for any text that this key and prefix did not make.
-#[sql(since = "0.2.0", immutable, strict, parallel_safe)]
+#[sql(immutable, strict, parallel_safe)]
 #[inline(always)]
 fn id_unmask(masked: Text, prefix: Text, key: &[u8]) -> Result<Option<i64>> {
     Ok(RECENT.borrow_mut().unmask(masked.stored(), prefix.stored(), Key::new(key)?)?)
 }
 
 /// The public form of an ID, under the newest stored key.
-#[sql(since = "0.2.0", name = "id_mask", stable, strict, parallel_safe)]
+#[sql(name = "id_mask", stable, strict, parallel_safe)]
 #[inline(always)]
 fn id_mask_stored(id: i64, prefix: Text) -> Result<TypeId> {
     let newest_first = mask_keys::visible()?;
@@ -35,7 +35,7 @@ fn id_mask_stored(id: i64, prefix: Text) -> Result<TypeId> {
 }
 
 /// The ID behind a public form; NULL for any text that no stored key made with this prefix.
-#[sql(since = "0.2.0", name = "id_unmask", stable, strict, parallel_safe)]
+#[sql(name = "id_unmask", stable, strict, parallel_safe)]
 #[inline(always)]
 fn id_unmask_stored(masked: Text, prefix: Text) -> Result<Option<i64>> {
     let (ciphers, mut recent) = (mask_keys::visible()?, RECENT.borrow_mut());
@@ -45,13 +45,13 @@ fn id_unmask_stored(masked: Text, prefix: Text) -> Result<Option<i64>> {
 }
 
 /// A version 7 UUID as a version 4 that hides its time, as uuidv47 makes it.
-#[sql(since = "0.2.0", immutable, strict, parallel_safe)]
+#[sql(immutable, strict, parallel_safe)]
 fn uuid_mask(id: Uuid, key: &[u8]) -> Result<Uuid> {
     Ok(Key::new(key)?.mask_uuid(id)?)
 }
 
 /// The version 7 UUID behind a version 4 that `uuid_mask` made.
-#[sql(since = "0.2.0", immutable, strict, parallel_safe)]
+#[sql(immutable, strict, parallel_safe)]
 fn uuid_unmask(id: Uuid, key: &[u8]) -> Result<Uuid> {
     Ok(Key::new(key)?.unmask_uuid(id)?)
 }

@@ -15,7 +15,7 @@ struct NodeAndSource {
 }
 
 /// The node that `snowflake_next` would take from this server, and where that number comes from.
-#[sql(since = "0.2.0", stable, strict, parallel_restricted)]
+#[sql(stable, strict, parallel_restricted)]
 fn snowflake_node(layout: Optional<Layout>) -> Result<NodeAndSource> {
     let (Node { dc, worker }, source) = node::of_server(&layout.or_twitter())?;
     Ok(NodeAndSource { dc: dc as i32, worker: worker as i32, source: source.name() })
@@ -28,14 +28,14 @@ struct NodeRow {
 }
 
 /// The node that `snowflake_next(layout)` would use, or its error, without drawing an ID.
-#[sql(since = "0.1.0", private, stable, strict, parallel_safe)]
+#[sql(private, stable, strict, parallel_safe)]
 fn node_from_settings(layout: Layout) -> Result<NodeRow> {
     let (Node { dc, worker }, _) = node::of_server(&layout)?;
     Ok(NodeRow { dc: dc as i32, worker: worker as i32 })
 }
 
 /// Declares that this server is now the only one to draw under the node numbers that it inherited.
-#[sql(since = "0.2.0")]
+#[sql]
 fn snowflake_claim() -> Result<()> {
     if !server::owns_database() {
         return Err(Failure::NotOwner("snowflake_claim()").into());
@@ -54,7 +54,7 @@ struct InheritedNode {
 
 /// The unclaimed nodes that another server drew under, and whether this one has since or was
 /// refused; a NULL node stands for all that found the roster full.
-#[sql(since = "0.2.0", private, parallel_restricted)]
+#[sql(private, parallel_restricted)]
 fn inherited_nodes() -> Result<SetOf<InheritedNode>> {
     let roster = mark::peek_roster()?;
     let rows = roster.inherited(identity::current()?).map(|it| {

@@ -14,14 +14,14 @@ static GENERATOR: Local<RefCell<Option<Generator<Request>>>> = Local::new(RefCel
 static LAST_ID: Local<Cell<Option<i64>>> = Local::new(Cell::new(None));
 
 /// The next Snowflake ID of a node.
-#[sql(since = "0.1.0")]
+#[sql]
 #[inline(always)]
 fn snowflake_next(dc: i32, worker: i32, layout: Optional<StoredLayout>) -> Result<i64> {
     draw(Request { dc, worker, from_settings: false, layout })
 }
 
 /// The next Snowflake ID of the node in `pg_idgen.dc` and `pg_idgen.worker`.
-#[sql(since = "0.1.0", name = "snowflake_next")]
+#[sql(name = "snowflake_next")]
 #[inline(always)]
 fn snowflake_next_from_settings(layout: Optional<StoredLayout>) -> Result<i64> {
     let [dc, worker] = settings::node();
@@ -29,7 +29,7 @@ fn snowflake_next_from_settings(layout: Optional<StoredLayout>) -> Result<i64> {
 }
 
 /// The last Snowflake ID that this connection drew.
-#[sql(since = "0.1.0")]
+#[sql]
 fn snowflake_lastval() -> Result<i64> {
     Ok(LAST_ID.get().ok_or(Failure::NothingDrawn)?)
 }

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::server::{Optional, Timestamp};
 
 /// The fields of a Snowflake ID.
-#[sql_row(since = "0.1.0", name = "snowflake_decode")]
+#[sql_row(name = "snowflake_decode")]
 struct Decoded {
     generated_at: Timestamp,
     dc: i32,
@@ -16,7 +16,7 @@ struct Decoded {
 }
 
 /// The fields of a Snowflake ID.
-#[sql(since = "0.1.0", immutable, strict, parallel_safe)]
+#[sql(immutable, strict, parallel_safe)]
 fn snowflake_decode(id: i64, layout: Optional<Layout>) -> Result<Decoded> {
     let Parts { time, node, sequence } = layout.or_twitter().decode(id)?;
     // No field has more than 31 bits.
@@ -25,14 +25,14 @@ fn snowflake_decode(id: i64, layout: Optional<Layout>) -> Result<Decoded> {
 }
 
 /// When a Snowflake ID was made.
-#[sql(since = "0.1.0", immutable, strict, parallel_safe)]
+#[sql(immutable, strict, parallel_safe)]
 #[inline(always)]
 fn snowflake_time(id: i64, layout: Optional<Layout>) -> Result<Timestamp> {
     Ok(layout.or_twitter().time(id)?.try_into()?)
 }
 
 /// The Snowflake ID with these fields.
-#[sql(since = "0.1.0", immutable, strict, parallel_safe)]
+#[sql(immutable, strict, parallel_safe)]
 fn snowflake_encode(
     generated_at: Timestamp,
     dc: i32,
@@ -48,13 +48,13 @@ fn snowflake_encode(
 /// The smallest Snowflake ID of a time, as a bound for ranges and partitions.
 ///
 /// Its symbol is also the planner's support function, for the reason in sql/parts/planner.sql.
-#[sql(since = "0.1.0", immutable, strict, parallel_safe, supports_planner)]
+#[sql(immutable, strict, parallel_safe, supports_planner)]
 fn snowflake_floor(at: Timestamp, layout: Optional<Layout>) -> i64 {
     layout.or_twitter().floor(at.into())
 }
 
 /// The largest Snowflake ID of a time.
-#[sql(since = "0.2.0", immutable, strict, parallel_safe)]
+#[sql(immutable, strict, parallel_safe)]
 fn snowflake_ceil(at: Timestamp, layout: Optional<Layout>) -> i64 {
     layout.or_twitter().ceil(at.into())
 }

@@ -25,7 +25,7 @@ struct Status {
 }
 
 /// The row behind `snowflake_status`.
-#[sql(since = "0.1.0", private, parallel_restricted)]
+#[sql(private, parallel_restricted)]
 fn status() -> Result<Status> {
     let mark = mark::peek()?;
     let (status, mark) = (server::state()?.status(&Backend::Drawing, mark), mark.time());
@@ -47,7 +47,7 @@ fn status() -> Result<Status> {
 }
 
 /// Gives up a mark that a wrong clock left in the future, at the risk of repeats (superuser only).
-#[sql(since = "0.1.0")]
+#[sql]
 fn snowflake_reset() -> Result<()> {
     if !server::is_superuser() {
         return Err(Failure::NotSuperuser.into());
@@ -76,7 +76,7 @@ fn snowflake_reset() -> Result<()> {
 
 /// Gives a new mark the value that it had before `DROP EXTENSION`. The install script calls this
 /// once, and then drops it.
-#[sql(since = "0.1.0", private)]
+#[sql(private)]
 fn restore_mark() -> Result<()> {
     server::state()?.restore_mark(&mut Backend::Drawing.lock_mark()?)
 }

@@ -12,28 +12,27 @@ use crate::random;
 use crate::server::{Backend, Local, Text, join};
 
 /// A version 7 UUID as a ULID, rising across all connections.
-#[sql(since = "0.2.0", strict, parallel_safe)]
+#[sql(strict, parallel_safe)]
 #[inline(always)]
 fn ulid_next() -> Result<Ascii<26>> {
     Ok(text::ulid(uuid_v7()?))
 }
 
 /// A version 7 UUID as a TypeID, rising across all connections.
-#[sql(since = "0.2.0", strict, parallel_safe)]
+#[sql(strict, parallel_safe)]
 #[inline(always)]
 fn typeid_next(prefix: Prefix) -> Result<TypeId> {
     Ok(text::typeid(uuid_v7()?, &prefix))
 }
 
 /// A KSUID: the second and 128 random bits.
-#[sql(since = "0.2.0", strict, parallel_safe)]
+#[sql(strict, parallel_safe)]
 fn ksuid_next() -> Result<Ascii<27>> {
     Ok(text::ksuid(Backend::Drawing.now().ms, random::u128())?)
 }
 
 /// A NanoID: random characters of an alphabet.
 #[sql(
-    since = "0.2.0",
     strict,
     parallel_safe,
     defaults(size = "21", alphabet = join!("'", Alphabet::URL_SAFE, "'"))
@@ -58,7 +57,7 @@ fn nanoid_next(size: i32, alphabet: Text) -> Result<String> {
 }
 
 /// A CUID2: 24 characters that reveal nothing.
-#[sql(since = "0.2.0", strict, parallel_safe)]
+#[sql(strict, parallel_safe)]
 fn cuid2_next() -> Ascii<24> {
     /// Made at the first call, so no two backends inherit the same one.
     static SOURCE: Local<RefCell<Option<Cuid2>>> = Local::new(RefCell::new(None));

@@ -7,13 +7,13 @@ use crate::error::Result;
 use crate::server::Text;
 
 /// The UUID that 16 bytes hold in an order: rfc, mysql or microsoft.
-#[sql(since = "0.2.0", immutable, strict, parallel_safe)]
+#[sql(immutable, strict, parallel_safe)]
 fn uuid_from_bytes(bytes: &[u8], byte_order: Text) -> Result<Uuid> {
     Ok(ByteOrder::from_text(byte_order.for_parser())?.read(bytes)?)
 }
 
 /// The 16 bytes of a UUID in an order: rfc, mysql or microsoft.
-#[sql(since = "0.2.0", immutable, strict, parallel_safe)]
+#[sql(immutable, strict, parallel_safe)]
 fn uuid_to_bytes(id: Uuid, byte_order: Text) -> Result<Vec<u8>> {
     Ok(ByteOrder::from_text(byte_order.for_parser())?.write(id).to_vec())
 }

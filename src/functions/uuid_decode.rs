@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::server::{MacAddress, Timestamp};
 
 /// The fields of a UUID; NULL where its version has none.
-#[sql_row(since = "0.1.0", name = "uuid_decode")]
+#[sql_row(name = "uuid_decode")]
 struct Decoded {
     version: Option<i32>,
     variant: &'static str,
@@ -19,7 +19,7 @@ struct Decoded {
 }
 
 /// The fields of any UUID.
-#[sql(since = "0.1.0", immutable, strict, parallel_safe)]
+#[sql(immutable, strict, parallel_safe)]
 fn uuid_decode(id: Uuid) -> Decoded {
     let decoded = uuid::decode(id);
     let (domain, local_id) = decoded.local.unzip();
@@ -35,44 +35,44 @@ fn uuid_decode(id: Uuid) -> Decoded {
 }
 
 /// When a UUID of version 1, 2, 6 or 7 was made, else NULL.
-#[sql(since = "0.1.0", immutable, strict, parallel_safe)]
+#[sql(immutable, strict, parallel_safe)]
 fn uuid_time(id: Uuid) -> Option<Timestamp> {
     uuid::time(id).map(Timestamp::from)
 }
 
 /// When a version 7 UUID was made; NULL for any other.
-#[sql(since = "0.2.0", immutable, strict, parallel_safe)]
+#[sql(immutable, strict, parallel_safe)]
 #[inline(always)]
 fn uuid_v7_time(id: Uuid) -> Option<Timestamp> {
     uuid::v7_time(id).map(Timestamp::from)
 }
 
 /// The largest version 7 UUID of a time.
-#[sql(since = "0.2.0", immutable, strict, parallel_safe)]
+#[sql(immutable, strict, parallel_safe)]
 fn uuid_v7_ceil(at: Timestamp) -> Uuid {
     uuid::v7_ceil(at.into())
 }
 
 /// The smallest version 7 UUID of a time, as a bound for ranges and partitions.
-#[sql(since = "0.1.0", immutable, strict, parallel_safe)]
+#[sql(immutable, strict, parallel_safe)]
 fn uuid_v7_floor(at: Timestamp) -> Uuid {
     uuid::v7_floor(at.into())
 }
 
 /// The smallest version 6 UUID of a time, as a bound for ranges and partitions.
-#[sql(since = "0.2.0", immutable, strict, parallel_safe)]
+#[sql(immutable, strict, parallel_safe)]
 fn uuid_v6_floor(at: Timestamp) -> Uuid {
     uuid::v6_floor(at.into())
 }
 
 /// The version 6 UUID with the fields of a version 1.
-#[sql(since = "0.1.0", immutable, strict, parallel_safe)]
+#[sql(immutable, strict, parallel_safe)]
 fn uuid_v1_to_v6(id: Uuid) -> Result<Uuid> {
     Ok(uuid::v1_to_v6(id)?)
 }
 
 /// The version 1 UUID with the fields of a version 6.
-#[sql(since = "0.1.0", immutable, strict, parallel_safe)]
+#[sql(immutable, strict, parallel_safe)]
 fn uuid_v6_to_v1(id: Uuid) -> Result<Uuid> {
     Ok(uuid::v6_to_v1(id)?)
 }

@@ -8,54 +8,54 @@ use crate::random;
 use crate::server::{self, Backend, Text, Timestamp, settings};
 
 /// A version 1 UUID: time and node.
-#[sql(since = "0.1.0", strict, parallel_safe)]
+#[sql(strict, parallel_safe)]
 #[inline(always)]
 fn uuid_v1() -> Result<Uuid> {
     uuid::v1(server::state()?, &Backend::Drawing, settings::uuid_node()?)
 }
 
 /// A version 2 (DCE Security) UUID for a person, group or org.
-#[sql(since = "0.1.0", strict, parallel_safe)]
+#[sql(strict, parallel_safe)]
 fn uuid_v2(domain: Text, local_id: i64) -> Result<Uuid> {
     let domain = Domain::from_text(domain.for_parser())?;
     uuid::v2(server::state()?, &Backend::Drawing, domain, local_id)
 }
 
 /// A version 4 UUID: random.
-#[sql(since = "0.1.0", strict, parallel_safe)]
+#[sql(strict, parallel_safe)]
 #[inline(always)]
 fn uuid_v4() -> Uuid {
     uuid::v4(random::u128())
 }
 
 /// A version 6 UUID: time and node, rising across all connections.
-#[sql(since = "0.1.0", strict, parallel_safe)]
+#[sql(strict, parallel_safe)]
 #[inline(always)]
 fn uuid_v6() -> Result<Uuid> {
     uuid::v6(server::state()?, &Backend::Drawing, settings::uuid_node()?)
 }
 
 /// A version 7 UUID: time and random bits, rising across all connections.
-#[sql(since = "0.1.0", strict, parallel_safe)]
+#[sql(strict, parallel_safe)]
 #[inline(always)]
 pub(super) fn uuid_v7() -> Result<Uuid> {
     uuid::v7(server::state()?, &Backend::Drawing, random::u64())
 }
 
 /// A version 7 UUID of the given millisecond, for backfills.
-#[sql(since = "0.1.0", name = "uuid_v7", strict, parallel_safe)]
+#[sql(name = "uuid_v7", strict, parallel_safe)]
 fn uuid_v7_at(at: Timestamp) -> Result<Uuid> {
     Ok(uuid::v7_at(at.into(), random::u64())?)
 }
 
 /// A version 1 UUID of the given microsecond, with a random node, for backfills.
-#[sql(since = "0.2.0", name = "uuid_v1", strict, parallel_safe)]
+#[sql(name = "uuid_v1", strict, parallel_safe)]
 fn uuid_v1_at(at: Timestamp) -> Result<Uuid> {
     Ok(uuid::v1_at(at.into(), random::u64())?)
 }
 
 /// A version 6 UUID of the given microsecond, with a random node, for backfills.
-#[sql(since = "0.2.0", name = "uuid_v6", strict, parallel_safe)]
+#[sql(name = "uuid_v6", strict, parallel_safe)]
 fn uuid_v6_at(at: Timestamp) -> Result<Uuid> {
     Ok(uuid::v6_at(at.into(), random::u64())?)
 }

@@ -32,28 +32,28 @@ macro_rules! overloads {
      $uuid_text:ident, $uuid_bytea:ident, $text_text:ident, $text_bytea:ident) => {
         #[doc = $start]
         /// UUID of a name, hashed as UTF-8, in a namespace.
-        #[sql(since = "0.1.0", name = $name, immutable, strict, parallel_safe)]
+        #[sql(name = $name, immutable, strict, parallel_safe)]
         fn $uuid_text(ns: Uuid, name: Text) -> Uuid {
             $hash(ns, name.utf8())
         }
 
         #[doc = $start]
         /// UUID of some bytes in a namespace.
-        #[sql(since = "0.1.0", name = $name, immutable, strict, parallel_safe)]
+        #[sql(name = $name, immutable, strict, parallel_safe)]
         fn $uuid_bytea(ns: Uuid, name: &[u8]) -> Uuid {
             $hash(ns, name)
         }
 
         #[doc = $start]
         /// UUID of a name, hashed as UTF-8, in a namespace: dns, url, oid, x500 or a UUID.
-        #[sql(since = "0.1.0", name = $name, immutable, strict, parallel_safe)]
+        #[sql(name = $name, immutable, strict, parallel_safe)]
         fn $text_text(ns: Text, name: Text) -> Result<Uuid> {
             Ok($hash(namespace(ns)?, name.utf8()))
         }
 
         #[doc = $start]
         /// UUID of some bytes in a namespace: dns, url, oid, x500 or a UUID.
-        #[sql(since = "0.1.0", name = $name, immutable, strict, parallel_safe)]
+        #[sql(name = $name, immutable, strict, parallel_safe)]
         fn $text_bytea(ns: Text, name: &[u8]) -> Result<Uuid> {
             Ok($hash(namespace(ns)?, name))
         }
@@ -68,13 +68,13 @@ overloads!("uuid_v8", uuid::v8, "The version 8 (SHA-256)":
     v8_uuid_text, v8_uuid_bytea, v8_text_text, v8_text_bytea);
 
 /// The version 3 (MD5) UUID of a name alone, hashed as UTF-8, as in Java's nameUUIDFromBytes.
-#[sql(since = "0.2.0", name = "uuid_v3_bare", immutable, strict, parallel_safe)]
+#[sql(name = "uuid_v3_bare", immutable, strict, parallel_safe)]
 fn v3_bare_text(name: Text) -> Uuid {
     uuid::v3_bare(name.utf8())
 }
 
 /// The version 3 (MD5) UUID of some bytes alone, as in Java's nameUUIDFromBytes.
-#[sql(since = "0.2.0", name = "uuid_v3_bare", immutable, strict, parallel_safe)]
+#[sql(name = "uuid_v3_bare", immutable, strict, parallel_safe)]
 fn v3_bare_bytea(name: &[u8]) -> Uuid {
     uuid::v3_bare(name)
 }

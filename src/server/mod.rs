@@ -35,7 +35,7 @@ pub use timestamp::{Date, LocalTimestamp, Timestamp};
 pgrx::pg_module_magic!(name, version);
 
 // The install script, where `cargo pgrx` looks for it. `make schema` writes that file.
-pgrx::extension_sql_file!("../../sql/pg_idgen--0.2.0.sql", name = "script", bootstrap);
+pgrx::extension_sql_file!("../../sql/pg_idgen--0.3.0.sql", name = "script", bootstrap);
 
 /// Runs in the postmaster when the library is preloaded, so it must not touch shared state or
 /// the random generator, whose stream every backend would inherit.

@@ -10,7 +10,7 @@ import pytest
 from mysql.helpers import draw, on_one_server, status
 
 from harness import process
-from harness.installation import RELEASED_COMMIT, RELEASED_TREE, clone_has_released_commit
+from harness.installation import RELEASED, RELEASED_TREE, RELEASES, clone_has_released_commit
 from harness.mysql import Server
 from support import rising
 
@@ -60,7 +60,7 @@ def released_build():
     reason = "THE UPGRADE FROM 0.1.0 IS NOT TESTED: " + (
         "its library is not built; run scripts/build-released mysql"
         if in_clone
-        else f"its commit, {RELEASED_COMMIT}, is not in this clone"
+        else f"its commit, {RELEASES[RELEASED]}, is not in this clone"
     )
     if in_clone and os.environ.get("CI"):
         pytest.fail(reason)

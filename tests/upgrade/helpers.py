@@ -3,7 +3,7 @@
 import re
 
 from harness import process
-from harness.installation import CURRENT, RELEASED, RELEASED_TREE
+from harness.installation import CURRENT
 from manual import assert_runs_as_shown, blocks
 from support import NEXT, draw, owned_database, rising
 
@@ -24,12 +24,12 @@ MEMBERS = """
 class Shop:
     """A server on the released files, where the role `shop` owns a database with the extension."""
 
-    def __init__(self, server):
-        self.server = server
+    def __init__(self, server, tree):
+        self.server, self.tree, self.release = server, tree, tree.name
         self.installation = server.installation
         with owned_database(server) as db:
             db.execute("CREATE EXTENSION pg_idgen")
-            assert version(db) == RELEASED
+            assert version(db) == self.release
 
     def connect(self, user="shop"):
         """A connection that has no library yet."""
@@ -37,7 +37,7 @@ class Shop:
 
     def old_connection(self, user="shop"):
         """A connection that keeps the released library, whatever is installed later."""
-        return self._loaded(user, RELEASED_TREE)
+        return self._loaded(user, self.tree)
 
     def new_connection(self, user="shop"):
         """A connection with the current library."""
@@ -76,7 +76,7 @@ class Shop:
     def update(self, user="shop"):
         with self.connect(user) as db:
             db.execute(UPDATE)
-            assert version(db) == CURRENT != RELEASED
+            assert version(db) == CURRENT != self.release
 
     def fresh_database(self):
         """The superuser's connection to `fresh`, with the same owner and no extension yet."""

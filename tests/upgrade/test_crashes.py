@@ -7,7 +7,7 @@ import pytest
 from faults.test_crash import CALLS, NO_OTHER_FLUSH
 from upgrade.helpers import UPDATE, version
 
-from harness.installation import CURRENT, RELEASED
+from harness.installation import CURRENT
 from support import T, draw, rising
 
 
@@ -15,7 +15,8 @@ from support import T, draw, rising
     ("stage", "last"),
     [
         ("not installed", "old"),
-        *itertools.product(["installed", "updating", "updated"], ["old", "new"]),
+        *itertools.product(["installed", "updating"], ["old", "new"]),
+        ("updated", "new"),
         ("taken back", "new"),
     ],
 )
@@ -54,7 +55,7 @@ def test_ids_rise_after_a_crash_whichever_library_moved_the_mark_last(
     server.set_clock(T)
     server.start()
     db = shop.old_connection() if stage == "taken back" else shop.new_connection()
-    assert version(db) == (CURRENT if stage == "updated" else RELEASED)
+    assert version(db) == (CURRENT if stage == "updated" else shop.release)
     draw_each(db)
 
     # The upgrade can be finished, and keeps the mark that is now ahead of the clock.

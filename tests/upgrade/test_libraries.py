@@ -1,13 +1,12 @@
-"""The current library beside the released one, on the released catalog and after the update."""
+"""The current library beside the released one, between the install and the update."""
 
 import subprocess
 from datetime import timedelta
 
 import pytest
-from upgrade.helpers import MEMBERS, RISING, assert_page_runs, assert_rise_in_turns, version
+from upgrade.helpers import MEMBERS, RISING, assert_page_runs, assert_rise_in_turns
 
-from harness.installation import RELEASED
-from support import HOUR, NEXT, T, draw, lead, rising, together
+from support import HOUR, T, draw, lead, rising, together
 
 #: An argument for each parameter of a released function, by its name and type.
 ARGUMENTS = {
@@ -98,14 +97,12 @@ def test_both_libraries_move_the_mark_and_each_accepts_the_others(new_shop):
     assert rising(ids)
 
 
-@pytest.mark.parametrize("catalog", ["released", "updated"])
-def test_every_released_function_answers_alike_on_both_libraries(new_shop, catalog):
+@pytest.mark.parametrize("release", ["0.1.0"])
+def test_every_function_of_the_first_release_answers_alike_on_both_libraries(new_shop):
     shop = new_shop({"pg_idgen.dc": 2, "pg_idgen.worker": 4})
     old, new = shop.side_by_side("postgres")
     calls = calls_of_c_functions(old)
     assert len(calls) > 40
-    if catalog == "updated":
-        shop.update()
 
     for call, varies in calls.items():
         was, now = old.value(call), new.value(call)
@@ -133,56 +130,15 @@ def test_a_layout_passes_between_the_libraries_stored_and_in_binary(shop):
         assert db.column(f"SELECT layout = {layout} FROM layouts") == [True, True]
 
 
+PAGES = ["README.md", *(f"docs/{name}.md" for name in ("reference", "layouts", "migrating"))]
+ADDED_IN_0_2 = [f"docs/{name}.md" for name in ("partitions", "public-ids", "check")]
+
+
 @pytest.mark.parametrize(
-    "page", ["README.md", *(f"docs/{name}.md" for name in ("reference", "layouts", "migrating"))]
+    ("release", "page"),
+    [*(("0.1.0", page) for page in PAGES), *(("0.2.0", page) for page in PAGES + ADDED_IN_0_2)],
 )
-def test_the_released_manual_runs_on_the_new_library_and_the_old_catalog(shop, released_tree, page):
+def test_a_released_manual_runs_after_the_update(shop, page):
     shop.install()
-    assert_page_runs(shop.server, released_tree / page, "postgres")
-    assert version(shop.new_connection()) == RELEASED
-
-
-def test_an_old_connection_draws_on_after_the_update(new_shop):
-    shop = new_shop(fake_clock=True)
-    old, new = shop.side_by_side()
-    old.execute(f"CREATE TABLE t (id bigint PRIMARY KEY DEFAULT {NEXT})")
-    old.execute("PREPARE add AS INSERT INTO t DEFAULT VALUES RETURNING id")
-    shop.server.set_clock(T)
-    ids = old.column("EXECUTE add")
     shop.update()
-    ids += old.column("EXECUTE add") + draw(new)
-    assert_rise_in_turns([old, new], turns=2)
-
-    shop.server.set_clock(T + timedelta(seconds=5))
-    ids += old.column("EXECUTE add")
-    assert new.value("SELECT mark FROM snowflake_status") == T + timedelta(seconds=6)
-    assert rising(ids + draw(new))
-    assert shop.is_old(old)
-
-
-@pytest.mark.parametrize(
-    "statement",
-    [
-        "SELECT count(*) FROM kinds a JOIN kinds b USING (layout)",
-        "SELECT count(*) FROM kinds WHERE layout IN (SELECT layout FROM kinds WHERE n = 1)",
-        "SELECT count(*) FROM kinds WHERE layout IN ('js53', 'discord') AND layout <> 'js53'",
-        "ANALYZE kinds; SELECT reltuples FROM pg_class WHERE relname = 'kinds'",
-    ],
-    ids=["join", "subquery", "list", "analyze"],
-)
-def test_what_an_old_connection_did_with_layouts_it_still_does_after_the_update(shop, statement):
-    def result(db):
-        cursor = db.execute(statement)
-        while cursor.nextset():
-            pass
-        return cursor.fetchall()
-
-    old, _ = shop.side_by_side()
-    old.execute("""
-        CREATE TABLE kinds AS
-        SELECT n, (ARRAY['twitter', 'js53', 'discord'])[n % 3 + 1]::snowflake_layout AS layout
-        FROM generate_series(1, 300) n
-    """)
-    before = result(old)
-    shop.update()
-    assert result(old) == before
+    assert_page_runs(shop.server, shop.tree / page, "postgres")

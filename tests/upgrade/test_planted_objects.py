@@ -7,7 +7,7 @@ import pytest
 from faults.test_privileges import TRAP, TRAPS
 from upgrade.helpers import UPDATE, members, version
 
-from harness.installation import CURRENT, RELEASED
+from harness.installation import CURRENT
 from support import draw, rising
 
 #: What the extension's objects are, whatever else the database holds.
@@ -115,14 +115,15 @@ def test_a_planted_object_with_a_new_objects_name_is_never_adopted(shop, fresh, 
                 with db.transaction():
                     db.execute(UPDATE)
             except psycopg.Error as error:
-                assert "already exists" in str(error), command
-                assert version(db) == RELEASED
+                assert re.search("already exists|is not a member", str(error)), command
+                assert version(db) == shop.release
             else:
                 # The extension keeps this one in its private schema.
                 assert definitions(db) == expected, command
     assert_updates_cleanly(shop, db, fresh)
 
 
+@pytest.mark.parametrize("release", ["0.1.0"])
 @pytest.mark.parametrize("link", ["COMMUTATOR", "NEGATOR"])
 def test_no_new_operator_links_to_a_planted_one(shop, fresh, added, link):
     db = shop.connect()
@@ -136,6 +137,6 @@ def test_no_new_operator_links_to_a_planted_one(shop, fresh, added, link):
         db.execute(UPDATE)
     except psycopg.Error as error:
         assert "ran as" not in str(error)
-        assert version(db) == RELEASED
+        assert version(db) == shop.release
     else:
         assert definitions(db) == definitions(fresh)

@@ -3,10 +3,10 @@
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
-import psycopg
 import pytest
 from upgrade.helpers import (
     CURRENT,
+    MEMBERS,
     UPDATE,
     assert_page_runs,
     assert_rise_in_turns,
@@ -15,7 +15,6 @@ from upgrade.helpers import (
     version,
 )
 
-from harness.installation import RELEASED
 from harness.process import ROOT, wait_until
 from support import NEXT, draw, fails, rising, schema_of, visitor
 
@@ -36,14 +35,20 @@ DEFAULT_PRIVILEGES = {
 }
 
 
-def kept(objects):
-    """Leaves out the converter's private objects, which the update makes anew."""
-    return {(kind, name) for kind, name in objects if not name.startswith("idgen_private.convert_")}
+def kept(db):
+    """The extension's objects, less the private ones in SQL, which the update makes anew."""
+    remade = db.column(f"""
+        SELECT object.identity FROM {MEMBERS}
+        WHERE object.schema = 'idgen_private' AND object.type IN ('function', 'type')
+          AND NOT EXISTS (SELECT FROM pg_proc WHERE oid = objid AND probin IS NOT NULL)
+    """)
+    return {name for _, name in members(db)} - set(remade)
 
 
 @pytest.mark.parametrize("user", ["shop", "postgres"], ids=["owner", "superuser"])
 def test_an_update_under_load_fails_no_insert_and_gives_a_fresh_installs_schema(shop, user):
-    connections = shop.side_by_side()
+    shop.install()
+    connections = [shop.new_connection(), shop.new_connection()]
     connections[0].execute(f"""
         CREATE TABLE t (
             id bigint PRIMARY KEY DEFAULT {NEXT},
@@ -88,7 +93,7 @@ def test_an_uncommitted_update_blocks_no_generator_and_rolls_back_whole(shop):
     updater = shop.connect()
     with updater.transaction(force_rollback=True):
         updater.execute(UPDATE)
-        assert version(updater) == CURRENT != RELEASED
+        assert version(updater) == CURRENT != shop.release
         for db in connections:
             db.execute("SET lock_timeout = '10s'")
         assert_rise_in_turns(connections)
@@ -96,17 +101,12 @@ def test_an_uncommitted_update_blocks_no_generator_and_rolls_back_whole(shop):
     assert_rise_in_turns(connections)
 
 
-def test_an_update_from_an_old_connection_is_whole_or_changes_nothing(shop):
+def test_an_update_from_an_old_connection_changes_nothing(shop):
     old, _ = shop.side_by_side()
     before = schema_of(shop.server, "shop")
-    try:
+    with fails("42883", "pg_idgen.so"):
         old.execute(UPDATE)
-    except psycopg.Error:
-        # Its library may lack what the script names. A new connection is the remedy.
-        assert schema_of(shop.server, "shop") == before
-        shop.update()
-    shop.fresh_database().execute("CREATE EXTENSION pg_idgen")
-    assert schema_of(shop.server, "shop") == schema_of(shop.server, "fresh")
+    assert schema_of(shop.server, "shop") == before
     assert rising(draw(old, 2))
 
 
@@ -119,7 +119,7 @@ def test_an_ordinary_role_cannot_update(shop):
 
 def test_the_update_keeps_users_grants_and_revokes_and_so_does_a_dump(shop):
     db, admin = visitor(shop.server, "shop"), shop.connect("postgres")
-    released, installed = members(admin), privileges(admin)
+    names, installed = kept(admin), privileges(admin)
     admin.execute("""
         REVOKE USAGE ON SCHEMA idgen_private FROM PUBLIC;
         GRANT USAGE ON SCHEMA idgen_private TO shop;
@@ -136,10 +136,10 @@ def test_the_update_keeps_users_grants_and_revokes_and_so_does_a_dump(shop):
     shop.install()
     shop.update()
 
-    names = {name for _, name in kept(released)}
     assert "public.snowflake_convert" in {name.split("(")[0] for name in names}
-    for each in privileges(admin) ^ before:
-        assert each[0] not in names
+    assert {each for each in privileges(admin) if each[0] in names} == {
+        each for each in before if each[0] in names
+    }
     assert rising(draw(db, 2))
     for refused in ["uuid_v4()", "* FROM snowflake_status", "* FROM idgen_private.mark"]:
         with fails("42501"):
@@ -157,7 +157,7 @@ def test_the_update_keeps_views_and_every_object_that_one_could_depend_on(shop):
     def results(db):
         return {name: db.rows(f"SELECT * FROM {name}") for name in VIEWS}
 
-    db = shop.old_connection()
+    db = shop.connect()
     for name, query in VIEWS.items():
         db.execute(f"CREATE VIEW {name} AS {query}")
     public_objects = """
@@ -169,7 +169,8 @@ def test_the_update_keeps_views_and_every_object_that_one_could_depend_on(shop):
     before, objects = results(db), set(db.rows(public_objects))
     shop.install()
     shop.update()
-    assert results(db) == results(shop.new_connection()) == before
+    db = shop.new_connection()
+    assert results(db) == before
     assert objects <= set(db.rows(public_objects))
 
 
@@ -177,7 +178,7 @@ def test_the_update_keeps_views_and_every_object_that_one_could_depend_on(shop):
 def test_new_objects_get_a_fresh_installs_privileges_whatever_the_defaults(shop, defaults):
     visitor(shop.server, "shop")
     updated, fresh = shop.connect("postgres"), shop.fresh_database()
-    released, before = members(updated), privileges(updated)
+    old, before = kept(updated), privileges(updated)
     for db in (updated, fresh):
         for rule in DEFAULT_PRIVILEGES[defaults].split("; "):
             db.execute(f"ALTER DEFAULT PRIVILEGES FOR ROLE postgres, shop {rule}")
@@ -185,9 +186,9 @@ def test_new_objects_get_a_fresh_installs_privileges_whatever_the_defaults(shop,
     shop.update()
     fresh.execute("CREATE EXTENSION pg_idgen")
 
-    added = {name for _, name in members(updated) - kept(released)}
-    dropped = {name for _, name in released - kept(released)}
-    before = {each for each in before if each[0] not in added | dropped}
+    old &= kept(updated)
+    added = {name for _, name in members(updated)} - old
+    before = {each for each in before if each[0] in old}
     expected = {each for each in privileges(fresh) if each[0] in added}
     assert expected, "the update adds no object that has privileges"
     assert privileges(updated) == before | expected

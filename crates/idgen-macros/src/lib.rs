@@ -14,7 +14,6 @@ use proc_macro::TokenStream;
 ///
 /// | Option | |
 /// |---|---|
-/// | `since = "0.2.0"` | Required. The release whose update script creates the function. |
 /// | `immutable`, `stable` | Otherwise `VOLATILE` |
 /// | `strict` | A NULL argument gives NULL. Otherwise it is an error. |
 /// | `parallel_safe`, `parallel_restricted` | Otherwise `PARALLEL UNSAFE` |
@@ -31,7 +30,7 @@ pub fn sql(options: TokenStream, function: TokenStream) -> TokenStream {
 }
 
 /// Lets a PostgreSQL function return a struct, whose fields become its `OUT` parameters. With
-/// `name` and `since`, they become a composite type instead.
+/// `name`, they become a composite type instead.
 #[proc_macro_attribute]
 pub fn sql_row(options: TokenStream, row: TokenStream) -> TokenStream {
     postgres::row(options.into(), row.into()).unwrap_or_else(syn::Error::into_compile_error).into()

@@ -14,7 +14,6 @@ use syn::{
 
 #[derive(Default)]
 struct Options {
-    since: Option<String>,
     name: Option<String>,
     volatility: Option<&'static str>,
     parallel: Option<&'static str>,
@@ -32,7 +31,6 @@ impl Options {
         let parser = syn::meta::parser(|option| {
             let text = || option.value()?.parse::<LitStr>().map(|text| Some(text.value()));
             match option.path.require_ident()?.to_string().as_str() {
-                "since" => options.since = text()?,
                 "name" => options.name = text()?,
                 "immutable" => options.volatility = Some("IMMUTABLE"),
                 "stable" => options.volatility = Some("STABLE"),
@@ -65,15 +63,11 @@ impl Options {
         let strict = if self.strict { " STRICT" } else { "" };
         format!("{volatility}{strict} PARALLEL {}", self.parallel.unwrap_or("UNSAFE"))
     }
+}
 
-    /// Puts SQL into the library, where scripts/schema finds it. That script sorts by what comes
-    /// before the SQL: the release, then `stage`, so that a type precedes its functions.
-    fn declare(&self, stage: u8, sql: TokenStream) -> Result<TokenStream> {
-        let since = self.since.as_ref();
-        let since = since.ok_or_else(|| Error::new(Span::call_site(), "`since` is missing"))?;
-        let heading = format!("{since} {stage} ");
-        Ok(quote!(crate::server::declare!(#heading, #sql, "\n\0");))
-    }
+/// Puts SQL into the library, where scripts/schema finds it by its `kind`.
+fn declare(kind: &str, sql: TokenStream) -> TokenStream {
+    quote!(crate::server::declare!(#kind, " ", #sql, "\n\0");)
 }
 
 /// An argument of a function, or a field of a row.
@@ -165,9 +159,9 @@ pub fn function(options: TokenStream, item: TokenStream) -> Result<TokenStream> 
             "COMMENT ON FUNCTION ", #name, "(", #types, ") IS\n",
             "    '", #comment, #comment_end, "';\n"
         };
-        options.declare(2, sql)
+        declare("functions", sql)
     });
-    let declarations = declarations.collect::<Result<TokenStream>>()?;
+    let declarations = declarations.collect::<TokenStream>();
 
     let names = arguments.iter().map(|argument| &argument.name);
     let refuse_nulls = (!options.strict).then(|| quote!(call.refuse_nulls([#(#names),*])?;));
@@ -207,7 +201,7 @@ pub fn row(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
             "CREATE TYPE ", #name, " AS (\n    ", #fields, "\n);\n",
             "COMMENT ON TYPE ", #name, " IS '", #comment, "';\n"
         };
-        (name, quote!(""), options.declare(1, sql)?)
+        (name, quote!(""), declare("types", sql))
     } else {
         ("record".into(), list(&fields, |name| format!("OUT {name} ")), quote!())
     };

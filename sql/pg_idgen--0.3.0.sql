@@ -41,6 +41,84 @@ CREATE TYPE @extschema@.uuid_decode AS (
 );
 COMMENT ON TYPE @extschema@.uuid_decode IS 'the fields of a UUID; NULL where its version has none';
 
+CREATE FUNCTION @extschema@.cuid2_next()
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'pg_idgen_cuid2_next' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.cuid2_next() IS
+    'a CUID2: 24 characters that reveal nothing';
+
+CREATE FUNCTION @extschema@.id_inspect(id text, OUT kind text, OUT generated_at timestamptz, OUT details jsonb)
+    RETURNS SETOF record
+    AS 'MODULE_PATHNAME', 'pg_idgen_id_inspect' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.id_inspect(text) IS
+    'a row for each way to read an ID of unknown origin, the likeliest first';
+
+CREATE FUNCTION @extschema@.id_mask(id bigint, prefix text)
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'pg_idgen_id_mask_stored' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.id_mask(bigint, text) IS
+    'the public form of an ID, under the newest stored key';
+
+CREATE FUNCTION @extschema@.id_mask(id bigint, prefix text, key bytea)
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'pg_idgen_id_mask' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.id_mask(bigint, text, bytea) IS
+    'the public form of an ID, under the given key';
+
+CREATE FUNCTION @extschema@.id_time(id text)
+    RETURNS timestamptz
+    AS 'MODULE_PATHNAME', 'pg_idgen_id_time' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.id_time(text) IS
+    'when a UUID, ULID, TypeID, KSUID, ObjectId, xid or TSID was made; NULL if it holds no time';
+
+CREATE FUNCTION @extschema@.id_unmask(masked text, prefix text)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_id_unmask_stored' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.id_unmask(text, text) IS
+    'the ID behind a public form; NULL for any text that no stored key made with this prefix';
+
+CREATE FUNCTION @extschema@.id_unmask(masked text, prefix text, key bytea)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_id_unmask' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.id_unmask(text, text, bytea) IS
+    'the ID behind a public form; NULL for any text that this key and prefix did not make';
+
+CREATE FUNCTION @extschema@.ksuid_next()
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'pg_idgen_ksuid_next' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.ksuid_next() IS
+    'a KSUID: the second and 128 random bits';
+
+CREATE FUNCTION @extschema@.nanoid_next(size integer DEFAULT 21, alphabet text DEFAULT '_-0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ')
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'pg_idgen_nanoid_next' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.nanoid_next(integer, text) IS
+    'a NanoID: random characters of an alphabet';
+
+CREATE FUNCTION @extschema@.snowflake_as_tsid(id bigint)
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_as_tsid' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_as_tsid(bigint) IS
+    'the 64 bits of a Snowflake ID as the 13 characters of a TSID';
+
+CREATE FUNCTION @extschema@.snowflake_ceil(at timestamptz)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_ceil' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_ceil(timestamptz) IS
+    'the largest Snowflake ID of a time, in Twitter''s layout';
+
+CREATE FUNCTION @extschema@.snowflake_ceil(at timestamptz, layout @extschema@.snowflake_layout)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_ceil' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_ceil(timestamptz, @extschema@.snowflake_layout) IS
+    'the largest Snowflake ID of a time, in the given layout';
+
+CREATE FUNCTION @extschema@.snowflake_claim()
+    RETURNS void
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_claim' LANGUAGE c VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_claim() IS
+    'declares that this server is now the only one to draw under the node numbers that it inherited';
+
 CREATE FUNCTION @extschema@.snowflake_decode(id bigint)
     RETURNS @extschema@.snowflake_decode
     AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_decode' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
@@ -143,6 +221,18 @@ CREATE FUNCTION @extschema@.snowflake_next(layout @extschema@.snowflake_layout)
 COMMENT ON FUNCTION @extschema@.snowflake_next(@extschema@.snowflake_layout) IS
     'the next Snowflake ID of the node in pg_idgen.dc and pg_idgen.worker, in the given layout';
 
+CREATE FUNCTION @extschema@.snowflake_node(OUT dc integer, OUT worker integer, OUT source text)
+    RETURNS record
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_node' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED;
+COMMENT ON FUNCTION @extschema@.snowflake_node() IS
+    'the node that snowflake_next would take from this server, and where that number comes from, in Twitter''s layout';
+
+CREATE FUNCTION @extschema@.snowflake_node(layout @extschema@.snowflake_layout, OUT dc integer, OUT worker integer, OUT source text)
+    RETURNS record
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_node' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED;
+COMMENT ON FUNCTION @extschema@.snowflake_node(@extschema@.snowflake_layout) IS
+    'the node that snowflake_next would take from this server, and where that number comes from, in the given layout';
+
 CREATE FUNCTION @extschema@.snowflake_reset()
     RETURNS void
     AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_reset' LANGUAGE c VOLATILE PARALLEL UNSAFE;
@@ -161,11 +251,71 @@ CREATE FUNCTION @extschema@.snowflake_time(id bigint, layout @extschema@.snowfla
 COMMENT ON FUNCTION @extschema@.snowflake_time(bigint, @extschema@.snowflake_layout) IS
     'when a Snowflake ID was made, in the given layout';
 
+CREATE FUNCTION @extschema@.tsid_as_snowflake(tsid text)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_tsid_as_snowflake' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.tsid_as_snowflake(text) IS
+    'the 64 bits of a TSID as a number';
+
+CREATE FUNCTION @extschema@.typeid_as_uuid(typeid text)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_typeid_as_uuid' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.typeid_as_uuid(text) IS
+    'the UUID of a TypeID with any prefix';
+
+CREATE FUNCTION @extschema@.typeid_as_uuid(typeid text, prefix text)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_typeid_as_uuid' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.typeid_as_uuid(text, text) IS
+    'the UUID of a TypeID that must have the given prefix';
+
+CREATE FUNCTION @extschema@.typeid_next(prefix text)
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'pg_idgen_typeid_next' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.typeid_next(text) IS
+    'a version 7 UUID as a TypeID, rising across all connections';
+
+CREATE FUNCTION @extschema@.ulid_as_uuid(ulid text)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_ulid_as_uuid' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.ulid_as_uuid(text) IS
+    'the 128 bits of a ULID as a UUID';
+
+CREATE FUNCTION @extschema@.ulid_next()
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'pg_idgen_ulid_next' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.ulid_next() IS
+    'a version 7 UUID as a ULID, rising across all connections';
+
+CREATE FUNCTION @extschema@.uuid_as_typeid(id uuid, prefix text)
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_as_typeid' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_as_typeid(uuid, text) IS
+    'a UUID as a TypeID with the given prefix';
+
+CREATE FUNCTION @extschema@.uuid_as_ulid(id uuid)
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_as_ulid' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_as_ulid(uuid) IS
+    'the 128 bits of a UUID as a ULID';
+
 CREATE FUNCTION @extschema@.uuid_decode(id uuid)
     RETURNS @extschema@.uuid_decode
     AS 'MODULE_PATHNAME', 'pg_idgen_uuid_decode' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION @extschema@.uuid_decode(uuid) IS
     'the fields of any UUID';
+
+CREATE FUNCTION @extschema@.uuid_from_bytes(bytes bytea, byte_order text)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_from_bytes' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_from_bytes(bytea, text) IS
+    'the UUID that 16 bytes hold in an order: rfc, mysql or microsoft';
+
+CREATE FUNCTION @extschema@.uuid_mask(id uuid, key bytea)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_mask' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_mask(uuid, bytea) IS
+    'a version 7 UUID as a version 4 that hides its time, as uuidv47 makes it';
 
 CREATE FUNCTION @extschema@.uuid_time(id uuid)
     RETURNS timestamptz
@@ -173,11 +323,29 @@ CREATE FUNCTION @extschema@.uuid_time(id uuid)
 COMMENT ON FUNCTION @extschema@.uuid_time(uuid) IS
     'when a UUID of version 1, 2, 6 or 7 was made, else NULL';
 
+CREATE FUNCTION @extschema@.uuid_to_bytes(id uuid, byte_order text)
+    RETURNS bytea
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_to_bytes' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_to_bytes(uuid, text) IS
+    'the 16 bytes of a UUID in an order: rfc, mysql or microsoft';
+
+CREATE FUNCTION @extschema@.uuid_unmask(id uuid, key bytea)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_unmask' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_unmask(uuid, bytea) IS
+    'the version 7 UUID behind a version 4 that uuid_mask made';
+
 CREATE FUNCTION @extschema@.uuid_v1()
     RETURNS uuid
     AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v1' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION @extschema@.uuid_v1() IS
     'a version 1 UUID: time and node';
+
+CREATE FUNCTION @extschema@.uuid_v1(at timestamptz)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v1_at' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v1(timestamptz) IS
+    'a version 1 UUID of the given microsecond, with a random node, for backfills';
 
 CREATE FUNCTION @extschema@.uuid_v1_to_v6(id uuid)
     RETURNS uuid
@@ -215,6 +383,18 @@ CREATE FUNCTION @extschema@.uuid_v3(ns uuid, name text)
 COMMENT ON FUNCTION @extschema@.uuid_v3(uuid, text) IS
     'the version 3 (MD5) UUID of a name, hashed as UTF-8, in a namespace';
 
+CREATE FUNCTION @extschema@.uuid_v3_bare(name bytea)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_v3_bare_bytea' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v3_bare(bytea) IS
+    'the version 3 (MD5) UUID of some bytes alone, as in Java''s nameUUIDFromBytes';
+
+CREATE FUNCTION @extschema@.uuid_v3_bare(name text)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_v3_bare_text' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v3_bare(text) IS
+    'the version 3 (MD5) UUID of a name alone, hashed as UTF-8, as in Java''s nameUUIDFromBytes';
+
 CREATE FUNCTION @extschema@.uuid_v4()
     RETURNS uuid
     AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v4' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
@@ -251,6 +431,18 @@ CREATE FUNCTION @extschema@.uuid_v6()
 COMMENT ON FUNCTION @extschema@.uuid_v6() IS
     'a version 6 UUID: time and node, rising across all connections';
 
+CREATE FUNCTION @extschema@.uuid_v6(at timestamptz)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v6_at' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v6(timestamptz) IS
+    'a version 6 UUID of the given microsecond, with a random node, for backfills';
+
+CREATE FUNCTION @extschema@.uuid_v6_floor(at timestamptz)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v6_floor' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v6_floor(timestamptz) IS
+    'the smallest version 6 UUID of a time, as a bound for ranges and partitions';
+
 CREATE FUNCTION @extschema@.uuid_v6_to_v1(id uuid)
     RETURNS uuid
     AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v6_to_v1' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
@@ -269,11 +461,23 @@ CREATE FUNCTION @extschema@.uuid_v7(at timestamptz)
 COMMENT ON FUNCTION @extschema@.uuid_v7(timestamptz) IS
     'a version 7 UUID of the given millisecond, for backfills';
 
+CREATE FUNCTION @extschema@.uuid_v7_ceil(at timestamptz)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v7_ceil' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v7_ceil(timestamptz) IS
+    'the largest version 7 UUID of a time';
+
 CREATE FUNCTION @extschema@.uuid_v7_floor(at timestamptz)
     RETURNS uuid
     AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v7_floor' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION @extschema@.uuid_v7_floor(timestamptz) IS
     'the smallest version 7 UUID of a time, as a bound for ranges and partitions';
+
+CREATE FUNCTION @extschema@.uuid_v7_time(id uuid)
+    RETURNS timestamptz
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v7_time' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v7_time(uuid) IS
+    'when a version 7 UUID was made; NULL for any other';
 
 CREATE FUNCTION @extschema@.uuid_v8(ns text, name bytea)
     RETURNS uuid
@@ -299,6 +503,24 @@ CREATE FUNCTION @extschema@.uuid_v8(ns uuid, name text)
 COMMENT ON FUNCTION @extschema@.uuid_v8(uuid, text) IS
     'the version 8 (SHA-256) UUID of a name, hashed as UTF-8, in a namespace';
 
+CREATE FUNCTION idgen_private.as_timestamptz(at date)
+    RETURNS timestamptz
+    AS 'MODULE_PATHNAME', 'pg_idgen_date_as_timestamptz' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_private.as_timestamptz(date) IS
+    'the instant that a date is compared as; an infinity where a cast would fail';
+
+CREATE FUNCTION idgen_private.as_timestamptz(at timestamp)
+    RETURNS timestamptz
+    AS 'MODULE_PATHNAME', 'pg_idgen_timestamp_as_timestamptz' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_private.as_timestamptz(timestamp) IS
+    'the instant that a timestamp is compared as; an infinity where a cast would fail';
+
+CREATE FUNCTION idgen_private.inherited_nodes(OUT dc integer, OUT worker integer, OUT drawn boolean, OUT refused boolean)
+    RETURNS SETOF record
+    AS 'MODULE_PATHNAME', 'pg_idgen_inherited_nodes' LANGUAGE c VOLATILE PARALLEL RESTRICTED;
+COMMENT ON FUNCTION idgen_private.inherited_nodes() IS
+    'the unclaimed nodes that another server drew under, and whether this one has since or was refused; a NULL node stands for all that found the roster full';
+
 CREATE FUNCTION idgen_private.node_from_settings(layout @extschema@.snowflake_layout, OUT dc integer, OUT worker integer)
     RETURNS record
     AS 'MODULE_PATHNAME', 'pg_idgen_node_from_settings' LANGUAGE c STABLE STRICT PARALLEL SAFE;
@@ -311,11 +533,47 @@ CREATE FUNCTION idgen_private.restore_mark()
 COMMENT ON FUNCTION idgen_private.restore_mark() IS
     'gives a new mark the value that it had before DROP EXTENSION. The install script calls this once, and then drops it';
 
+CREATE FUNCTION idgen_private.snowflake_from(at timestamptz, inclusive boolean)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_from' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_private.snowflake_from(timestamptz, boolean) IS
+    'the smallest Snowflake ID whose time is after an instant, or with inclusive not before it, in Twitter''s layout';
+
+CREATE FUNCTION idgen_private.snowflake_from(at timestamptz, inclusive boolean, layout @extschema@.snowflake_layout)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_from' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_private.snowflake_from(timestamptz, boolean, @extschema@.snowflake_layout) IS
+    'the smallest Snowflake ID whose time is after an instant, or with inclusive not before it, in the given layout';
+
+CREATE FUNCTION idgen_private.snowflake_to(at timestamptz, inclusive boolean)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_to' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_private.snowflake_to(timestamptz, boolean) IS
+    'the largest Snowflake ID whose time is before an instant, or with inclusive not after it, in Twitter''s layout';
+
+CREATE FUNCTION idgen_private.snowflake_to(at timestamptz, inclusive boolean, layout @extschema@.snowflake_layout)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_to' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_private.snowflake_to(timestamptz, boolean, @extschema@.snowflake_layout) IS
+    'the largest Snowflake ID whose time is before an instant, or with inclusive not after it, in the given layout';
+
 CREATE FUNCTION idgen_private.status(OUT state text, OUT lead_ms bigint, OUT last_id_at timestamptz, OUT mark timestamptz, OUT reservations bigint, OUT clock_steps_back bigint, OUT last_step_back_at timestamptz, OUT last_step_back_ms bigint, OUT waits bigint, OUT waited_us bigint)
     RETURNS record
     AS 'MODULE_PATHNAME', 'pg_idgen_status' LANGUAGE c VOLATILE PARALLEL RESTRICTED;
 COMMENT ON FUNCTION idgen_private.status() IS
     'the row behind snowflake_status';
+
+CREATE FUNCTION idgen_private.uuid_v7_from(at timestamptz, inclusive boolean)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v7_from' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_private.uuid_v7_from(timestamptz, boolean) IS
+    'the smallest version 7 UUID whose time is after an instant, or with inclusive not before it';
+
+CREATE FUNCTION idgen_private.uuid_v7_to(at timestamptz, inclusive boolean)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v7_to' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_private.uuid_v7_to(timestamptz, boolean) IS
+    'the largest version 7 UUID whose time is before an instant, or with inclusive not after it';
 
 CREATE TYPE @extschema@.snowflake_layout (
     INPUT = @extschema@.snowflake_layout_in,
@@ -345,7 +603,7 @@ COMMENT ON OPERATOR @extschema@.<> (@extschema@.snowflake_layout, @extschema@.sn
 -- Ordering and hashing for snowflake_layout, which DISTINCT, GROUP BY, UNION and indexes need.
 --
 -- Equal layouts have equal bytes, and there are 16 of them, so the server's functions for uuid
--- serve. They also work in a connection that still has an earlier release's library loaded.
+-- serve.
 
 CREATE FUNCTION @extschema@.snowflake_layout_lt(@extschema@.snowflake_layout, @extschema@.snowflake_layout)
     RETURNS boolean AS 'uuid_lt' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
@@ -444,263 +702,27 @@ CREATE OPERATOR CLASS @extschema@.snowflake_layout_ops
 COMMENT ON OPERATOR CLASS @extschema@.snowflake_layout_ops USING hash IS 'hashes layouts';
 COMMENT ON OPERATOR FAMILY @extschema@.snowflake_layout_ops USING hash IS 'hashes layouts';
 
-CREATE FUNCTION @extschema@.cuid2_next()
-    RETURNS text
-    AS 'MODULE_PATHNAME', 'pg_idgen_cuid2_next' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.cuid2_next() IS
-    'a CUID2: 24 characters that reveal nothing';
+CREATE SEQUENCE idgen_private.mark AS bigint MINVALUE 0 START 0;
+COMMENT ON SEQUENCE idgen_private.mark IS
+    'the durable mark: a time that no Snowflake ID of this database has reached, as Unix ms << 20 | tag';
 
-CREATE FUNCTION @extschema@.id_inspect(id text, OUT kind text, OUT generated_at timestamptz, OUT details jsonb)
-    RETURNS SETOF record
-    AS 'MODULE_PATHNAME', 'pg_idgen_id_inspect' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.id_inspect(text) IS
-    'a row for each way to read an ID of unknown origin, the likeliest first';
+-- The library finds the mark as the extension's first configuration table.
+SELECT pg_extension_config_dump('idgen_private.mark', '');
 
-CREATE FUNCTION @extschema@.id_mask(id bigint, prefix text)
-    RETURNS text
-    AS 'MODULE_PATHNAME', 'pg_idgen_id_mask_stored' LANGUAGE c STABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.id_mask(bigint, text) IS
-    'the public form of an ID, under the newest stored key';
+SELECT idgen_private.restore_mark();
+DROP FUNCTION idgen_private.restore_mark();
 
-CREATE FUNCTION @extschema@.id_mask(id bigint, prefix text, key bytea)
-    RETURNS text
-    AS 'MODULE_PATHNAME', 'pg_idgen_id_mask' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.id_mask(bigint, text, bytea) IS
-    'the public form of an ID, under the given key';
+CREATE VIEW @extschema@.snowflake_status AS
+SELECT state, lead_ms * interval '1 millisecond' AS lead, last_id_at, mark, reservations,
+       clock_steps_back, last_step_back_at,
+       last_step_back_ms * interval '1 millisecond' AS last_step_back,
+       waits, waited_us * interval '1 microsecond' AS waited
+FROM idgen_private.status();
+COMMENT ON VIEW @extschema@.snowflake_status IS
+    'the lead of Snowflake IDs over the clock, the durable mark, clock steps back and waits';
 
-CREATE FUNCTION @extschema@.id_time(id text)
-    RETURNS timestamptz
-    AS 'MODULE_PATHNAME', 'pg_idgen_id_time' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.id_time(text) IS
-    'when a UUID, ULID, TypeID, KSUID, ObjectId, xid or TSID was made; NULL if it holds no time';
-
-CREATE FUNCTION @extschema@.id_unmask(masked text, prefix text)
-    RETURNS bigint
-    AS 'MODULE_PATHNAME', 'pg_idgen_id_unmask_stored' LANGUAGE c STABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.id_unmask(text, text) IS
-    'the ID behind a public form; NULL for any text that no stored key made with this prefix';
-
-CREATE FUNCTION @extschema@.id_unmask(masked text, prefix text, key bytea)
-    RETURNS bigint
-    AS 'MODULE_PATHNAME', 'pg_idgen_id_unmask' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.id_unmask(text, text, bytea) IS
-    'the ID behind a public form; NULL for any text that this key and prefix did not make';
-
-CREATE FUNCTION @extschema@.ksuid_next()
-    RETURNS text
-    AS 'MODULE_PATHNAME', 'pg_idgen_ksuid_next' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.ksuid_next() IS
-    'a KSUID: the second and 128 random bits';
-
-CREATE FUNCTION @extschema@.nanoid_next(size integer DEFAULT 21, alphabet text DEFAULT '_-0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ')
-    RETURNS text
-    AS 'MODULE_PATHNAME', 'pg_idgen_nanoid_next' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.nanoid_next(integer, text) IS
-    'a NanoID: random characters of an alphabet';
-
-CREATE FUNCTION @extschema@.snowflake_as_tsid(id bigint)
-    RETURNS text
-    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_as_tsid' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.snowflake_as_tsid(bigint) IS
-    'the 64 bits of a Snowflake ID as the 13 characters of a TSID';
-
-CREATE FUNCTION @extschema@.snowflake_ceil(at timestamptz)
-    RETURNS bigint
-    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_ceil' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.snowflake_ceil(timestamptz) IS
-    'the largest Snowflake ID of a time, in Twitter''s layout';
-
-CREATE FUNCTION @extschema@.snowflake_ceil(at timestamptz, layout @extschema@.snowflake_layout)
-    RETURNS bigint
-    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_ceil' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.snowflake_ceil(timestamptz, @extschema@.snowflake_layout) IS
-    'the largest Snowflake ID of a time, in the given layout';
-
-CREATE FUNCTION @extschema@.snowflake_claim()
-    RETURNS void
-    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_claim' LANGUAGE c VOLATILE PARALLEL UNSAFE;
-COMMENT ON FUNCTION @extschema@.snowflake_claim() IS
-    'declares that this server is now the only one to draw under the node numbers that it inherited';
-
-CREATE FUNCTION @extschema@.snowflake_node(OUT dc integer, OUT worker integer, OUT source text)
-    RETURNS record
-    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_node' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED;
-COMMENT ON FUNCTION @extschema@.snowflake_node() IS
-    'the node that snowflake_next would take from this server, and where that number comes from, in Twitter''s layout';
-
-CREATE FUNCTION @extschema@.snowflake_node(layout @extschema@.snowflake_layout, OUT dc integer, OUT worker integer, OUT source text)
-    RETURNS record
-    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_node' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED;
-COMMENT ON FUNCTION @extschema@.snowflake_node(@extschema@.snowflake_layout) IS
-    'the node that snowflake_next would take from this server, and where that number comes from, in the given layout';
-
-CREATE FUNCTION @extschema@.tsid_as_snowflake(tsid text)
-    RETURNS bigint
-    AS 'MODULE_PATHNAME', 'pg_idgen_tsid_as_snowflake' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.tsid_as_snowflake(text) IS
-    'the 64 bits of a TSID as a number';
-
-CREATE FUNCTION @extschema@.typeid_as_uuid(typeid text)
-    RETURNS uuid
-    AS 'MODULE_PATHNAME', 'pg_idgen_typeid_as_uuid' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.typeid_as_uuid(text) IS
-    'the UUID of a TypeID with any prefix';
-
-CREATE FUNCTION @extschema@.typeid_as_uuid(typeid text, prefix text)
-    RETURNS uuid
-    AS 'MODULE_PATHNAME', 'pg_idgen_typeid_as_uuid' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.typeid_as_uuid(text, text) IS
-    'the UUID of a TypeID that must have the given prefix';
-
-CREATE FUNCTION @extschema@.typeid_next(prefix text)
-    RETURNS text
-    AS 'MODULE_PATHNAME', 'pg_idgen_typeid_next' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.typeid_next(text) IS
-    'a version 7 UUID as a TypeID, rising across all connections';
-
-CREATE FUNCTION @extschema@.ulid_as_uuid(ulid text)
-    RETURNS uuid
-    AS 'MODULE_PATHNAME', 'pg_idgen_ulid_as_uuid' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.ulid_as_uuid(text) IS
-    'the 128 bits of a ULID as a UUID';
-
-CREATE FUNCTION @extschema@.ulid_next()
-    RETURNS text
-    AS 'MODULE_PATHNAME', 'pg_idgen_ulid_next' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.ulid_next() IS
-    'a version 7 UUID as a ULID, rising across all connections';
-
-CREATE FUNCTION @extschema@.uuid_as_typeid(id uuid, prefix text)
-    RETURNS text
-    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_as_typeid' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.uuid_as_typeid(uuid, text) IS
-    'a UUID as a TypeID with the given prefix';
-
-CREATE FUNCTION @extschema@.uuid_as_ulid(id uuid)
-    RETURNS text
-    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_as_ulid' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.uuid_as_ulid(uuid) IS
-    'the 128 bits of a UUID as a ULID';
-
-CREATE FUNCTION @extschema@.uuid_from_bytes(bytes bytea, byte_order text)
-    RETURNS uuid
-    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_from_bytes' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.uuid_from_bytes(bytea, text) IS
-    'the UUID that 16 bytes hold in an order: rfc, mysql or microsoft';
-
-CREATE FUNCTION @extschema@.uuid_mask(id uuid, key bytea)
-    RETURNS uuid
-    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_mask' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.uuid_mask(uuid, bytea) IS
-    'a version 7 UUID as a version 4 that hides its time, as uuidv47 makes it';
-
-CREATE FUNCTION @extschema@.uuid_to_bytes(id uuid, byte_order text)
-    RETURNS bytea
-    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_to_bytes' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.uuid_to_bytes(uuid, text) IS
-    'the 16 bytes of a UUID in an order: rfc, mysql or microsoft';
-
-CREATE FUNCTION @extschema@.uuid_unmask(id uuid, key bytea)
-    RETURNS uuid
-    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_unmask' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.uuid_unmask(uuid, bytea) IS
-    'the version 7 UUID behind a version 4 that uuid_mask made';
-
-CREATE FUNCTION @extschema@.uuid_v1(at timestamptz)
-    RETURNS uuid
-    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v1_at' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.uuid_v1(timestamptz) IS
-    'a version 1 UUID of the given microsecond, with a random node, for backfills';
-
-CREATE FUNCTION @extschema@.uuid_v3_bare(name bytea)
-    RETURNS uuid
-    AS 'MODULE_PATHNAME', 'pg_idgen_v3_bare_bytea' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.uuid_v3_bare(bytea) IS
-    'the version 3 (MD5) UUID of some bytes alone, as in Java''s nameUUIDFromBytes';
-
-CREATE FUNCTION @extschema@.uuid_v3_bare(name text)
-    RETURNS uuid
-    AS 'MODULE_PATHNAME', 'pg_idgen_v3_bare_text' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.uuid_v3_bare(text) IS
-    'the version 3 (MD5) UUID of a name alone, hashed as UTF-8, as in Java''s nameUUIDFromBytes';
-
-CREATE FUNCTION @extschema@.uuid_v6(at timestamptz)
-    RETURNS uuid
-    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v6_at' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.uuid_v6(timestamptz) IS
-    'a version 6 UUID of the given microsecond, with a random node, for backfills';
-
-CREATE FUNCTION @extschema@.uuid_v6_floor(at timestamptz)
-    RETURNS uuid
-    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v6_floor' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.uuid_v6_floor(timestamptz) IS
-    'the smallest version 6 UUID of a time, as a bound for ranges and partitions';
-
-CREATE FUNCTION @extschema@.uuid_v7_ceil(at timestamptz)
-    RETURNS uuid
-    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v7_ceil' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.uuid_v7_ceil(timestamptz) IS
-    'the largest version 7 UUID of a time';
-
-CREATE FUNCTION @extschema@.uuid_v7_time(id uuid)
-    RETURNS timestamptz
-    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v7_time' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION @extschema@.uuid_v7_time(uuid) IS
-    'when a version 7 UUID was made; NULL for any other';
-
-CREATE FUNCTION idgen_private.as_timestamptz(at date)
-    RETURNS timestamptz
-    AS 'MODULE_PATHNAME', 'pg_idgen_date_as_timestamptz' LANGUAGE c STABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION idgen_private.as_timestamptz(date) IS
-    'the instant that a date is compared as; an infinity where a cast would fail';
-
-CREATE FUNCTION idgen_private.as_timestamptz(at timestamp)
-    RETURNS timestamptz
-    AS 'MODULE_PATHNAME', 'pg_idgen_timestamp_as_timestamptz' LANGUAGE c STABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION idgen_private.as_timestamptz(timestamp) IS
-    'the instant that a timestamp is compared as; an infinity where a cast would fail';
-
-CREATE FUNCTION idgen_private.inherited_nodes(OUT dc integer, OUT worker integer, OUT drawn boolean, OUT refused boolean)
-    RETURNS SETOF record
-    AS 'MODULE_PATHNAME', 'pg_idgen_inherited_nodes' LANGUAGE c VOLATILE PARALLEL RESTRICTED;
-COMMENT ON FUNCTION idgen_private.inherited_nodes() IS
-    'the unclaimed nodes that another server drew under, and whether this one has since or was refused; a NULL node stands for all that found the roster full';
-
-CREATE FUNCTION idgen_private.snowflake_from(at timestamptz, inclusive boolean)
-    RETURNS bigint
-    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_from' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION idgen_private.snowflake_from(timestamptz, boolean) IS
-    'the smallest Snowflake ID whose time is after an instant, or with inclusive not before it, in Twitter''s layout';
-
-CREATE FUNCTION idgen_private.snowflake_from(at timestamptz, inclusive boolean, layout @extschema@.snowflake_layout)
-    RETURNS bigint
-    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_from' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION idgen_private.snowflake_from(timestamptz, boolean, @extschema@.snowflake_layout) IS
-    'the smallest Snowflake ID whose time is after an instant, or with inclusive not before it, in the given layout';
-
-CREATE FUNCTION idgen_private.snowflake_to(at timestamptz, inclusive boolean)
-    RETURNS bigint
-    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_to' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION idgen_private.snowflake_to(timestamptz, boolean) IS
-    'the largest Snowflake ID whose time is before an instant, or with inclusive not after it, in Twitter''s layout';
-
-CREATE FUNCTION idgen_private.snowflake_to(at timestamptz, inclusive boolean, layout @extschema@.snowflake_layout)
-    RETURNS bigint
-    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_to' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION idgen_private.snowflake_to(timestamptz, boolean, @extschema@.snowflake_layout) IS
-    'the largest Snowflake ID whose time is before an instant, or with inclusive not after it, in the given layout';
-
-CREATE FUNCTION idgen_private.uuid_v7_from(at timestamptz, inclusive boolean)
-    RETURNS uuid
-    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v7_from' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION idgen_private.uuid_v7_from(timestamptz, boolean) IS
-    'the smallest version 7 UUID whose time is after an instant, or with inclusive not before it';
-
-CREATE FUNCTION idgen_private.uuid_v7_to(at timestamptz, inclusive boolean)
-    RETURNS uuid
-    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v7_to' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION idgen_private.uuid_v7_to(timestamptz, boolean) IS
-    'the largest version 7 UUID whose time is before an instant, or with inclusive not after it';
+-- The functions that are written in SQL. They hold no data, so the install and every update run
+-- the same text.
 
 -- The support function has a symbol that 0.1.0 has too. A connection keeps the library that it
 -- first loaded, and with a new symbol its every insert would fail after the update.
@@ -742,32 +764,299 @@ ALTER FUNCTION @extschema@.ksuid_next() SUPPORT idgen_private.planner_support;
 ALTER FUNCTION @extschema@.nanoid_next(integer, text) SUPPORT idgen_private.planner_support;
 ALTER FUNCTION @extschema@.cuid2_next() SUPPORT idgen_private.planner_support;
 
-CREATE SEQUENCE idgen_private.mark AS bigint MINVALUE 0 START 0;
-COMMENT ON SEQUENCE idgen_private.mark IS
-    'the durable mark: a time that no Snowflake ID of this database has reached, as Unix ms << 20 | tag';
+-- What the extension and the plain-SQL edition share.
 
--- The library finds the mark as the extension's first configuration table.
-SELECT pg_extension_config_dump('idgen_private.mark', '');
+-- Finds the columns whose default draws one of our keys. pg_depend says which functions a default
+-- calls, and its printed text says with which arguments. No default is ever evaluated, and no
+-- table is locked.
 
-SELECT idgen_private.restore_mark();
-DROP FUNCTION idgen_private.restore_mark();
+-- The server prints a constant as 3, as '3'::bigint or, under casts, as ((3)::smallint)::integer.
+-- A cast to any other type than these could run a user's function, so its result is unknown.
+CREATE FUNCTION idgen_private.printed_constant(argument text) RETURNS text
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT btrim(parts[1], '''')
+    FROM regexp_match(
+        replace(argument, '::' || pg_typeof(NULL::@extschema@.snowflake_layout), ''),
+        '^[(]*((?:''[^'']*'')+|[0-9.]+)'
+        '(?:[)]|::(?:smallint|integer|bigint|numeric|text|character varying))*$') AS parts
+$$;
+COMMENT ON FUNCTION idgen_private.printed_constant IS
+    'the value of a printed argument that is a constant, as text; NULL for any other argument';
 
-CREATE VIEW @extschema@.snowflake_status AS
-SELECT state, lead_ms * interval '1 millisecond' AS lead, last_id_at, mark, reservations,
-       clock_steps_back, last_step_back_at,
-       last_step_back_ms * interval '1 millisecond' AS last_step_back,
-       waits, waited_us * interval '1 microsecond' AS waited
-FROM idgen_private.status();
-COMMENT ON VIEW @extschema@.snowflake_status IS
-    'the lead of Snowflake IDs over the clock, the durable mark, clock steps back and waits';
+CREATE FUNCTION idgen_private.printed_integer(argument text) RETURNS integer
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN idgen_private.printed_constant(argument)::numeric::integer;
+EXCEPTION WHEN data_exception OR feature_not_supported THEN  -- the latter is for NaN
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.printed_integer IS
+    'the value of a printed argument that is a constant integer; NULL for any other argument';
+
+-- In the plain-SQL edition a layout is text, as its author spelled it. What these files group,
+-- compare or search as text has passed through here.
+CREATE FUNCTION idgen_private.spelled_out(layout @extschema@.snowflake_layout)
+RETURNS @extschema@.snowflake_layout
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT @extschema@.snowflake_layout_out(layout)::text::@extschema@.snowflake_layout
+$$;
+COMMENT ON FUNCTION idgen_private.spelled_out IS 'a layout in its one printed spelling';
+
+CREATE FUNCTION idgen_private.printed_layout(argument text) RETURNS @extschema@.snowflake_layout
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN idgen_private.spelled_out(
+        idgen_private.printed_constant(argument)::@extschema@.snowflake_layout);
+EXCEPTION WHEN data_exception THEN
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.printed_layout IS
+    'the value of a printed argument that is a constant layout; NULL for any other argument';
+
+CREATE FUNCTION idgen_private.printed_calls(expression text, func oid)
+RETURNS TABLE (arguments jsonb, is_whole boolean)
+LANGUAGE plpgsql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    -- A token is a string, a name with its schema, or any other single character.
+    tokens text[] := ARRAY(
+        SELECT token[1]
+        FROM regexp_matches(expression, '(?:''[^'']*'')+|(?:"[^"]*"|[[:alnum:]_.])+|.', 'g') token);
+    only_casts CONSTANT text := '^(?:[)]::(?:"[^"]*"|[[:alnum:]_. ])+(?:[(][0-9,]+[)])?)*$';
+    func_name text;
+    parameters text[];
+    start integer;
+    here integer;
+    depth integer;
+    given text[];
+BEGIN
+    SELECT format('%s.%I', pronamespace::regnamespace, proname), coalesce(proargnames, '{}')
+    INTO func_name, parameters
+    FROM pg_proc WHERE oid = func;
+
+    FOREACH start IN ARRAY array_positions(tokens, func_name) LOOP
+        CONTINUE WHEN tokens[start + 1] IS DISTINCT FROM '(';
+
+        -- Splits the text up to the matching parenthesis at the commas of its own level.
+        given := ARRAY[''];
+        depth := 0;
+        here := start + 2;
+        WHILE depth > 0 OR tokens[here] <> ')' LOOP
+            depth := depth + (tokens[here] IN ('(', '['))::integer
+                           - (tokens[here] IN (')', ']'))::integer;
+            IF depth = 0 AND tokens[here] = ',' THEN
+                given := array_append(given, '');
+            ELSE
+                given[cardinality(given)] := given[cardinality(given)] || tokens[here];
+            END IF;
+            here := here + 1;
+        END LOOP;
+        given := array_remove(given, '');
+        CONTINUE WHEN cardinality(given) <> cardinality(parameters);  -- another overload
+
+        SELECT jsonb_object_agg(coalesce(named[1], parameters[place]),
+                                coalesce(named[2], btrim(argument)))
+        INTO arguments
+        FROM unnest(given) WITH ORDINALITY AS each (argument, place),
+             regexp_match(argument, '^ ?([a-z_]+) => (.*)$') AS named;
+        is_whole := '(' = ALL (tokens[:start - 1])
+                    AND array_to_string(tokens[here + 1:], '') ~ only_casts;
+        RETURN NEXT;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.printed_calls IS
+    'each call of a function in a printed expression: its arguments by name, and whether it is the '
+    'whole expression, casts apart';
+
+CREATE FUNCTION idgen_private.key_generators() RETURNS oid[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ARRAY[
+        '@extschema@.snowflake_next()',
+        '@extschema@.snowflake_next(@extschema@.snowflake_layout)',
+        '@extschema@.snowflake_next(integer, integer)',
+        '@extschema@.snowflake_next(integer, integer, @extschema@.snowflake_layout)',
+        '@extschema@.uuid_v7()'
+    ]::regprocedure[]::oid[]
+$$;
+COMMENT ON FUNCTION idgen_private.key_generators IS 'the functions that draw ordered keys';
+
+-- One row for each call of a generator, so nearly always one for each column.
+--   generator    'snowflake_next' or 'uuid_v7', for which the next four fields are NULL
+--   node_source  'constant' for a pair in the default, 'server' for a call without one, and
+--                'computed' for a pair of which a half is not a constant
+--   dc, worker, layout   NULL where the default does not give them as constants
+--   is_whole     whether the column gets the key itself, and not something computed from it
+--   owner        the table that has this default: tbl, or for a partition without such a default
+--                of its own, the nearest ancestor with one, through which its rows arrive
+-- The settings after search_path keep the SQL that the server prints in one spelling.
+CREATE FUNCTION idgen_private.key_defaults(only_table regclass DEFAULT NULL)
+RETURNS TABLE (
+    tbl regclass, col name, attnum smallint, generator name, node_source text, dc integer,
+    worker integer, layout @extschema@.snowflake_layout, is_whole boolean, owner regclass
+)
+LANGUAGE plpgsql STABLE
+SET search_path = pg_catalog, pg_temp
+SET standard_conforming_strings = on
+SET quote_all_identifiers = off
+SET plan_cache_mode = force_custom_plan
+SET jit = off
+AS $$
+#variable_conflict use_column
+DECLARE
+    generators oid[] := idgen_private.key_generators();
+    lineage oid[] := only_table::oid || ARRAY(SELECT pg_partition_ancestors(only_table)::oid);
+BEGIN
+    -- The catalog's statistics are stale after a migration, and a join planned on them can take
+    -- quadratic time. Subqueries, and OFFSET 0 in the lateral ones, look each row up by its key.
+    RETURN QUERY
+    WITH RECURSIVE by_domain AS MATERIALIZED (
+        SELECT objid AS typ, refobjid AS func,
+               (SELECT pg_get_expr(typdefaultbin, 0) FROM pg_type WHERE oid = objid) AS expression
+        FROM pg_depend
+        WHERE classid = 'pg_type'::regclass
+          AND refclassid = 'pg_proc'::regclass AND refobjid = ANY (generators)
+    ), declared AS MATERIALIZED (
+        -- Given no table, pg_get_expr takes no lock. A default names no column, so it needs none.
+        SELECT adrelid AS rel, adnum AS num, d.func, pg_get_expr(adbin, 0) AS expression,
+               '{r,p,f,v}'::"char"[] AS kinds
+        FROM pg_attrdef def, LATERAL (
+            SELECT refclassid, refobjid AS func FROM pg_depend
+            WHERE classid = 'pg_attrdef'::regclass AND objid = def.oid OFFSET 0) d
+        WHERE d.refclassid = 'pg_proc'::regclass AND d.func = ANY (generators)
+          AND (only_table IS NULL OR adrelid = ANY (lineage))
+        UNION ALL
+        -- Indexes, composite types and views also have columns of a domain, but store no new key.
+        SELECT attrelid, attnum, func, expression, '{r,p,f}'
+        FROM by_domain JOIN pg_attribute ON atttypid = typ AND NOT atthasdef
+        WHERE only_table IS NULL OR attrelid = ANY (lineage)
+    ), own AS (
+        SELECT rel, func, expression,
+               (SELECT attname FROM pg_attribute WHERE attrelid = rel AND attnum = num) AS col
+        FROM declared
+        WHERE (SELECT relkind = ANY (kinds) AND NOT pg_is_other_temp_schema(relnamespace)
+               FROM pg_class WHERE oid = rel)
+    ), reached AS (
+        SELECT rel, col, func, expression, rel AS owner FROM own
+        UNION ALL
+        SELECT child.rel, col, func, expression, owner
+        FROM reached parent, LATERAL (
+            SELECT inhrelid AS rel FROM pg_inherits WHERE inhparent = parent.rel OFFSET 0) child
+        WHERE (only_table IS NULL OR child.rel = ANY (lineage))
+          AND (child.rel, col) NOT IN (SELECT rel, col FROM own)
+          AND pg_partition_root(child.rel) IS NOT NULL
+    ), spelling AS (
+        -- Thousands of columns share a few defaults, and each of those is read once.
+        SELECT func, expression, (SELECT proname FROM pg_proc WHERE oid = func) AS generator,
+               array_agg(rel) AS rels, array_agg(col) AS cols, array_agg(owner) AS owners
+        FROM reached
+        WHERE only_table IS NULL OR rel = only_table
+        GROUP BY func, expression
+    ), drawn AS MATERIALIZED (
+        SELECT generator, rels, cols, owners, call.is_whole, arguments ? 'dc' AS has_pair,
+               idgen_private.printed_integer(arguments ->> 'dc') AS dc,
+               idgen_private.printed_integer(arguments ->> 'worker') AS worker,
+               CASE WHEN arguments ? 'layout'
+                    THEN idgen_private.printed_layout(arguments ->> 'layout')
+                    WHEN generator = 'snowflake_next'
+                    THEN idgen_private.spelled_out('twitter')
+               END::@extschema@.snowflake_layout AS layout
+        FROM spelling, idgen_private.printed_calls(expression, func) AS call
+    )
+    SELECT rel::regclass, col,
+           (SELECT attnum FROM pg_attribute WHERE attrelid = rel AND attname = col), generator,
+           CASE WHEN num_nulls(dc, worker) = 0 THEN 'constant'
+                WHEN has_pair THEN 'computed'
+                WHEN generator = 'snowflake_next' THEN 'server' END,
+           dc, worker, layout, is_whole, owner::regclass
+    FROM drawn, unnest(rels, cols, owners) AS each (rel, col, owner);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.key_defaults IS
+    'the columns whose default draws a Snowflake ID or a version 7 UUID, in one table or in all';
+
+-- A column's name as a user gives it. The exact name comes first, then the name as SQL would read it.
+
+CREATE FUNCTION idgen_private.column_named(tbl regclass, col name) RETURNS name
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    names name[] := ARRAY(SELECT attname FROM pg_attribute
+                          WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped ORDER BY attnum);
+    as_in_sql text[];
+BEGIN
+    IF col = ANY (names) THEN
+        RETURN col;
+    END IF;
+    BEGIN
+        as_in_sql := parse_ident(col);
+    EXCEPTION WHEN invalid_parameter_value THEN
+        NULL;  -- a name such as "order id" can only be meant exactly
+    END;
+    IF cardinality(as_in_sql) = 1 AND as_in_sql[1] = ANY (names) THEN
+        RETURN as_in_sql[1];
+    END IF;
+    RAISE undefined_column USING
+        MESSAGE = format('column "%s" of table %s does not exist', col, tbl),
+        HINT = format('Its columns are: %s.',
+                      (SELECT string_agg(quote_ident(each), ', ') FROM unnest(names) each));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.column_named IS
+    'the name of the column that a user means, or an error that lists the table''s columns';
+
+-- What users may ask about the defaults that defaults.sql finds.
+
+CREATE FUNCTION idgen_private.snowflake_columns(only_table regclass)
+RETURNS TABLE (
+    tbl regclass, col name, dc integer, worker integer, layout @extschema@.snowflake_layout
+)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    -- A default can hold several calls, as in a CASE. What they do not agree on is unknown.
+    SELECT tbl, col,
+           CASE WHEN count(DISTINCT ROW(dc)) = 1 THEN min(dc) END,
+           CASE WHEN count(DISTINCT ROW(worker)) = 1 THEN min(worker) END,
+           CASE WHEN count(DISTINCT ROW(layout::text)) = 1 THEN (array_agg(layout))[1] END
+    FROM idgen_private.key_defaults(only_table)
+    WHERE generator = 'snowflake_next'
+    GROUP BY tbl, attnum, col
+    ORDER BY tbl::text COLLATE "C", attnum
+$$;
+COMMENT ON FUNCTION idgen_private.snowflake_columns IS
+    'the rows of snowflake_columns() for one table, or with NULL for all';
+
+CREATE FUNCTION @extschema@.snowflake_columns()
+RETURNS TABLE (
+    tbl regclass, col name, dc integer, worker integer, layout @extschema@.snowflake_layout
+)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT * FROM idgen_private.snowflake_columns(NULL)
+$$;
+COMMENT ON FUNCTION @extschema@.snowflake_columns() IS
+    'each column whose default draws a Snowflake ID, with the node and layout that it names';
+
+CREATE FUNCTION @extschema@.snowflake_layout_of(tbl regclass, col name)
+RETURNS @extschema@.snowflake_layout
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    wanted name;
+BEGIN
+    -- A table that has just been dropped has no columns, and is no mistake of the caller's.
+    IF NOT EXISTS (SELECT FROM pg_attribute
+                   WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped) THEN
+        RETURN NULL;
+    END IF;
+    wanted := idgen_private.column_named(tbl, col);
+    RETURN (SELECT c.layout FROM idgen_private.snowflake_columns(tbl) c WHERE c.col = wanted);
+END
+$$;
+COMMENT ON FUNCTION @extschema@.snowflake_layout_of(regclass, name) IS
+    'the layout in which a column''s default draws Snowflake IDs, or NULL';
 
 -- The converter: find, check, plan, run. docs/internals.md says what each stage takes and gives.
 --
 -- Where a function turns enable_seqscan off, it looks single objects up by index. Written as a
 -- join, such a step may scan a whole catalog, and many tables then cost the square of their number.
---
--- snowflake_convert_schema is included apart, since an update must not replace a user's function
--- that has its name.
 
 -- The values that the stages hand to each other.
 
@@ -2848,7 +3137,6 @@ COMMENT ON FUNCTION @extschema@.snowflake_convert(
     'moves a key column to a Snowflake default, widening it and all that references it; returns '
     'the DDL that it ran, or with dry_run would run';
 
-
 -- Converts every serial or identity primary key of a schema, in one plan.
 
 CREATE FUNCTION @extschema@.snowflake_convert_schema(
@@ -2915,293 +3203,6 @@ COMMENT ON FUNCTION @extschema@.snowflake_convert_schema(
     'moves every serial or identity primary key of a schema to a Snowflake default, or none; '
     'returns the DDL that it ran, or with dry_run would run';
 
--- The SQL that is new in 0.2.0, which the install and the update both create.
--- Finds the columns whose default draws one of our keys. pg_depend says which functions a default
--- calls, and its printed text says with which arguments. No default is ever evaluated, and no
--- table is locked.
-
--- The server prints a constant as 3, as '3'::bigint or, under casts, as ((3)::smallint)::integer.
--- A cast to any other type than these could run a user's function, so its result is unknown.
-CREATE FUNCTION idgen_private.printed_constant(argument text) RETURNS text
-LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-    SELECT btrim(parts[1], '''')
-    FROM regexp_match(
-        replace(argument, '::' || pg_typeof(NULL::@extschema@.snowflake_layout), ''),
-        '^[(]*((?:''[^'']*'')+|[0-9.]+)'
-        '(?:[)]|::(?:smallint|integer|bigint|numeric|text|character varying))*$') AS parts
-$$;
-COMMENT ON FUNCTION idgen_private.printed_constant IS
-    'the value of a printed argument that is a constant, as text; NULL for any other argument';
-
-CREATE FUNCTION idgen_private.printed_integer(argument text) RETURNS integer
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    RETURN idgen_private.printed_constant(argument)::numeric::integer;
-EXCEPTION WHEN data_exception OR feature_not_supported THEN  -- the latter is for NaN
-    RETURN NULL;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.printed_integer IS
-    'the value of a printed argument that is a constant integer; NULL for any other argument';
-
--- In the plain-SQL edition a layout is text, as its author spelled it. What these files group,
--- compare or search as text has passed through here.
-CREATE FUNCTION idgen_private.spelled_out(layout @extschema@.snowflake_layout)
-RETURNS @extschema@.snowflake_layout
-LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-    SELECT @extschema@.snowflake_layout_out(layout)::text::@extschema@.snowflake_layout
-$$;
-COMMENT ON FUNCTION idgen_private.spelled_out IS 'a layout in its one printed spelling';
-
-CREATE FUNCTION idgen_private.printed_layout(argument text) RETURNS @extschema@.snowflake_layout
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    RETURN idgen_private.spelled_out(
-        idgen_private.printed_constant(argument)::@extschema@.snowflake_layout);
-EXCEPTION WHEN data_exception THEN
-    RETURN NULL;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.printed_layout IS
-    'the value of a printed argument that is a constant layout; NULL for any other argument';
-
-CREATE FUNCTION idgen_private.printed_calls(expression text, func oid)
-RETURNS TABLE (arguments jsonb, is_whole boolean)
-LANGUAGE plpgsql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    -- A token is a string, a name with its schema, or any other single character.
-    tokens text[] := ARRAY(
-        SELECT token[1]
-        FROM regexp_matches(expression, '(?:''[^'']*'')+|(?:"[^"]*"|[[:alnum:]_.])+|.', 'g') token);
-    only_casts CONSTANT text := '^(?:[)]::(?:"[^"]*"|[[:alnum:]_. ])+(?:[(][0-9,]+[)])?)*$';
-    func_name text;
-    parameters text[];
-    start integer;
-    here integer;
-    depth integer;
-    given text[];
-BEGIN
-    SELECT format('%s.%I', pronamespace::regnamespace, proname), coalesce(proargnames, '{}')
-    INTO func_name, parameters
-    FROM pg_proc WHERE oid = func;
-
-    FOREACH start IN ARRAY array_positions(tokens, func_name) LOOP
-        CONTINUE WHEN tokens[start + 1] IS DISTINCT FROM '(';
-
-        -- Splits the text up to the matching parenthesis at the commas of its own level.
-        given := ARRAY[''];
-        depth := 0;
-        here := start + 2;
-        WHILE depth > 0 OR tokens[here] <> ')' LOOP
-            depth := depth + (tokens[here] IN ('(', '['))::integer
-                           - (tokens[here] IN (')', ']'))::integer;
-            IF depth = 0 AND tokens[here] = ',' THEN
-                given := array_append(given, '');
-            ELSE
-                given[cardinality(given)] := given[cardinality(given)] || tokens[here];
-            END IF;
-            here := here + 1;
-        END LOOP;
-        given := array_remove(given, '');
-        CONTINUE WHEN cardinality(given) <> cardinality(parameters);  -- another overload
-
-        SELECT jsonb_object_agg(coalesce(named[1], parameters[place]),
-                                coalesce(named[2], btrim(argument)))
-        INTO arguments
-        FROM unnest(given) WITH ORDINALITY AS each (argument, place),
-             regexp_match(argument, '^ ?([a-z_]+) => (.*)$') AS named;
-        is_whole := '(' = ALL (tokens[:start - 1])
-                    AND array_to_string(tokens[here + 1:], '') ~ only_casts;
-        RETURN NEXT;
-    END LOOP;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.printed_calls IS
-    'each call of a function in a printed expression: its arguments by name, and whether it is the '
-    'whole expression, casts apart';
-
-CREATE FUNCTION idgen_private.key_generators() RETURNS oid[]
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT ARRAY[
-        '@extschema@.snowflake_next()',
-        '@extschema@.snowflake_next(@extschema@.snowflake_layout)',
-        '@extschema@.snowflake_next(integer, integer)',
-        '@extschema@.snowflake_next(integer, integer, @extschema@.snowflake_layout)',
-        '@extschema@.uuid_v7()'
-    ]::regprocedure[]::oid[]
-$$;
-COMMENT ON FUNCTION idgen_private.key_generators IS 'the functions that draw ordered keys';
-
--- One row for each call of a generator, so nearly always one for each column.
---   generator    'snowflake_next' or 'uuid_v7', for which the next four fields are NULL
---   node_source  'constant' for a pair in the default, 'server' for a call without one, and
---                'computed' for a pair of which a half is not a constant
---   dc, worker, layout   NULL where the default does not give them as constants
---   is_whole     whether the column gets the key itself, and not something computed from it
---   owner        the table that has this default: tbl, or for a partition without such a default
---                of its own, the nearest ancestor with one, through which its rows arrive
--- The settings after search_path keep the SQL that the server prints in one spelling.
-CREATE FUNCTION idgen_private.key_defaults(only_table regclass DEFAULT NULL)
-RETURNS TABLE (
-    tbl regclass, col name, attnum smallint, generator name, node_source text, dc integer,
-    worker integer, layout @extschema@.snowflake_layout, is_whole boolean, owner regclass
-)
-LANGUAGE plpgsql STABLE
-SET search_path = pg_catalog, pg_temp
-SET standard_conforming_strings = on
-SET quote_all_identifiers = off
-SET plan_cache_mode = force_custom_plan
-SET jit = off
-AS $$
-#variable_conflict use_column
-DECLARE
-    generators oid[] := idgen_private.key_generators();
-    lineage oid[] := only_table::oid || ARRAY(SELECT pg_partition_ancestors(only_table)::oid);
-BEGIN
-    -- The catalog's statistics are stale after a migration, and a join planned on them can take
-    -- quadratic time. Subqueries, and OFFSET 0 in the lateral ones, look each row up by its key.
-    RETURN QUERY
-    WITH RECURSIVE by_domain AS MATERIALIZED (
-        SELECT objid AS typ, refobjid AS func,
-               (SELECT pg_get_expr(typdefaultbin, 0) FROM pg_type WHERE oid = objid) AS expression
-        FROM pg_depend
-        WHERE classid = 'pg_type'::regclass
-          AND refclassid = 'pg_proc'::regclass AND refobjid = ANY (generators)
-    ), declared AS MATERIALIZED (
-        -- Given no table, pg_get_expr takes no lock. A default names no column, so it needs none.
-        SELECT adrelid AS rel, adnum AS num, d.func, pg_get_expr(adbin, 0) AS expression,
-               '{r,p,f,v}'::"char"[] AS kinds
-        FROM pg_attrdef def, LATERAL (
-            SELECT refclassid, refobjid AS func FROM pg_depend
-            WHERE classid = 'pg_attrdef'::regclass AND objid = def.oid OFFSET 0) d
-        WHERE d.refclassid = 'pg_proc'::regclass AND d.func = ANY (generators)
-          AND (only_table IS NULL OR adrelid = ANY (lineage))
-        UNION ALL
-        -- Indexes, composite types and views also have columns of a domain, but store no new key.
-        SELECT attrelid, attnum, func, expression, '{r,p,f}'
-        FROM by_domain JOIN pg_attribute ON atttypid = typ AND NOT atthasdef
-        WHERE only_table IS NULL OR attrelid = ANY (lineage)
-    ), own AS (
-        SELECT rel, func, expression,
-               (SELECT attname FROM pg_attribute WHERE attrelid = rel AND attnum = num) AS col
-        FROM declared
-        WHERE (SELECT relkind = ANY (kinds) AND NOT pg_is_other_temp_schema(relnamespace)
-               FROM pg_class WHERE oid = rel)
-    ), reached AS (
-        SELECT rel, col, func, expression, rel AS owner FROM own
-        UNION ALL
-        SELECT child.rel, col, func, expression, owner
-        FROM reached parent, LATERAL (
-            SELECT inhrelid AS rel FROM pg_inherits WHERE inhparent = parent.rel OFFSET 0) child
-        WHERE (only_table IS NULL OR child.rel = ANY (lineage))
-          AND (child.rel, col) NOT IN (SELECT rel, col FROM own)
-          AND pg_partition_root(child.rel) IS NOT NULL
-    ), spelling AS (
-        -- Thousands of columns share a few defaults, and each of those is read once.
-        SELECT func, expression, (SELECT proname FROM pg_proc WHERE oid = func) AS generator,
-               array_agg(rel) AS rels, array_agg(col) AS cols, array_agg(owner) AS owners
-        FROM reached
-        WHERE only_table IS NULL OR rel = only_table
-        GROUP BY func, expression
-    ), drawn AS MATERIALIZED (
-        SELECT generator, rels, cols, owners, call.is_whole, arguments ? 'dc' AS has_pair,
-               idgen_private.printed_integer(arguments ->> 'dc') AS dc,
-               idgen_private.printed_integer(arguments ->> 'worker') AS worker,
-               CASE WHEN arguments ? 'layout'
-                    THEN idgen_private.printed_layout(arguments ->> 'layout')
-                    WHEN generator = 'snowflake_next'
-                    THEN idgen_private.spelled_out('twitter')
-               END::@extschema@.snowflake_layout AS layout
-        FROM spelling, idgen_private.printed_calls(expression, func) AS call
-    )
-    SELECT rel::regclass, col,
-           (SELECT attnum FROM pg_attribute WHERE attrelid = rel AND attname = col), generator,
-           CASE WHEN num_nulls(dc, worker) = 0 THEN 'constant'
-                WHEN has_pair THEN 'computed'
-                WHEN generator = 'snowflake_next' THEN 'server' END,
-           dc, worker, layout, is_whole, owner::regclass
-    FROM drawn, unnest(rels, cols, owners) AS each (rel, col, owner);
-END
-$$;
-COMMENT ON FUNCTION idgen_private.key_defaults IS
-    'the columns whose default draws a Snowflake ID or a version 7 UUID, in one table or in all';
-
--- A column's name as a user gives it. The exact name comes first, then the name as SQL would read it.
-
-CREATE FUNCTION idgen_private.column_named(tbl regclass, col name) RETURNS name
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    names name[] := ARRAY(SELECT attname FROM pg_attribute
-                          WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped ORDER BY attnum);
-    as_in_sql text[];
-BEGIN
-    IF col = ANY (names) THEN
-        RETURN col;
-    END IF;
-    BEGIN
-        as_in_sql := parse_ident(col);
-    EXCEPTION WHEN invalid_parameter_value THEN
-        NULL;  -- a name such as "order id" can only be meant exactly
-    END;
-    IF cardinality(as_in_sql) = 1 AND as_in_sql[1] = ANY (names) THEN
-        RETURN as_in_sql[1];
-    END IF;
-    RAISE undefined_column USING
-        MESSAGE = format('column "%s" of table %s does not exist', col, tbl),
-        HINT = format('Its columns are: %s.',
-                      (SELECT string_agg(quote_ident(each), ', ') FROM unnest(names) each));
-END
-$$;
-COMMENT ON FUNCTION idgen_private.column_named IS
-    'the name of the column that a user means, or an error that lists the table''s columns';
-
--- What users may ask about the defaults that defaults.sql finds.
-
-CREATE FUNCTION idgen_private.snowflake_columns(only_table regclass)
-RETURNS TABLE (
-    tbl regclass, col name, dc integer, worker integer, layout @extschema@.snowflake_layout
-)
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    -- A default can hold several calls, as in a CASE. What they do not agree on is unknown.
-    SELECT tbl, col,
-           CASE WHEN count(DISTINCT ROW(dc)) = 1 THEN min(dc) END,
-           CASE WHEN count(DISTINCT ROW(worker)) = 1 THEN min(worker) END,
-           CASE WHEN count(DISTINCT ROW(layout::text)) = 1 THEN (array_agg(layout))[1] END
-    FROM idgen_private.key_defaults(only_table)
-    WHERE generator = 'snowflake_next'
-    GROUP BY tbl, attnum, col
-    ORDER BY tbl::text COLLATE "C", attnum
-$$;
-COMMENT ON FUNCTION idgen_private.snowflake_columns IS
-    'the rows of snowflake_columns() for one table, or with NULL for all';
-
-CREATE FUNCTION @extschema@.snowflake_columns()
-RETURNS TABLE (
-    tbl regclass, col name, dc integer, worker integer, layout @extschema@.snowflake_layout
-)
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT * FROM idgen_private.snowflake_columns(NULL)
-$$;
-COMMENT ON FUNCTION @extschema@.snowflake_columns() IS
-    'each column whose default draws a Snowflake ID, with the node and layout that it names';
-
-CREATE FUNCTION @extschema@.snowflake_layout_of(tbl regclass, col name)
-RETURNS @extschema@.snowflake_layout
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    wanted name;
-BEGIN
-    -- A table that has just been dropped has no columns, and is no mistake of the caller's.
-    IF NOT EXISTS (SELECT FROM pg_attribute
-                   WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped) THEN
-        RETURN NULL;
-    END IF;
-    wanted := idgen_private.column_named(tbl, col);
-    RETURN (SELECT c.layout FROM idgen_private.snowflake_columns(tbl) c WHERE c.col = wanted);
-END
-$$;
-COMMENT ON FUNCTION @extschema@.snowflake_layout_of(regclass, name) IS
-    'the layout in which a column''s default draws Snowflake IDs, or NULL';
 
 -- Several topics treat the tables of Citus apart.
 
@@ -3365,346 +3366,6 @@ $$;
 COMMENT ON FUNCTION idgen_private.greatest_keys IS
     'the greatest key of each column, if that is at least its floor, with the column''s place in '
     'the arrays; passes over columns that have no index, are locked or may not be read';
-
--- A Citus cluster: constant pairs on its tables, and what each of its nodes says of itself.
-
-CREATE FUNCTION idgen_private.check_citus_pairs(columns idgen_private.check_column[])
-RETURNS SETOF idgen_private.check_finding
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT 'error', label,
-           format('its default has the constant pair (%s, %s) on a Citus %s table, so every node '
-                  'would draw under it', dc, worker, kind),
-           'Take the pair out of the default: snowflake_next() gives each node its own number. '
-           'On a distribution column, whose default Citus guards, call snowflake_convert with the '
-           'same layout and no node.'
-    FROM unnest(columns) JOIN idgen_private.citus_tables() USING (tbl)
-    WHERE node_source = 'constant' AND kind <> 'local' AND NOT is_echo
-$$;
-COMMENT ON FUNCTION idgen_private.check_citus_pairs IS
-    'constant pairs on distributed and reference tables';
-
-CREATE FUNCTION idgen_private.citus_numbers(layouts text[]) RETURNS jsonb
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT jsonb_agg(to_jsonb(node) || jsonb_build_object('layout', layout))
-    FROM unnest(layouts) AS layout,
-         idgen_private.server_nodes(layout::@extschema@.snowflake_layout) AS node
-$$;
-COMMENT ON FUNCTION idgen_private.citus_numbers IS 'the rows of server_nodes for each layout';
-
--- This runs on each node, in a connection from which Citus hides no shard. The node that asks has
--- checked all of itself but its shards.
-CREATE FUNCTION idgen_private.citus_report(layouts text[], is_asker boolean) RETURNS jsonb
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
-DECLARE
-    columns idgen_private.check_column[] := idgen_private.check_columns();
-    shards idgen_private.check_column[] := ARRAY(
-        SELECT c FROM unnest(columns) c
-        WHERE substring(tbl::text FROM '_([0-9]+)"?$')
-              IN (SELECT shardid::text FROM pg_dist_shard));
-BEGIN
-    RETURN jsonb_build_object('numbers', idgen_private.citus_numbers(layouts), 'findings', ARRAY(
-        SELECT f FROM idgen_private.check_topic('idgen_private.check_keys', shards) f
-        UNION ALL
-        SELECT f
-        FROM unnest('{idgen_private.check_clock, idgen_private.check_copies}'::regproc[]) t,
-             idgen_private.check_topic(t, columns) f
-        WHERE NOT is_asker));
-END
-$$;
-COMMENT ON FUNCTION idgen_private.citus_report IS
-    'a node''s numbers in these layouts, and the findings on its shards, clock and inheritance';
-
-CREATE FUNCTION idgen_private.citus_ask_nodes(layouts text[])
-RETURNS TABLE (node text, is_asker boolean, report jsonb, failure text)
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    timeout text := current_setting('citus.node_connection_timeout');
-BEGIN
-    -- The usual 30 seconds for a node that does not answer are longer than a monitor waits.
-    PERFORM set_config('citus.node_connection_timeout',
-                       CASE WHEN timeout::interval < '5 s' THEN timeout ELSE '5s' END, true);
-    RETURN QUERY
-    WITH member AS (
-        SELECT nodename, nodeport, groupid = (SELECT groupid FROM pg_dist_local_group) AS is_self
-        FROM pg_dist_node
-        WHERE isactive AND noderole = 'primary'
-          AND nodecluster = current_setting('citus.cluster_name')
-    ), question AS (
-        SELECT array_agg(nodename) AS hosts, array_agg(nodeport) AS ports,
-               array_agg(format('SELECT idgen_private.citus_report(%L, %L)', layouts, is_self))
-                   AS sql
-        FROM member
-    )
-    SELECT format('%s:%s', nodename, nodeport), is_self,
-           CASE WHEN success THEN result::jsonb END, CASE WHEN NOT success THEN result END
-    FROM question, master_run_on_worker(hosts, ports, sql, true)
-    JOIN member ON (nodename, nodeport) = (node_name, node_port);
-    PERFORM set_config('citus.node_connection_timeout', timeout, true);
-END
-$$;
-COMMENT ON FUNCTION idgen_private.citus_ask_nodes IS
-    'the citus_report of each active primary node, or why it gave none';
-
-CREATE FUNCTION idgen_private.check_citus_nodes(columns idgen_private.check_column[])
-RETURNS SETOF idgen_private.check_finding
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    needed text[];
-    compared text[];
-BEGIN
-    IF to_regclass('pg_catalog.pg_dist_node') IS NULL THEN
-        RETURN;
-    END IF;
-    needed := ARRAY(SELECT DISTINCT layout::text
-                    FROM unnest(columns) JOIN idgen_private.citus_tables() USING (tbl)
-                    WHERE node_source = 'server' AND layout IS NOT NULL);
-    -- Applications also call snowflake_next() themselves, so its layout is always compared.
-    compared := needed || 'twitter'::@extschema@.snowflake_layout::text;
-
-    RETURN QUERY
-    WITH answer AS MATERIALIZED (
-        SELECT * FROM idgen_private.citus_ask_nodes(compared)
-    ), number AS (
-        -- A coordinator need not be listed in pg_dist_node, so this node answers for itself.
-        SELECT node, is_asker, n.*
-        FROM (SELECT node, is_asker, report -> 'numbers' FROM answer WHERE NOT is_asker
-              UNION ALL
-              SELECT coalesce((SELECT min(node) FROM answer WHERE is_asker), 'this node'), true,
-                     idgen_private.citus_numbers(compared)) AS each (node, is_asker, numbers),
-             jsonb_to_recordset(numbers)
-                 AS n (layout text, dc integer, worker integer, failure text, remedy text)
-    )
-    SELECT 'error', format('node (%s, %s)', dc, worker),
-           format('the Citus nodes %s share this number, so they draw the same IDs',
-                  string_agg(DISTINCT node, ' and ')),
-           'Unset pg_idgen.dc, pg_idgen.worker and pg_idgen.worker_from on every node, so that '
-           'each uses its Citus group id, or give each a number of its own.'
-    FROM number WHERE failure IS NULL
-    GROUP BY layout, dc, worker HAVING count(DISTINCT node) > 1
-    UNION ALL
-    SELECT 'error', 'Citus node ' || node, 'defaults fail there: ' || failure,
-           coalesce(nullif(remedy, ''), 'Set pg_idgen.dc and pg_idgen.worker to suit the layout.')
-    FROM number WHERE failure IS NOT NULL AND layout = ANY (needed) AND NOT is_asker
-    UNION ALL
-    SELECT 'warning', 'Citus node ' || node, 'it could not be checked: ' || failure,
-           'See that it is running, that this role may connect to it, and that it has this version '
-           'of pg_idgen.'
-    FROM answer WHERE failure IS NOT NULL
-    UNION ALL
-    SELECT severity, format('%s on Citus node %s', object, node), problem, hint
-    FROM answer, jsonb_populate_recordset(NULL::idgen_private.check_finding, report -> 'findings');
-END
-$$;
-COMMENT ON FUNCTION idgen_private.check_citus_nodes IS
-    'Citus nodes that share a number, lack one or cannot be asked, and their own findings';
-
--- A clock that is behind the IDs, and limits that leave it no slack.
-
-CREATE FUNCTION idgen_private.check_clock(columns idgen_private.check_column[])
-RETURNS SETOF idgen_private.check_finding
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    -- This comes first, since it loads the library, which defines the settings.
-    lead_ms bigint := (SELECT status.lead_ms FROM idgen_private.status() AS status);
-    max_skew_ms float8 := (SELECT setting FROM pg_settings WHERE name = 'pg_idgen.max_clock_skew');
-    -- The mark is written a second ahead of the furthest ID.
-    usual_ms float8 := (SELECT setting::float8 + 1000 FROM pg_settings
-                        WHERE name = 'pg_idgen.max_lead');
-    behind text := format('the clock is %s behind the last ID or the durable mark',
-                          justify_hours(lead_ms * interval '1 millisecond'));
-BEGIN
-    -- snowflake_status draws the same lines, but says only "standby" on a standby.
-    IF lead_ms > max_skew_ms THEN
-        RETURN QUERY
-        SELECT 'error', 'clock',
-               format('%s, which is more than pg_idgen.max_clock_skew, so snowflake_next %s',
-                      behind,
-                      CASE WHEN pg_is_in_recovery() THEN 'would fail after a promotion'
-                           ELSE 'fails' END),
-               'Correct the clock. If it is right now and was ahead before, raise '
-               'pg_idgen.max_clock_skew past the gap.';
-    ELSIF lead_ms > usual_ms THEN
-        RETURN QUERY
-        SELECT 'warning', 'clock', behind || ', so new IDs carry a later time than the clock''s',
-               'Check time synchronisation. If the clock is right now, the gap closes by itself.';
-    END IF;
-
-    IF max_skew_ms < usual_ms THEN
-        RETURN QUERY
-        SELECT 'warning', 'pg_idgen.max_clock_skew',
-               format('at %s it is less than pg_idgen.max_lead plus a second, so snowflake_next '
-                      'can fail after a quick restart', current_setting('pg_idgen.max_clock_skew')),
-               format('Raise it above %s ms, or lower pg_idgen.max_lead.', usual_ms);
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.check_clock IS
-    'a clock far behind the IDs, and a max_clock_skew that a restart can exceed';
-
--- Node numbers that this server inherited from the one that it was copied or promoted from.
-
-CREATE FUNCTION idgen_private.check_copies(columns idgen_private.check_column[])
-RETURNS SETOF idgen_private.check_finding
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    WITH in_defaults AS (
-        SELECT dc, worker, min(label COLLATE "C") AS example
-        FROM idgen_private.column_nodes(columns)
-        WHERE failure IS NULL AND NOT pg_is_in_recovery()
-        GROUP BY dc, worker
-    ), inherited AS (
-        -- A row without a number stands for all the nodes that the record had no room for.
-        SELECT node.*,
-               (SELECT min(example) FROM in_defaults d
-                WHERE node.dc IS NULL OR (d.dc, d.worker) = (node.dc, node.worker)) AS example
-        FROM idgen_private.inherited_nodes() AS node
-    )
-    SELECT CASE WHEN current_setting('pg_idgen.on_copy', true) = 'refuse' THEN 'error'
-                ELSE 'warning' END,
-           CASE WHEN dc IS NULL THEN 'further nodes' ELSE format('node (%s, %s)', dc, worker) END,
-           format('this server is a copy or a promoted standby, and inherited %s; %s',
-                  CASE WHEN dc IS NULL THEN 'more node numbers than it can tell apart'
-                       ELSE 'this node number from its original' END,
-                  CASE WHEN drawn THEN 'both have drawn under it'
-                       WHEN example IS NULL THEN 'a draw under it has been refused'
-                       ELSE format('the default of %s would draw under it', example) END),
-           'If the original will never draw under it again, as after a failover, run SELECT '
-           'snowflake_claim(). Otherwise give this server a node number of its own first.'
-    FROM inherited
-    WHERE drawn OR refused OR example IS NOT NULL
-$$;
-COMMENT ON FUNCTION idgen_private.check_copies IS
-    'inherited node numbers under which this server has drawn or tried to, or a default would';
-
--- Keys that the generator has yet to reach. They came by COPY, by replication or from a dump of
--- chosen tables, none of which moves the mark, or were left behind by snowflake_reset().
-
-CREATE FUNCTION idgen_private.check_keys(columns idgen_private.check_column[])
-RETURNS SETOF idgen_private.check_finding
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    -- The mark is read after the snapshot was taken, so it is past all that this server drew of
-    -- what can be seen. Rows from another server may lead a little, by its clock or by a burst.
-    horizon timestamptz := greatest((SELECT mark FROM idgen_private.status()),
-                                    clock_timestamp() + interval '5 seconds');
-    -- A query on a Citus table would go to all its shards, whose own nodes check them.
-    probed idgen_private.check_column[] := ARRAY(
-        SELECT c FROM unnest(columns) c
-        WHERE is_whole AND layout IS NOT NULL
-          AND tbl NOT IN (SELECT citus.tbl FROM idgen_private.citus_tables() AS citus));
-    floors bigint[] := ARRAY(SELECT @extschema@.snowflake_floor(horizon, layout)
-                             FROM unnest(probed));
-    ahead record;
-BEGIN
-    FOR ahead IN
-        SELECT key, (probed[place]).* FROM idgen_private.greatest_keys(probed, floors)
-    LOOP
-        DECLARE
-            parts record;
-            is_foreign boolean;
-        BEGIN
-            parts := @extschema@.snowflake_decode(ahead.key, ahead.layout);
-            CONTINUE WHEN parts.generated_at < horizon;  -- the floor of a long tick is earlier
-            is_foreign := CASE ahead.node_source
-                WHEN 'constant' THEN (ahead.dc, ahead.worker) <> (parts.dc, parts.worker)
-                WHEN 'server' THEN (parts.dc, parts.worker) NOT IN (
-                    SELECT dc, worker FROM idgen_private.server_nodes(ahead.layout)) END;
-            RETURN QUERY
-            SELECT CASE WHEN is_foreign THEN 'warning' ELSE 'error' END, ahead.label,
-                   format('its greatest key, %s of node (%s, %s), is dated %s, ahead of the '
-                          'durable mark and the clock, so new IDs sort before it and may repeat '
-                          'keys that the column holds',
-                          ahead.key, parts.dc, parts.worker, parts.generated_at),
-                   'If this server''s clock or that of the keys'' source is wrong, correct it. '
-                   'Otherwise give those rows new keys, or draw under a node number that none of '
-                   'them has.';
-        EXCEPTION WHEN invalid_parameter_value OR datetime_field_overflow THEN
-            RETURN QUERY
-            SELECT 'warning', ahead.label,
-                   format('its greatest key, %s, is ahead of all that its layout can date, so new '
-                          'IDs sort before it', ahead.key),
-                   'Give the default the layout in which the keys were made, or give those rows '
-                   'new keys.';
-        END;
-    END LOOP;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.check_keys IS 'keys ahead of both the mark and the clock';
-
--- Defaults that take their node from the server, and cannot get one.
-
-CREATE FUNCTION idgen_private.node_under_settings(
-    layout @extschema@.snowflake_layout, settings text[],
-    OUT dc integer, OUT worker integer, OUT failure text, OUT remedy text
-)
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    PERFORM set_config(setting[1], setting[2], true)
-    FROM unnest(settings) AS assignment,
-         regexp_match(assignment, '^(pg_idgen[.](?:dc|worker))=(.*)$', 'i') AS setting
-    WHERE setting IS NOT NULL;
-    SELECT node.dc, node.worker INTO dc, worker FROM @extschema@.snowflake_node(layout) AS node;
-    -- Rolling the block back restores the settings, and keeps the results.
-    RAISE SQLSTATE 'IDUND';
-EXCEPTION
-    WHEN SQLSTATE 'IDUND' THEN
-        RETURN;
-    WHEN object_not_in_prerequisite_state OR invalid_parameter_value THEN
-        GET STACKED DIAGNOSTICS failure = MESSAGE_TEXT, remedy = PG_EXCEPTION_HINT;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.node_under_settings IS
-    'the node that snowflake_next(layout) would use with these settings added, or why it has none';
-
--- The role that checks is seldom the one that inserts, which may have its node from ALTER ROLE.
-CREATE FUNCTION idgen_private.server_nodes(layout @extschema@.snowflake_layout)
-RETURNS TABLE (dc integer, worker integer, failure text, remedy text)
-LANGUAGE sql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
-    WITH by_role AS (
-        -- What is set for a role in this database comes last, and so wins.
-        SELECT array_agg(assignment ORDER BY setdatabase) AS settings
-        FROM pg_db_role_setting, unnest(setconfig) AS assignment
-        WHERE setrole <> 0 AND assignment ILIKE 'pg_idgen.%'
-          AND setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
-        GROUP BY setrole
-    ), tried AS (
-        SELECT settings, node.*
-        FROM (SELECT settings FROM by_role UNION SELECT '{}') AS each,
-             idgen_private.node_under_settings(layout, settings) AS node
-    )
-    SELECT DISTINCT dc, worker, failure, remedy FROM tried
-    WHERE failure IS NULL
-       OR settings = '{}' AND NOT EXISTS (SELECT FROM tried WHERE failure IS NULL)
-$$;
-COMMENT ON FUNCTION idgen_private.server_nodes IS
-    'the nodes of this connection and of each role that has its own, or a row on why there is none';
-
-CREATE FUNCTION idgen_private.column_nodes(columns idgen_private.check_column[])
-RETURNS TABLE (label text, is_echo boolean, dc integer, worker integer, failure text, remedy text)
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT label, is_echo, dc, worker, NULL, NULL
-    FROM unnest(columns) WHERE node_source = 'constant'
-    UNION ALL
-    SELECT unnest(labels), unnest(echoes), node.*
-    FROM (SELECT layout, array_agg(label) AS labels, array_agg(is_echo) AS echoes
-          FROM unnest(columns) WHERE node_source = 'server' GROUP BY layout) AS used,
-         idgen_private.server_nodes(layout) AS node
-$$;
-COMMENT ON FUNCTION idgen_private.column_nodes IS
-    'the node under which each default would draw here, or why it cannot, as far as that is known';
-
-CREATE FUNCTION idgen_private.check_nodes(columns idgen_private.check_column[])
-RETURNS SETOF idgen_private.check_finding
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT CASE WHEN pg_is_in_recovery() THEN 'warning' ELSE 'error' END, label,
-           format('its default %s: %s',
-                  CASE WHEN pg_is_in_recovery() THEN 'would fail after a promotion'
-                       ELSE 'fails' END, failure),
-           coalesce(nullif(remedy, ''), 'Set pg_idgen.dc and pg_idgen.worker to suit the layout.')
-    FROM idgen_private.column_nodes(columns)
-    WHERE failure IS NOT NULL AND NOT is_echo
-$$;
-COMMENT ON FUNCTION idgen_private.check_nodes IS
-    'defaults whose node is unset, or is one that their layout cannot hold';
 
 -- Serial and identity columns that are running out of numbers, and the columns that reference them.
 
@@ -4765,6 +4426,347 @@ COMMENT ON FUNCTION @extschema@.id_partition(
     'makes the coming partitions of a table that is partitioned by a Snowflake or v7 key, and '
     'retires old ones; returns the DDL that it ran, or with dry_run would run';
 
+
+
+-- A Citus cluster: constant pairs on its tables, and what each of its nodes says of itself.
+
+CREATE FUNCTION idgen_private.check_citus_pairs(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT 'error', label,
+           format('its default has the constant pair (%s, %s) on a Citus %s table, so every node '
+                  'would draw under it', dc, worker, kind),
+           'Take the pair out of the default: snowflake_next() gives each node its own number. '
+           'On a distribution column, whose default Citus guards, call snowflake_convert with the '
+           'same layout and no node.'
+    FROM unnest(columns) JOIN idgen_private.citus_tables() USING (tbl)
+    WHERE node_source = 'constant' AND kind <> 'local' AND NOT is_echo
+$$;
+COMMENT ON FUNCTION idgen_private.check_citus_pairs IS
+    'constant pairs on distributed and reference tables';
+
+CREATE FUNCTION idgen_private.citus_numbers(layouts text[]) RETURNS jsonb
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT jsonb_agg(to_jsonb(node) || jsonb_build_object('layout', layout))
+    FROM unnest(layouts) AS layout,
+         idgen_private.server_nodes(layout::@extschema@.snowflake_layout) AS node
+$$;
+COMMENT ON FUNCTION idgen_private.citus_numbers IS 'the rows of server_nodes for each layout';
+
+-- This runs on each node, in a connection from which Citus hides no shard. The node that asks has
+-- checked all of itself but its shards.
+CREATE FUNCTION idgen_private.citus_report(layouts text[], is_asker boolean) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+DECLARE
+    columns idgen_private.check_column[] := idgen_private.check_columns();
+    shards idgen_private.check_column[] := ARRAY(
+        SELECT c FROM unnest(columns) c
+        WHERE substring(tbl::text FROM '_([0-9]+)"?$')
+              IN (SELECT shardid::text FROM pg_dist_shard));
+BEGIN
+    RETURN jsonb_build_object('numbers', idgen_private.citus_numbers(layouts), 'findings', ARRAY(
+        SELECT f FROM idgen_private.check_topic('idgen_private.check_keys', shards) f
+        UNION ALL
+        SELECT f
+        FROM unnest('{idgen_private.check_clock, idgen_private.check_copies}'::regproc[]) t,
+             idgen_private.check_topic(t, columns) f
+        WHERE NOT is_asker));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.citus_report IS
+    'a node''s numbers in these layouts, and the findings on its shards, clock and inheritance';
+
+CREATE FUNCTION idgen_private.citus_ask_nodes(layouts text[])
+RETURNS TABLE (node text, is_asker boolean, report jsonb, failure text)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    timeout text := current_setting('citus.node_connection_timeout');
+BEGIN
+    -- The usual 30 seconds for a node that does not answer are longer than a monitor waits.
+    PERFORM set_config('citus.node_connection_timeout',
+                       CASE WHEN timeout::interval < '5 s' THEN timeout ELSE '5s' END, true);
+    RETURN QUERY
+    WITH member AS (
+        SELECT nodename, nodeport, groupid = (SELECT groupid FROM pg_dist_local_group) AS is_self
+        FROM pg_dist_node
+        WHERE isactive AND noderole = 'primary'
+          AND nodecluster = current_setting('citus.cluster_name')
+    ), question AS (
+        SELECT array_agg(nodename) AS hosts, array_agg(nodeport) AS ports,
+               array_agg(format('SELECT idgen_private.citus_report(%L, %L)', layouts, is_self))
+                   AS sql
+        FROM member
+    )
+    SELECT format('%s:%s', nodename, nodeport), is_self,
+           CASE WHEN success THEN result::jsonb END, CASE WHEN NOT success THEN result END
+    FROM question, master_run_on_worker(hosts, ports, sql, true)
+    JOIN member ON (nodename, nodeport) = (node_name, node_port);
+    PERFORM set_config('citus.node_connection_timeout', timeout, true);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.citus_ask_nodes IS
+    'the citus_report of each active primary node, or why it gave none';
+
+CREATE FUNCTION idgen_private.check_citus_nodes(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    needed text[];
+    compared text[];
+BEGIN
+    IF to_regclass('pg_catalog.pg_dist_node') IS NULL THEN
+        RETURN;
+    END IF;
+    needed := ARRAY(SELECT DISTINCT layout::text
+                    FROM unnest(columns) JOIN idgen_private.citus_tables() USING (tbl)
+                    WHERE node_source = 'server' AND layout IS NOT NULL);
+    -- Applications also call snowflake_next() themselves, so its layout is always compared.
+    compared := needed || 'twitter'::@extschema@.snowflake_layout::text;
+
+    RETURN QUERY
+    WITH answer AS MATERIALIZED (
+        SELECT * FROM idgen_private.citus_ask_nodes(compared)
+    ), number AS (
+        -- A coordinator need not be listed in pg_dist_node, so this node answers for itself.
+        SELECT node, is_asker, n.*
+        FROM (SELECT node, is_asker, report -> 'numbers' FROM answer WHERE NOT is_asker
+              UNION ALL
+              SELECT coalesce((SELECT min(node) FROM answer WHERE is_asker), 'this node'), true,
+                     idgen_private.citus_numbers(compared)) AS each (node, is_asker, numbers),
+             jsonb_to_recordset(numbers)
+                 AS n (layout text, dc integer, worker integer, failure text, remedy text)
+    )
+    SELECT 'error', format('node (%s, %s)', dc, worker),
+           format('the Citus nodes %s share this number, so they draw the same IDs',
+                  string_agg(DISTINCT node, ' and ')),
+           'Unset pg_idgen.dc, pg_idgen.worker and pg_idgen.worker_from on every node, so that '
+           'each uses its Citus group id, or give each a number of its own.'
+    FROM number WHERE failure IS NULL
+    GROUP BY layout, dc, worker HAVING count(DISTINCT node) > 1
+    UNION ALL
+    SELECT 'error', 'Citus node ' || node, 'defaults fail there: ' || failure,
+           coalesce(nullif(remedy, ''), 'Set pg_idgen.dc and pg_idgen.worker to suit the layout.')
+    FROM number WHERE failure IS NOT NULL AND layout = ANY (needed) AND NOT is_asker
+    UNION ALL
+    SELECT 'warning', 'Citus node ' || node, 'it could not be checked: ' || failure,
+           'See that it is running, that this role may connect to it, and that it has this version '
+           'of pg_idgen.'
+    FROM answer WHERE failure IS NOT NULL
+    UNION ALL
+    SELECT severity, format('%s on Citus node %s', object, node), problem, hint
+    FROM answer, jsonb_populate_recordset(NULL::idgen_private.check_finding, report -> 'findings');
+END
+$$;
+COMMENT ON FUNCTION idgen_private.check_citus_nodes IS
+    'Citus nodes that share a number, lack one or cannot be asked, and their own findings';
+
+-- A clock that is behind the IDs, and limits that leave it no slack.
+
+CREATE FUNCTION idgen_private.check_clock(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    -- This comes first, since it loads the library, which defines the settings.
+    lead_ms bigint := (SELECT status.lead_ms FROM idgen_private.status() AS status);
+    max_skew_ms float8 := (SELECT setting FROM pg_settings WHERE name = 'pg_idgen.max_clock_skew');
+    -- The mark is written a second ahead of the furthest ID.
+    usual_ms float8 := (SELECT setting::float8 + 1000 FROM pg_settings
+                        WHERE name = 'pg_idgen.max_lead');
+    behind text := format('the clock is %s behind the last ID or the durable mark',
+                          justify_hours(lead_ms * interval '1 millisecond'));
+BEGIN
+    -- snowflake_status draws the same lines, but says only "standby" on a standby.
+    IF lead_ms > max_skew_ms THEN
+        RETURN QUERY
+        SELECT 'error', 'clock',
+               format('%s, which is more than pg_idgen.max_clock_skew, so snowflake_next %s',
+                      behind,
+                      CASE WHEN pg_is_in_recovery() THEN 'would fail after a promotion'
+                           ELSE 'fails' END),
+               'Correct the clock. If it is right now and was ahead before, raise '
+               'pg_idgen.max_clock_skew past the gap.';
+    ELSIF lead_ms > usual_ms THEN
+        RETURN QUERY
+        SELECT 'warning', 'clock', behind || ', so new IDs carry a later time than the clock''s',
+               'Check time synchronisation. If the clock is right now, the gap closes by itself.';
+    END IF;
+
+    IF max_skew_ms < usual_ms THEN
+        RETURN QUERY
+        SELECT 'warning', 'pg_idgen.max_clock_skew',
+               format('at %s it is less than pg_idgen.max_lead plus a second, so snowflake_next '
+                      'can fail after a quick restart', current_setting('pg_idgen.max_clock_skew')),
+               format('Raise it above %s ms, or lower pg_idgen.max_lead.', usual_ms);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.check_clock IS
+    'a clock far behind the IDs, and a max_clock_skew that a restart can exceed';
+
+-- Node numbers that this server inherited from the one that it was copied or promoted from.
+
+CREATE FUNCTION idgen_private.check_copies(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    WITH in_defaults AS (
+        SELECT dc, worker, min(label COLLATE "C") AS example
+        FROM idgen_private.column_nodes(columns)
+        WHERE failure IS NULL AND NOT pg_is_in_recovery()
+        GROUP BY dc, worker
+    ), inherited AS (
+        -- A row without a number stands for all the nodes that the record had no room for.
+        SELECT node.*,
+               (SELECT min(example) FROM in_defaults d
+                WHERE node.dc IS NULL OR (d.dc, d.worker) = (node.dc, node.worker)) AS example
+        FROM idgen_private.inherited_nodes() AS node
+    )
+    SELECT CASE WHEN current_setting('pg_idgen.on_copy', true) = 'refuse' THEN 'error'
+                ELSE 'warning' END,
+           CASE WHEN dc IS NULL THEN 'further nodes' ELSE format('node (%s, %s)', dc, worker) END,
+           format('this server is a copy or a promoted standby, and inherited %s; %s',
+                  CASE WHEN dc IS NULL THEN 'more node numbers than it can tell apart'
+                       ELSE 'this node number from its original' END,
+                  CASE WHEN drawn THEN 'both have drawn under it'
+                       WHEN example IS NULL THEN 'a draw under it has been refused'
+                       ELSE format('the default of %s would draw under it', example) END),
+           'If the original will never draw under it again, as after a failover, run SELECT '
+           'snowflake_claim(). Otherwise give this server a node number of its own first.'
+    FROM inherited
+    WHERE drawn OR refused OR example IS NOT NULL
+$$;
+COMMENT ON FUNCTION idgen_private.check_copies IS
+    'inherited node numbers under which this server has drawn or tried to, or a default would';
+
+-- Keys that the generator has yet to reach. They came by COPY, by replication or from a dump of
+-- chosen tables, none of which moves the mark, or were left behind by snowflake_reset().
+
+CREATE FUNCTION idgen_private.check_keys(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    -- The mark is read after the snapshot was taken, so it is past all that this server drew of
+    -- what can be seen. Rows from another server may lead a little, by its clock or by a burst.
+    horizon timestamptz := greatest((SELECT mark FROM idgen_private.status()),
+                                    clock_timestamp() + interval '5 seconds');
+    -- A query on a Citus table would go to all its shards, whose own nodes check them.
+    probed idgen_private.check_column[] := ARRAY(
+        SELECT c FROM unnest(columns) c
+        WHERE is_whole AND layout IS NOT NULL
+          AND tbl NOT IN (SELECT citus.tbl FROM idgen_private.citus_tables() AS citus));
+    floors bigint[] := ARRAY(SELECT @extschema@.snowflake_floor(horizon, layout)
+                             FROM unnest(probed));
+    ahead record;
+BEGIN
+    FOR ahead IN
+        SELECT key, (probed[place]).* FROM idgen_private.greatest_keys(probed, floors)
+    LOOP
+        DECLARE
+            parts record;
+            is_foreign boolean;
+        BEGIN
+            parts := @extschema@.snowflake_decode(ahead.key, ahead.layout);
+            CONTINUE WHEN parts.generated_at < horizon;  -- the floor of a long tick is earlier
+            is_foreign := CASE ahead.node_source
+                WHEN 'constant' THEN (ahead.dc, ahead.worker) <> (parts.dc, parts.worker)
+                WHEN 'server' THEN (parts.dc, parts.worker) NOT IN (
+                    SELECT dc, worker FROM idgen_private.server_nodes(ahead.layout)) END;
+            RETURN QUERY
+            SELECT CASE WHEN is_foreign THEN 'warning' ELSE 'error' END, ahead.label,
+                   format('its greatest key, %s of node (%s, %s), is dated %s, ahead of the '
+                          'durable mark and the clock, so new IDs sort before it and may repeat '
+                          'keys that the column holds',
+                          ahead.key, parts.dc, parts.worker, parts.generated_at),
+                   'If this server''s clock or that of the keys'' source is wrong, correct it. '
+                   'Otherwise give those rows new keys, or draw under a node number that none of '
+                   'them has.';
+        EXCEPTION WHEN invalid_parameter_value OR datetime_field_overflow THEN
+            RETURN QUERY
+            SELECT 'warning', ahead.label,
+                   format('its greatest key, %s, is ahead of all that its layout can date, so new '
+                          'IDs sort before it', ahead.key),
+                   'Give the default the layout in which the keys were made, or give those rows '
+                   'new keys.';
+        END;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.check_keys IS 'keys ahead of both the mark and the clock';
+
+-- Defaults that take their node from the server, and cannot get one.
+
+CREATE FUNCTION idgen_private.node_under_settings(
+    layout @extschema@.snowflake_layout, settings text[],
+    OUT dc integer, OUT worker integer, OUT failure text, OUT remedy text
+)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM set_config(setting[1], setting[2], true)
+    FROM unnest(settings) AS assignment,
+         regexp_match(assignment, '^(pg_idgen[.](?:dc|worker))=(.*)$', 'i') AS setting
+    WHERE setting IS NOT NULL;
+    SELECT node.dc, node.worker INTO dc, worker FROM @extschema@.snowflake_node(layout) AS node;
+    -- Rolling the block back restores the settings, and keeps the results.
+    RAISE SQLSTATE 'IDUND';
+EXCEPTION
+    WHEN SQLSTATE 'IDUND' THEN
+        RETURN;
+    WHEN object_not_in_prerequisite_state OR invalid_parameter_value THEN
+        GET STACKED DIAGNOSTICS failure = MESSAGE_TEXT, remedy = PG_EXCEPTION_HINT;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.node_under_settings IS
+    'the node that snowflake_next(layout) would use with these settings added, or why it has none';
+
+-- The role that checks is seldom the one that inserts, which may have its node from ALTER ROLE.
+CREATE FUNCTION idgen_private.server_nodes(layout @extschema@.snowflake_layout)
+RETURNS TABLE (dc integer, worker integer, failure text, remedy text)
+LANGUAGE sql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+    WITH by_role AS (
+        -- What is set for a role in this database comes last, and so wins.
+        SELECT array_agg(assignment ORDER BY setdatabase) AS settings
+        FROM pg_db_role_setting, unnest(setconfig) AS assignment
+        WHERE setrole <> 0 AND assignment ILIKE 'pg_idgen.%'
+          AND setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
+        GROUP BY setrole
+    ), tried AS (
+        SELECT settings, node.*
+        FROM (SELECT settings FROM by_role UNION SELECT '{}') AS each,
+             idgen_private.node_under_settings(layout, settings) AS node
+    )
+    SELECT DISTINCT dc, worker, failure, remedy FROM tried
+    WHERE failure IS NULL
+       OR settings = '{}' AND NOT EXISTS (SELECT FROM tried WHERE failure IS NULL)
+$$;
+COMMENT ON FUNCTION idgen_private.server_nodes IS
+    'the nodes of this connection and of each role that has its own, or a row on why there is none';
+
+CREATE FUNCTION idgen_private.column_nodes(columns idgen_private.check_column[])
+RETURNS TABLE (label text, is_echo boolean, dc integer, worker integer, failure text, remedy text)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT label, is_echo, dc, worker, NULL, NULL
+    FROM unnest(columns) WHERE node_source = 'constant'
+    UNION ALL
+    SELECT unnest(labels), unnest(echoes), node.*
+    FROM (SELECT layout, array_agg(label) AS labels, array_agg(is_echo) AS echoes
+          FROM unnest(columns) WHERE node_source = 'server' GROUP BY layout) AS used,
+         idgen_private.server_nodes(layout) AS node
+$$;
+COMMENT ON FUNCTION idgen_private.column_nodes IS
+    'the node under which each default would draw here, or why it cannot, as far as that is known';
+
+CREATE FUNCTION idgen_private.check_nodes(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE WHEN pg_is_in_recovery() THEN 'warning' ELSE 'error' END, label,
+           format('its default %s: %s',
+                  CASE WHEN pg_is_in_recovery() THEN 'would fail after a promotion'
+                       ELSE 'fails' END, failure),
+           coalesce(nullif(remedy, ''), 'Set pg_idgen.dc and pg_idgen.worker to suit the layout.')
+    FROM idgen_private.column_nodes(columns)
+    WHERE failure IS NOT NULL AND NOT is_echo
+$$;
+COMMENT ON FUNCTION idgen_private.check_nodes IS
+    'defaults whose node is unset, or is one that their layout cannot hold';
 
 CREATE FUNCTION @extschema@.id_mask_new_key() RETURNS void
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$

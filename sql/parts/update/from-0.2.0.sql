@@ -1,0 +1,4 @@
+\include update/begin.sql
+
+\include functions.sql
+\include grant_new_objects.sql

@@ -1,0 +1,4844 @@
+-- Written by 'make schema' from sql/parts and src/functions. Do not edit.
+\echo Use "ALTER EXTENSION pg_idgen UPDATE" to load this file. \quit
+
+-- This runs as a superuser, also for a database's owner, so no name may resolve to a user's object.
+SET LOCAL search_path = pg_catalog, pg_temp;
+
+-- Notes which objects the extension has already, so that their privileges are left alone.
+SELECT set_config('idgen_script.old_members', coalesce(array_agg(objid), '{}')::text, true)
+FROM pg_depend JOIN pg_extension ON refobjid = pg_extension.oid AND extname = 'pg_idgen'
+WHERE refclassid = 'pg_extension'::regclass AND deptype = 'e'
+  AND classid IN ('pg_proc'::regclass, 'pg_type'::regclass);
+
+
+DO $$
+DECLARE
+    command text;
+BEGIN
+    -- Before 14.5, CREATE OR REPLACE in a script takes over a user's function of the same name,
+    -- and leaves that user its owner (CVE-2022-2625).
+    IF current_setting('server_version_num')::integer < 140005 THEN
+        RAISE feature_not_supported USING
+            MESSAGE = format('pg_idgen cannot be updated on PostgreSQL %s',
+                             current_setting('server_version')),
+            HINT = 'Install PostgreSQL 14.5 or later first.';
+    END IF;
+
+    -- The private functions that are written in SQL, and their types, are made anew.
+    FOR command IN
+        SELECT format('DROP %s %s', object.type, string_agg(object.identity, ', '))
+        FROM pg_depend AS member
+        JOIN pg_extension ON member.refobjid = pg_extension.oid AND extname = 'pg_idgen'
+        CROSS JOIN pg_identify_object(member.classid, member.objid, 0) AS object
+        WHERE member.refclassid = 'pg_extension'::regclass AND member.deptype = 'e'
+          AND object.schema = 'idgen_private'
+          AND CASE object.type
+              WHEN 'function' THEN (SELECT probin IS NULL FROM pg_proc WHERE oid = member.objid)
+              WHEN 'type' THEN (SELECT typtype = 'c' FROM pg_type WHERE oid = member.objid) END
+        GROUP BY object.type
+        ORDER BY object.type
+    LOOP
+        EXECUTE command;
+    END LOOP;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION @extschema@.cuid2_next()
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'pg_idgen_cuid2_next' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.cuid2_next() IS
+    'a CUID2: 24 characters that reveal nothing';
+
+CREATE OR REPLACE FUNCTION @extschema@.id_inspect(id text, OUT kind text, OUT generated_at timestamptz, OUT details jsonb)
+    RETURNS SETOF record
+    AS 'MODULE_PATHNAME', 'pg_idgen_id_inspect' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.id_inspect(text) IS
+    'a row for each way to read an ID of unknown origin, the likeliest first';
+
+CREATE OR REPLACE FUNCTION @extschema@.id_mask(id bigint, prefix text)
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'pg_idgen_id_mask_stored' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.id_mask(bigint, text) IS
+    'the public form of an ID, under the newest stored key';
+
+CREATE OR REPLACE FUNCTION @extschema@.id_mask(id bigint, prefix text, key bytea)
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'pg_idgen_id_mask' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.id_mask(bigint, text, bytea) IS
+    'the public form of an ID, under the given key';
+
+CREATE OR REPLACE FUNCTION @extschema@.id_time(id text)
+    RETURNS timestamptz
+    AS 'MODULE_PATHNAME', 'pg_idgen_id_time' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.id_time(text) IS
+    'when a UUID, ULID, TypeID, KSUID, ObjectId, xid or TSID was made; NULL if it holds no time';
+
+CREATE OR REPLACE FUNCTION @extschema@.id_unmask(masked text, prefix text)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_id_unmask_stored' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.id_unmask(text, text) IS
+    'the ID behind a public form; NULL for any text that no stored key made with this prefix';
+
+CREATE OR REPLACE FUNCTION @extschema@.id_unmask(masked text, prefix text, key bytea)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_id_unmask' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.id_unmask(text, text, bytea) IS
+    'the ID behind a public form; NULL for any text that this key and prefix did not make';
+
+CREATE OR REPLACE FUNCTION @extschema@.ksuid_next()
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'pg_idgen_ksuid_next' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.ksuid_next() IS
+    'a KSUID: the second and 128 random bits';
+
+CREATE OR REPLACE FUNCTION @extschema@.nanoid_next(size integer DEFAULT 21, alphabet text DEFAULT '_-0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ')
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'pg_idgen_nanoid_next' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.nanoid_next(integer, text) IS
+    'a NanoID: random characters of an alphabet';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_as_tsid(id bigint)
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_as_tsid' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_as_tsid(bigint) IS
+    'the 64 bits of a Snowflake ID as the 13 characters of a TSID';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_ceil(at timestamptz)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_ceil' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_ceil(timestamptz) IS
+    'the largest Snowflake ID of a time, in Twitter''s layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_ceil(at timestamptz, layout @extschema@.snowflake_layout)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_ceil' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_ceil(timestamptz, @extschema@.snowflake_layout) IS
+    'the largest Snowflake ID of a time, in the given layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_claim()
+    RETURNS void
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_claim' LANGUAGE c VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_claim() IS
+    'declares that this server is now the only one to draw under the node numbers that it inherited';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_decode(id bigint)
+    RETURNS @extschema@.snowflake_decode
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_decode' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_decode(bigint) IS
+    'the fields of a Snowflake ID, in Twitter''s layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_decode(id bigint, layout @extschema@.snowflake_layout)
+    RETURNS @extschema@.snowflake_decode
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_decode' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_decode(bigint, @extschema@.snowflake_layout) IS
+    'the fields of a Snowflake ID, in the given layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_encode(generated_at timestamptz, dc integer, worker integer, sequence integer)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_encode' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_encode(timestamptz, integer, integer, integer) IS
+    'the Snowflake ID with these fields, in Twitter''s layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_encode(generated_at timestamptz, dc integer, worker integer, sequence integer, layout @extschema@.snowflake_layout)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_encode' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_encode(timestamptz, integer, integer, integer, @extschema@.snowflake_layout) IS
+    'the Snowflake ID with these fields, in the given layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_floor(at timestamptz)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_floor' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_floor(timestamptz) IS
+    'the smallest Snowflake ID of a time, as a bound for ranges and partitions, in Twitter''s layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_floor(at timestamptz, layout @extschema@.snowflake_layout)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_floor' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_floor(timestamptz, @extschema@.snowflake_layout) IS
+    'the smallest Snowflake ID of a time, as a bound for ranges and partitions, in the given layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_lastval()
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_lastval' LANGUAGE c VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_lastval() IS
+    'the last Snowflake ID that this connection drew';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_layout_eq(@extschema@.snowflake_layout, @extschema@.snowflake_layout)
+    RETURNS boolean
+    AS 'MODULE_PATHNAME', 'pg_idgen_layout_eq' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_layout_eq(@extschema@.snowflake_layout, @extschema@.snowflake_layout) IS
+    'implementation of the = operator';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_layout_in(cstring)
+    RETURNS @extschema@.snowflake_layout
+    AS 'MODULE_PATHNAME', 'pg_idgen_layout_in' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_layout_in(cstring) IS
+    'text input of snowflake_layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_layout_ne(@extschema@.snowflake_layout, @extschema@.snowflake_layout)
+    RETURNS boolean
+    AS 'MODULE_PATHNAME', 'pg_idgen_layout_ne' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_layout_ne(@extschema@.snowflake_layout, @extschema@.snowflake_layout) IS
+    'implementation of the <> operator';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_layout_out(@extschema@.snowflake_layout)
+    RETURNS cstring
+    AS 'MODULE_PATHNAME', 'pg_idgen_layout_out' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_layout_out(@extschema@.snowflake_layout) IS
+    'text output of snowflake_layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_layout_recv(internal)
+    RETURNS @extschema@.snowflake_layout
+    AS 'MODULE_PATHNAME', 'pg_idgen_layout_recv' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_layout_recv(internal) IS
+    'binary input of snowflake_layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_layout_send(@extschema@.snowflake_layout)
+    RETURNS bytea
+    AS 'MODULE_PATHNAME', 'pg_idgen_layout_send' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_layout_send(@extschema@.snowflake_layout) IS
+    'binary output of snowflake_layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_next()
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_next_from_settings' LANGUAGE c VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_next() IS
+    'the next Snowflake ID of the node in pg_idgen.dc and pg_idgen.worker, in Twitter''s layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_next(dc integer, worker integer)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_next' LANGUAGE c VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_next(integer, integer) IS
+    'the next Snowflake ID of a node, in Twitter''s layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_next(dc integer, worker integer, layout @extschema@.snowflake_layout)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_next' LANGUAGE c VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_next(integer, integer, @extschema@.snowflake_layout) IS
+    'the next Snowflake ID of a node, in the given layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_next(layout @extschema@.snowflake_layout)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_next_from_settings' LANGUAGE c VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_next(@extschema@.snowflake_layout) IS
+    'the next Snowflake ID of the node in pg_idgen.dc and pg_idgen.worker, in the given layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_node(OUT dc integer, OUT worker integer, OUT source text)
+    RETURNS record
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_node' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED;
+COMMENT ON FUNCTION @extschema@.snowflake_node() IS
+    'the node that snowflake_next would take from this server, and where that number comes from, in Twitter''s layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_node(layout @extschema@.snowflake_layout, OUT dc integer, OUT worker integer, OUT source text)
+    RETURNS record
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_node' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED;
+COMMENT ON FUNCTION @extschema@.snowflake_node(@extschema@.snowflake_layout) IS
+    'the node that snowflake_next would take from this server, and where that number comes from, in the given layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_reset()
+    RETURNS void
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_reset' LANGUAGE c VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_reset() IS
+    'gives up a mark that a wrong clock left in the future, at the risk of repeats (superuser only)';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_time(id bigint)
+    RETURNS timestamptz
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_time' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_time(bigint) IS
+    'when a Snowflake ID was made, in Twitter''s layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_time(id bigint, layout @extschema@.snowflake_layout)
+    RETURNS timestamptz
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_time' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_time(bigint, @extschema@.snowflake_layout) IS
+    'when a Snowflake ID was made, in the given layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.tsid_as_snowflake(tsid text)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_tsid_as_snowflake' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.tsid_as_snowflake(text) IS
+    'the 64 bits of a TSID as a number';
+
+CREATE OR REPLACE FUNCTION @extschema@.typeid_as_uuid(typeid text)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_typeid_as_uuid' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.typeid_as_uuid(text) IS
+    'the UUID of a TypeID with any prefix';
+
+CREATE OR REPLACE FUNCTION @extschema@.typeid_as_uuid(typeid text, prefix text)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_typeid_as_uuid' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.typeid_as_uuid(text, text) IS
+    'the UUID of a TypeID that must have the given prefix';
+
+CREATE OR REPLACE FUNCTION @extschema@.typeid_next(prefix text)
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'pg_idgen_typeid_next' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.typeid_next(text) IS
+    'a version 7 UUID as a TypeID, rising across all connections';
+
+CREATE OR REPLACE FUNCTION @extschema@.ulid_as_uuid(ulid text)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_ulid_as_uuid' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.ulid_as_uuid(text) IS
+    'the 128 bits of a ULID as a UUID';
+
+CREATE OR REPLACE FUNCTION @extschema@.ulid_next()
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'pg_idgen_ulid_next' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.ulid_next() IS
+    'a version 7 UUID as a ULID, rising across all connections';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_as_typeid(id uuid, prefix text)
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_as_typeid' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_as_typeid(uuid, text) IS
+    'a UUID as a TypeID with the given prefix';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_as_ulid(id uuid)
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_as_ulid' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_as_ulid(uuid) IS
+    'the 128 bits of a UUID as a ULID';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_decode(id uuid)
+    RETURNS @extschema@.uuid_decode
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_decode' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_decode(uuid) IS
+    'the fields of any UUID';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_from_bytes(bytes bytea, byte_order text)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_from_bytes' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_from_bytes(bytea, text) IS
+    'the UUID that 16 bytes hold in an order: rfc, mysql or microsoft';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_mask(id uuid, key bytea)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_mask' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_mask(uuid, bytea) IS
+    'a version 7 UUID as a version 4 that hides its time, as uuidv47 makes it';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_time(id uuid)
+    RETURNS timestamptz
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_time' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_time(uuid) IS
+    'when a UUID of version 1, 2, 6 or 7 was made, else NULL';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_to_bytes(id uuid, byte_order text)
+    RETURNS bytea
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_to_bytes' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_to_bytes(uuid, text) IS
+    'the 16 bytes of a UUID in an order: rfc, mysql or microsoft';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_unmask(id uuid, key bytea)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_unmask' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_unmask(uuid, bytea) IS
+    'the version 7 UUID behind a version 4 that uuid_mask made';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v1()
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v1' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v1() IS
+    'a version 1 UUID: time and node';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v1(at timestamptz)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v1_at' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v1(timestamptz) IS
+    'a version 1 UUID of the given microsecond, with a random node, for backfills';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v1_to_v6(id uuid)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v1_to_v6' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v1_to_v6(uuid) IS
+    'the version 6 UUID with the fields of a version 1';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v2(domain text, local_id bigint)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v2' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v2(text, bigint) IS
+    'a version 2 (DCE Security) UUID for a person, group or org';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v3(ns text, name bytea)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_v3_text_bytea' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v3(text, bytea) IS
+    'the version 3 (MD5) UUID of some bytes in a namespace: dns, url, oid, x500 or a UUID';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v3(ns text, name text)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_v3_text_text' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v3(text, text) IS
+    'the version 3 (MD5) UUID of a name, hashed as UTF-8, in a namespace: dns, url, oid, x500 or a UUID';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v3(ns uuid, name bytea)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_v3_uuid_bytea' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v3(uuid, bytea) IS
+    'the version 3 (MD5) UUID of some bytes in a namespace';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v3(ns uuid, name text)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_v3_uuid_text' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v3(uuid, text) IS
+    'the version 3 (MD5) UUID of a name, hashed as UTF-8, in a namespace';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v3_bare(name bytea)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_v3_bare_bytea' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v3_bare(bytea) IS
+    'the version 3 (MD5) UUID of some bytes alone, as in Java''s nameUUIDFromBytes';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v3_bare(name text)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_v3_bare_text' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v3_bare(text) IS
+    'the version 3 (MD5) UUID of a name alone, hashed as UTF-8, as in Java''s nameUUIDFromBytes';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v4()
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v4' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v4() IS
+    'a version 4 UUID: random';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v5(ns text, name bytea)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_v5_text_bytea' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v5(text, bytea) IS
+    'the version 5 (SHA-1) UUID of some bytes in a namespace: dns, url, oid, x500 or a UUID';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v5(ns text, name text)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_v5_text_text' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v5(text, text) IS
+    'the version 5 (SHA-1) UUID of a name, hashed as UTF-8, in a namespace: dns, url, oid, x500 or a UUID';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v5(ns uuid, name bytea)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_v5_uuid_bytea' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v5(uuid, bytea) IS
+    'the version 5 (SHA-1) UUID of some bytes in a namespace';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v5(ns uuid, name text)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_v5_uuid_text' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v5(uuid, text) IS
+    'the version 5 (SHA-1) UUID of a name, hashed as UTF-8, in a namespace';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v6()
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v6' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v6() IS
+    'a version 6 UUID: time and node, rising across all connections';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v6(at timestamptz)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v6_at' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v6(timestamptz) IS
+    'a version 6 UUID of the given microsecond, with a random node, for backfills';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v6_floor(at timestamptz)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v6_floor' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v6_floor(timestamptz) IS
+    'the smallest version 6 UUID of a time, as a bound for ranges and partitions';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v6_to_v1(id uuid)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v6_to_v1' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v6_to_v1(uuid) IS
+    'the version 1 UUID with the fields of a version 6';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v7()
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v7' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v7() IS
+    'a version 7 UUID: time and random bits, rising across all connections';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v7(at timestamptz)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v7_at' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v7(timestamptz) IS
+    'a version 7 UUID of the given millisecond, for backfills';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v7_ceil(at timestamptz)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v7_ceil' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v7_ceil(timestamptz) IS
+    'the largest version 7 UUID of a time';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v7_floor(at timestamptz)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v7_floor' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v7_floor(timestamptz) IS
+    'the smallest version 7 UUID of a time, as a bound for ranges and partitions';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v7_time(id uuid)
+    RETURNS timestamptz
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v7_time' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v7_time(uuid) IS
+    'when a version 7 UUID was made; NULL for any other';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v8(ns text, name bytea)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_v8_text_bytea' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v8(text, bytea) IS
+    'the version 8 (SHA-256) UUID of some bytes in a namespace: dns, url, oid, x500 or a UUID';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v8(ns text, name text)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_v8_text_text' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v8(text, text) IS
+    'the version 8 (SHA-256) UUID of a name, hashed as UTF-8, in a namespace: dns, url, oid, x500 or a UUID';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v8(ns uuid, name bytea)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_v8_uuid_bytea' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v8(uuid, bytea) IS
+    'the version 8 (SHA-256) UUID of some bytes in a namespace';
+
+CREATE OR REPLACE FUNCTION @extschema@.uuid_v8(ns uuid, name text)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_v8_uuid_text' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.uuid_v8(uuid, text) IS
+    'the version 8 (SHA-256) UUID of a name, hashed as UTF-8, in a namespace';
+
+CREATE OR REPLACE FUNCTION idgen_private.as_timestamptz(at date)
+    RETURNS timestamptz
+    AS 'MODULE_PATHNAME', 'pg_idgen_date_as_timestamptz' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_private.as_timestamptz(date) IS
+    'the instant that a date is compared as; an infinity where a cast would fail';
+
+CREATE OR REPLACE FUNCTION idgen_private.as_timestamptz(at timestamp)
+    RETURNS timestamptz
+    AS 'MODULE_PATHNAME', 'pg_idgen_timestamp_as_timestamptz' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_private.as_timestamptz(timestamp) IS
+    'the instant that a timestamp is compared as; an infinity where a cast would fail';
+
+CREATE OR REPLACE FUNCTION idgen_private.inherited_nodes(OUT dc integer, OUT worker integer, OUT drawn boolean, OUT refused boolean)
+    RETURNS SETOF record
+    AS 'MODULE_PATHNAME', 'pg_idgen_inherited_nodes' LANGUAGE c VOLATILE PARALLEL RESTRICTED;
+COMMENT ON FUNCTION idgen_private.inherited_nodes() IS
+    'the unclaimed nodes that another server drew under, and whether this one has since or was refused; a NULL node stands for all that found the roster full';
+
+CREATE OR REPLACE FUNCTION idgen_private.node_from_settings(layout @extschema@.snowflake_layout, OUT dc integer, OUT worker integer)
+    RETURNS record
+    AS 'MODULE_PATHNAME', 'pg_idgen_node_from_settings' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_private.node_from_settings(@extschema@.snowflake_layout) IS
+    'the node that snowflake_next(layout) would use, or its error, without drawing an ID';
+
+CREATE OR REPLACE FUNCTION idgen_private.restore_mark()
+    RETURNS void
+    AS 'MODULE_PATHNAME', 'pg_idgen_restore_mark' LANGUAGE c VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION idgen_private.restore_mark() IS
+    'gives a new mark the value that it had before DROP EXTENSION. The install script calls this once, and then drops it';
+
+CREATE OR REPLACE FUNCTION idgen_private.snowflake_from(at timestamptz, inclusive boolean)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_from' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_private.snowflake_from(timestamptz, boolean) IS
+    'the smallest Snowflake ID whose time is after an instant, or with inclusive not before it, in Twitter''s layout';
+
+CREATE OR REPLACE FUNCTION idgen_private.snowflake_from(at timestamptz, inclusive boolean, layout @extschema@.snowflake_layout)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_from' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_private.snowflake_from(timestamptz, boolean, @extschema@.snowflake_layout) IS
+    'the smallest Snowflake ID whose time is after an instant, or with inclusive not before it, in the given layout';
+
+CREATE OR REPLACE FUNCTION idgen_private.snowflake_to(at timestamptz, inclusive boolean)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_to' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_private.snowflake_to(timestamptz, boolean) IS
+    'the largest Snowflake ID whose time is before an instant, or with inclusive not after it, in Twitter''s layout';
+
+CREATE OR REPLACE FUNCTION idgen_private.snowflake_to(at timestamptz, inclusive boolean, layout @extschema@.snowflake_layout)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_to' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_private.snowflake_to(timestamptz, boolean, @extschema@.snowflake_layout) IS
+    'the largest Snowflake ID whose time is before an instant, or with inclusive not after it, in the given layout';
+
+CREATE OR REPLACE FUNCTION idgen_private.status(OUT state text, OUT lead_ms bigint, OUT last_id_at timestamptz, OUT mark timestamptz, OUT reservations bigint, OUT clock_steps_back bigint, OUT last_step_back_at timestamptz, OUT last_step_back_ms bigint, OUT waits bigint, OUT waited_us bigint)
+    RETURNS record
+    AS 'MODULE_PATHNAME', 'pg_idgen_status' LANGUAGE c VOLATILE PARALLEL RESTRICTED;
+COMMENT ON FUNCTION idgen_private.status() IS
+    'the row behind snowflake_status';
+
+CREATE OR REPLACE FUNCTION idgen_private.uuid_v7_from(at timestamptz, inclusive boolean)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v7_from' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_private.uuid_v7_from(timestamptz, boolean) IS
+    'the smallest version 7 UUID whose time is after an instant, or with inclusive not before it';
+
+CREATE OR REPLACE FUNCTION idgen_private.uuid_v7_to(at timestamptz, inclusive boolean)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME', 'pg_idgen_uuid_v7_to' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_private.uuid_v7_to(timestamptz, boolean) IS
+    'the largest version 7 UUID whose time is before an instant, or with inclusive not after it';
+
+-- Only an install calls it.
+DROP FUNCTION idgen_private.restore_mark();
+
+
+-- 0.1.0 granted on the row type of its view, and pg_dump 18 warns of the record of that.
+DELETE FROM pg_init_privs
+WHERE classoid = 'pg_type'::regclass
+  AND objoid IN (SELECT reltype FROM pg_class
+                 WHERE relkind = 'v'
+                   AND reltype = ANY (current_setting('idgen_script.old_members')::oid[]));
+
+-- Ordering and hashing for snowflake_layout, which DISTINCT, GROUP BY, UNION and indexes need.
+--
+-- Equal layouts have equal bytes, and there are 16 of them, so the server's functions for uuid
+-- serve.
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_layout_lt(@extschema@.snowflake_layout, @extschema@.snowflake_layout)
+    RETURNS boolean AS 'uuid_lt' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_layout_lt(@extschema@.snowflake_layout, @extschema@.snowflake_layout) IS
+    'implementation of the < operator';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_layout_le(@extschema@.snowflake_layout, @extschema@.snowflake_layout)
+    RETURNS boolean AS 'uuid_le' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_layout_le(@extschema@.snowflake_layout, @extschema@.snowflake_layout) IS
+    'implementation of the <= operator';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_layout_gt(@extschema@.snowflake_layout, @extschema@.snowflake_layout)
+    RETURNS boolean AS 'uuid_gt' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_layout_gt(@extschema@.snowflake_layout, @extschema@.snowflake_layout) IS
+    'implementation of the > operator';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_layout_ge(@extschema@.snowflake_layout, @extschema@.snowflake_layout)
+    RETURNS boolean AS 'uuid_ge' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_layout_ge(@extschema@.snowflake_layout, @extschema@.snowflake_layout) IS
+    'implementation of the >= operator';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_layout_cmp(@extschema@.snowflake_layout, @extschema@.snowflake_layout)
+    RETURNS integer AS 'uuid_cmp' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_layout_cmp(@extschema@.snowflake_layout, @extschema@.snowflake_layout) IS
+    'B-tree support of snowflake_layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_layout_hash(@extschema@.snowflake_layout)
+    RETURNS integer AS 'uuid_hash' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_layout_hash(@extschema@.snowflake_layout) IS
+    'hash support of snowflake_layout';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_layout_hash_extended(@extschema@.snowflake_layout, bigint)
+    RETURNS bigint AS 'uuid_hash_extended' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_layout_hash_extended(@extschema@.snowflake_layout, bigint) IS
+    'seeded hash support of snowflake_layout';
+
+CREATE OPERATOR @extschema@.< (
+    LEFTARG = @extschema@.snowflake_layout, RIGHTARG = @extschema@.snowflake_layout,
+    FUNCTION = @extschema@.snowflake_layout_lt, RESTRICT = scalarltsel, JOIN = scalarltjoinsel,
+    COMMUTATOR = OPERATOR(@extschema@.>), NEGATOR = OPERATOR(@extschema@.>=)
+);
+COMMENT ON OPERATOR @extschema@.< (@extschema@.snowflake_layout, @extschema@.snowflake_layout) IS
+    'sorts before, in an order that is fixed but means nothing';
+
+CREATE OPERATOR @extschema@.<= (
+    LEFTARG = @extschema@.snowflake_layout, RIGHTARG = @extschema@.snowflake_layout,
+    FUNCTION = @extschema@.snowflake_layout_le, RESTRICT = scalarlesel, JOIN = scalarlejoinsel,
+    COMMUTATOR = OPERATOR(@extschema@.>=), NEGATOR = OPERATOR(@extschema@.>)
+);
+COMMENT ON OPERATOR @extschema@.<= (@extschema@.snowflake_layout, @extschema@.snowflake_layout) IS
+    'sorts before, or is the same, in an order that is fixed but means nothing';
+
+CREATE OPERATOR @extschema@.> (
+    LEFTARG = @extschema@.snowflake_layout, RIGHTARG = @extschema@.snowflake_layout,
+    FUNCTION = @extschema@.snowflake_layout_gt, RESTRICT = scalargtsel, JOIN = scalargtjoinsel,
+    COMMUTATOR = OPERATOR(@extschema@.<), NEGATOR = OPERATOR(@extschema@.<=)
+);
+COMMENT ON OPERATOR @extschema@.> (@extschema@.snowflake_layout, @extschema@.snowflake_layout) IS
+    'sorts after, in an order that is fixed but means nothing';
+
+CREATE OPERATOR @extschema@.>= (
+    LEFTARG = @extschema@.snowflake_layout, RIGHTARG = @extschema@.snowflake_layout,
+    FUNCTION = @extschema@.snowflake_layout_ge, RESTRICT = scalargesel, JOIN = scalargejoinsel,
+    COMMUTATOR = OPERATOR(@extschema@.<=), NEGATOR = OPERATOR(@extschema@.<)
+);
+COMMENT ON OPERATOR @extschema@.>= (@extschema@.snowflake_layout, @extschema@.snowflake_layout) IS
+    'sorts after, or is the same, in an order that is fixed but means nothing';
+
+-- Users' views may depend on = and <>, so an update cannot make them anew, and ALTER OPERATOR
+-- cannot set these properties before PostgreSQL 17.
+WITH released (operator) AS (
+    SELECT objid
+    FROM pg_depend JOIN pg_extension ON refobjid = pg_extension.oid AND extname = 'pg_idgen'
+    JOIN pg_operator ON objid = pg_operator.oid AND oprname IN ('=', '<>')
+    WHERE classid = 'pg_operator'::regclass AND refclassid = 'pg_extension'::regclass
+      AND deptype = 'e'
+)
+UPDATE pg_operator
+SET oprcom = oid, oprnegate = (SELECT operator FROM released WHERE operator <> pg_operator.oid),
+    oprcanmerge = (oprname = '='), oprcanhash = (oprname = '=')
+WHERE oid IN (TABLE released);
+
+CREATE OPERATOR CLASS @extschema@.snowflake_layout_ops
+    DEFAULT FOR TYPE @extschema@.snowflake_layout USING btree AS
+    OPERATOR 1 @extschema@.<, OPERATOR 2 @extschema@.<=, OPERATOR 3 @extschema@.=,
+    OPERATOR 4 @extschema@.>=, OPERATOR 5 @extschema@.>,
+    FUNCTION 1 @extschema@.snowflake_layout_cmp(@extschema@.snowflake_layout, @extschema@.snowflake_layout);
+COMMENT ON OPERATOR CLASS @extschema@.snowflake_layout_ops USING btree IS 'sorts layouts';
+COMMENT ON OPERATOR FAMILY @extschema@.snowflake_layout_ops USING btree IS 'sorts layouts';
+
+CREATE OPERATOR CLASS @extschema@.snowflake_layout_ops
+    DEFAULT FOR TYPE @extschema@.snowflake_layout USING hash AS
+    OPERATOR 1 @extschema@.=,
+    FUNCTION 1 @extschema@.snowflake_layout_hash(@extschema@.snowflake_layout),
+    FUNCTION 2 @extschema@.snowflake_layout_hash_extended(@extschema@.snowflake_layout, bigint);
+COMMENT ON OPERATOR CLASS @extschema@.snowflake_layout_ops USING hash IS 'hashes layouts';
+COMMENT ON OPERATOR FAMILY @extschema@.snowflake_layout_ops USING hash IS 'hashes layouts';
+
+-- The functions that are written in SQL. They hold no data, so the install and every update run
+-- the same text.
+
+-- The support function has a symbol that 0.1.0 has too. A connection keeps the library that it
+-- first loaded, and with a new symbol its every insert would fail after the update.
+-- 0.1.0's snowflake_floor takes the address of the planner's request for a time. No address below
+-- 2^48 is as late as Twitter's epoch, so it returns 0, which is the planner's "no answer".
+CREATE OR REPLACE FUNCTION idgen_private.planner_support(internal) RETURNS internal
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_floor' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_private.planner_support(internal) IS
+    'planner support for the generators, and for the functions that read a key''s time';
+
+-- Each function that reads a key's time tells the planner of itself. See src/server/planner.
+ALTER FUNCTION @extschema@.snowflake_time(bigint) SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.snowflake_time(bigint, @extschema@.snowflake_layout)
+    SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.snowflake_decode(bigint) SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.snowflake_decode(bigint, @extschema@.snowflake_layout)
+    SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.uuid_v7_time(uuid) SUPPORT idgen_private.planner_support;
+
+-- COPY calls the generators through this, and so keeps its batches. See src/server/planner/copy.rs.
+CREATE OR REPLACE FUNCTION idgen_private.draw_for_copy(internal, VARIADIC "any") RETURNS "any"
+    AS 'MODULE_PATHNAME', 'pg_idgen_draw_for_copy' LANGUAGE c STABLE;
+COMMENT ON FUNCTION idgen_private.draw_for_copy(internal, VARIADIC "any") IS
+    'calls a generator on behalf of COPY';
+
+ALTER FUNCTION @extschema@.snowflake_next() SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.snowflake_next(@extschema@.snowflake_layout)
+    SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.snowflake_next(integer, integer) SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.snowflake_next(integer, integer, @extschema@.snowflake_layout)
+    SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.uuid_v1() SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.uuid_v4() SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.uuid_v6() SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.uuid_v7() SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.ulid_next() SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.typeid_next(text) SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.ksuid_next() SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.nanoid_next(integer, text) SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.cuid2_next() SUPPORT idgen_private.planner_support;
+
+-- What the extension and the plain-SQL edition share.
+
+-- Finds the columns whose default draws one of our keys. pg_depend says which functions a default
+-- calls, and its printed text says with which arguments. No default is ever evaluated, and no
+-- table is locked.
+
+-- The server prints a constant as 3, as '3'::bigint or, under casts, as ((3)::smallint)::integer.
+-- A cast to any other type than these could run a user's function, so its result is unknown.
+CREATE OR REPLACE FUNCTION idgen_private.printed_constant(argument text) RETURNS text
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT btrim(parts[1], '''')
+    FROM regexp_match(
+        replace(argument, '::' || pg_typeof(NULL::@extschema@.snowflake_layout), ''),
+        '^[(]*((?:''[^'']*'')+|[0-9.]+)'
+        '(?:[)]|::(?:smallint|integer|bigint|numeric|text|character varying))*$') AS parts
+$$;
+COMMENT ON FUNCTION idgen_private.printed_constant IS
+    'the value of a printed argument that is a constant, as text; NULL for any other argument';
+
+CREATE OR REPLACE FUNCTION idgen_private.printed_integer(argument text) RETURNS integer
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN idgen_private.printed_constant(argument)::numeric::integer;
+EXCEPTION WHEN data_exception OR feature_not_supported THEN  -- the latter is for NaN
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.printed_integer IS
+    'the value of a printed argument that is a constant integer; NULL for any other argument';
+
+-- In the plain-SQL edition a layout is text, as its author spelled it. What these files group,
+-- compare or search as text has passed through here.
+CREATE OR REPLACE FUNCTION idgen_private.spelled_out(layout @extschema@.snowflake_layout)
+RETURNS @extschema@.snowflake_layout
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT @extschema@.snowflake_layout_out(layout)::text::@extschema@.snowflake_layout
+$$;
+COMMENT ON FUNCTION idgen_private.spelled_out IS 'a layout in its one printed spelling';
+
+CREATE OR REPLACE FUNCTION idgen_private.printed_layout(argument text) RETURNS @extschema@.snowflake_layout
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN idgen_private.spelled_out(
+        idgen_private.printed_constant(argument)::@extschema@.snowflake_layout);
+EXCEPTION WHEN data_exception THEN
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.printed_layout IS
+    'the value of a printed argument that is a constant layout; NULL for any other argument';
+
+CREATE OR REPLACE FUNCTION idgen_private.printed_calls(expression text, func oid)
+RETURNS TABLE (arguments jsonb, is_whole boolean)
+LANGUAGE plpgsql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    -- A token is a string, a name with its schema, or any other single character.
+    tokens text[] := ARRAY(
+        SELECT token[1]
+        FROM regexp_matches(expression, '(?:''[^'']*'')+|(?:"[^"]*"|[[:alnum:]_.])+|.', 'g') token);
+    only_casts CONSTANT text := '^(?:[)]::(?:"[^"]*"|[[:alnum:]_. ])+(?:[(][0-9,]+[)])?)*$';
+    func_name text;
+    parameters text[];
+    start integer;
+    here integer;
+    depth integer;
+    given text[];
+BEGIN
+    SELECT format('%s.%I', pronamespace::regnamespace, proname), coalesce(proargnames, '{}')
+    INTO func_name, parameters
+    FROM pg_proc WHERE oid = func;
+
+    FOREACH start IN ARRAY array_positions(tokens, func_name) LOOP
+        CONTINUE WHEN tokens[start + 1] IS DISTINCT FROM '(';
+
+        -- Splits the text up to the matching parenthesis at the commas of its own level.
+        given := ARRAY[''];
+        depth := 0;
+        here := start + 2;
+        WHILE depth > 0 OR tokens[here] <> ')' LOOP
+            depth := depth + (tokens[here] IN ('(', '['))::integer
+                           - (tokens[here] IN (')', ']'))::integer;
+            IF depth = 0 AND tokens[here] = ',' THEN
+                given := array_append(given, '');
+            ELSE
+                given[cardinality(given)] := given[cardinality(given)] || tokens[here];
+            END IF;
+            here := here + 1;
+        END LOOP;
+        given := array_remove(given, '');
+        CONTINUE WHEN cardinality(given) <> cardinality(parameters);  -- another overload
+
+        SELECT jsonb_object_agg(coalesce(named[1], parameters[place]),
+                                coalesce(named[2], btrim(argument)))
+        INTO arguments
+        FROM unnest(given) WITH ORDINALITY AS each (argument, place),
+             regexp_match(argument, '^ ?([a-z_]+) => (.*)$') AS named;
+        is_whole := '(' = ALL (tokens[:start - 1])
+                    AND array_to_string(tokens[here + 1:], '') ~ only_casts;
+        RETURN NEXT;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.printed_calls IS
+    'each call of a function in a printed expression: its arguments by name, and whether it is the '
+    'whole expression, casts apart';
+
+CREATE OR REPLACE FUNCTION idgen_private.key_generators() RETURNS oid[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ARRAY[
+        '@extschema@.snowflake_next()',
+        '@extschema@.snowflake_next(@extschema@.snowflake_layout)',
+        '@extschema@.snowflake_next(integer, integer)',
+        '@extschema@.snowflake_next(integer, integer, @extschema@.snowflake_layout)',
+        '@extschema@.uuid_v7()'
+    ]::regprocedure[]::oid[]
+$$;
+COMMENT ON FUNCTION idgen_private.key_generators IS 'the functions that draw ordered keys';
+
+-- One row for each call of a generator, so nearly always one for each column.
+--   generator    'snowflake_next' or 'uuid_v7', for which the next four fields are NULL
+--   node_source  'constant' for a pair in the default, 'server' for a call without one, and
+--                'computed' for a pair of which a half is not a constant
+--   dc, worker, layout   NULL where the default does not give them as constants
+--   is_whole     whether the column gets the key itself, and not something computed from it
+--   owner        the table that has this default: tbl, or for a partition without such a default
+--                of its own, the nearest ancestor with one, through which its rows arrive
+-- The settings after search_path keep the SQL that the server prints in one spelling.
+CREATE OR REPLACE FUNCTION idgen_private.key_defaults(only_table regclass DEFAULT NULL)
+RETURNS TABLE (
+    tbl regclass, col name, attnum smallint, generator name, node_source text, dc integer,
+    worker integer, layout @extschema@.snowflake_layout, is_whole boolean, owner regclass
+)
+LANGUAGE plpgsql STABLE
+SET search_path = pg_catalog, pg_temp
+SET standard_conforming_strings = on
+SET quote_all_identifiers = off
+SET plan_cache_mode = force_custom_plan
+SET jit = off
+AS $$
+#variable_conflict use_column
+DECLARE
+    generators oid[] := idgen_private.key_generators();
+    lineage oid[] := only_table::oid || ARRAY(SELECT pg_partition_ancestors(only_table)::oid);
+BEGIN
+    -- The catalog's statistics are stale after a migration, and a join planned on them can take
+    -- quadratic time. Subqueries, and OFFSET 0 in the lateral ones, look each row up by its key.
+    RETURN QUERY
+    WITH RECURSIVE by_domain AS MATERIALIZED (
+        SELECT objid AS typ, refobjid AS func,
+               (SELECT pg_get_expr(typdefaultbin, 0) FROM pg_type WHERE oid = objid) AS expression
+        FROM pg_depend
+        WHERE classid = 'pg_type'::regclass
+          AND refclassid = 'pg_proc'::regclass AND refobjid = ANY (generators)
+    ), declared AS MATERIALIZED (
+        -- Given no table, pg_get_expr takes no lock. A default names no column, so it needs none.
+        SELECT adrelid AS rel, adnum AS num, d.func, pg_get_expr(adbin, 0) AS expression,
+               '{r,p,f,v}'::"char"[] AS kinds
+        FROM pg_attrdef def, LATERAL (
+            SELECT refclassid, refobjid AS func FROM pg_depend
+            WHERE classid = 'pg_attrdef'::regclass AND objid = def.oid OFFSET 0) d
+        WHERE d.refclassid = 'pg_proc'::regclass AND d.func = ANY (generators)
+          AND (only_table IS NULL OR adrelid = ANY (lineage))
+        UNION ALL
+        -- Indexes, composite types and views also have columns of a domain, but store no new key.
+        SELECT attrelid, attnum, func, expression, '{r,p,f}'
+        FROM by_domain JOIN pg_attribute ON atttypid = typ AND NOT atthasdef
+        WHERE only_table IS NULL OR attrelid = ANY (lineage)
+    ), own AS (
+        SELECT rel, func, expression,
+               (SELECT attname FROM pg_attribute WHERE attrelid = rel AND attnum = num) AS col
+        FROM declared
+        WHERE (SELECT relkind = ANY (kinds) AND NOT pg_is_other_temp_schema(relnamespace)
+               FROM pg_class WHERE oid = rel)
+    ), reached AS (
+        SELECT rel, col, func, expression, rel AS owner FROM own
+        UNION ALL
+        SELECT child.rel, col, func, expression, owner
+        FROM reached parent, LATERAL (
+            SELECT inhrelid AS rel FROM pg_inherits WHERE inhparent = parent.rel OFFSET 0) child
+        WHERE (only_table IS NULL OR child.rel = ANY (lineage))
+          AND (child.rel, col) NOT IN (SELECT rel, col FROM own)
+          AND pg_partition_root(child.rel) IS NOT NULL
+    ), spelling AS (
+        -- Thousands of columns share a few defaults, and each of those is read once.
+        SELECT func, expression, (SELECT proname FROM pg_proc WHERE oid = func) AS generator,
+               array_agg(rel) AS rels, array_agg(col) AS cols, array_agg(owner) AS owners
+        FROM reached
+        WHERE only_table IS NULL OR rel = only_table
+        GROUP BY func, expression
+    ), drawn AS MATERIALIZED (
+        SELECT generator, rels, cols, owners, call.is_whole, arguments ? 'dc' AS has_pair,
+               idgen_private.printed_integer(arguments ->> 'dc') AS dc,
+               idgen_private.printed_integer(arguments ->> 'worker') AS worker,
+               CASE WHEN arguments ? 'layout'
+                    THEN idgen_private.printed_layout(arguments ->> 'layout')
+                    WHEN generator = 'snowflake_next'
+                    THEN idgen_private.spelled_out('twitter')
+               END::@extschema@.snowflake_layout AS layout
+        FROM spelling, idgen_private.printed_calls(expression, func) AS call
+    )
+    SELECT rel::regclass, col,
+           (SELECT attnum FROM pg_attribute WHERE attrelid = rel AND attname = col), generator,
+           CASE WHEN num_nulls(dc, worker) = 0 THEN 'constant'
+                WHEN has_pair THEN 'computed'
+                WHEN generator = 'snowflake_next' THEN 'server' END,
+           dc, worker, layout, is_whole, owner::regclass
+    FROM drawn, unnest(rels, cols, owners) AS each (rel, col, owner);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.key_defaults IS
+    'the columns whose default draws a Snowflake ID or a version 7 UUID, in one table or in all';
+
+-- A column's name as a user gives it. The exact name comes first, then the name as SQL would read it.
+
+CREATE OR REPLACE FUNCTION idgen_private.column_named(tbl regclass, col name) RETURNS name
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    names name[] := ARRAY(SELECT attname FROM pg_attribute
+                          WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped ORDER BY attnum);
+    as_in_sql text[];
+BEGIN
+    IF col = ANY (names) THEN
+        RETURN col;
+    END IF;
+    BEGIN
+        as_in_sql := parse_ident(col);
+    EXCEPTION WHEN invalid_parameter_value THEN
+        NULL;  -- a name such as "order id" can only be meant exactly
+    END;
+    IF cardinality(as_in_sql) = 1 AND as_in_sql[1] = ANY (names) THEN
+        RETURN as_in_sql[1];
+    END IF;
+    RAISE undefined_column USING
+        MESSAGE = format('column "%s" of table %s does not exist', col, tbl),
+        HINT = format('Its columns are: %s.',
+                      (SELECT string_agg(quote_ident(each), ', ') FROM unnest(names) each));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.column_named IS
+    'the name of the column that a user means, or an error that lists the table''s columns';
+
+-- What users may ask about the defaults that defaults.sql finds.
+
+CREATE OR REPLACE FUNCTION idgen_private.snowflake_columns(only_table regclass)
+RETURNS TABLE (
+    tbl regclass, col name, dc integer, worker integer, layout @extschema@.snowflake_layout
+)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    -- A default can hold several calls, as in a CASE. What they do not agree on is unknown.
+    SELECT tbl, col,
+           CASE WHEN count(DISTINCT ROW(dc)) = 1 THEN min(dc) END,
+           CASE WHEN count(DISTINCT ROW(worker)) = 1 THEN min(worker) END,
+           CASE WHEN count(DISTINCT ROW(layout::text)) = 1 THEN (array_agg(layout))[1] END
+    FROM idgen_private.key_defaults(only_table)
+    WHERE generator = 'snowflake_next'
+    GROUP BY tbl, attnum, col
+    ORDER BY tbl::text COLLATE "C", attnum
+$$;
+COMMENT ON FUNCTION idgen_private.snowflake_columns IS
+    'the rows of snowflake_columns() for one table, or with NULL for all';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_columns()
+RETURNS TABLE (
+    tbl regclass, col name, dc integer, worker integer, layout @extschema@.snowflake_layout
+)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT * FROM idgen_private.snowflake_columns(NULL)
+$$;
+COMMENT ON FUNCTION @extschema@.snowflake_columns() IS
+    'each column whose default draws a Snowflake ID, with the node and layout that it names';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_layout_of(tbl regclass, col name)
+RETURNS @extschema@.snowflake_layout
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    wanted name;
+BEGIN
+    -- A table that has just been dropped has no columns, and is no mistake of the caller's.
+    IF NOT EXISTS (SELECT FROM pg_attribute
+                   WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped) THEN
+        RETURN NULL;
+    END IF;
+    wanted := idgen_private.column_named(tbl, col);
+    RETURN (SELECT c.layout FROM idgen_private.snowflake_columns(tbl) c WHERE c.col = wanted);
+END
+$$;
+COMMENT ON FUNCTION @extschema@.snowflake_layout_of(regclass, name) IS
+    'the layout in which a column''s default draws Snowflake IDs, or NULL';
+
+-- The converter: find, check, plan, run. docs/internals.md says what each stage takes and gives.
+--
+-- Where a function turns enable_seqscan off, it looks single objects up by index. Written as a
+-- join, such a step may scan a whole catalog, and many tables then cost the square of their number.
+
+-- The values that the stages hand to each other.
+
+CREATE TYPE idgen_private.convert_column AS (
+    rel regclass,
+    attnum smallint,
+    attname name,
+    label text,              -- schema.table.column, for messages
+    is_key boolean,          -- gets the new default; the other columns only hold its values
+    is_root boolean,         -- a key that does not get that default from a parent
+    is_narrow boolean,       -- smallint or integer, or a domain over one
+    is_inherited boolean,
+    old_default text,
+    old_layout @extschema@.snowflake_layout  -- of a key that is a Snowflake ID already
+);
+COMMENT ON TYPE idgen_private.convert_column IS 'a column that will hold Snowflake IDs';
+
+CREATE TYPE idgen_private.convert_dependent AS (
+    classid regclass,
+    objid oid,
+    kind text,               -- as pg_identify_object names it
+    label text,
+    rel regclass,            -- the view itself, or the relation that the object is on;
+                             -- NULL for a kind of object that is never rebuilt
+    depth integer            -- greater than that of every view that the object uses
+);
+COMMENT ON TYPE idgen_private.convert_dependent IS
+    'an object that must be out of the way while a column is widened';
+
+CREATE TYPE idgen_private.convert_sequence AS (
+    seq regclass,
+    tie text,                -- the key's 'identity', 'owned' by it, or only 'used' by its default
+    in_citus boolean,        -- whether Citus manages the key's table
+    citus_drops boolean,     -- Citus neither widens its column nor lets that disown it
+    other_users text[]       -- what depends on it, the keys' own defaults apart
+);
+COMMENT ON TYPE idgen_private.convert_sequence IS 'a sequence that a key has drawn from so far';
+
+CREATE TYPE idgen_private.convert_job AS (
+    layout @extschema@.snowflake_layout,
+    from_settings boolean,   -- whether the new default leaves the node to the server
+    generator regprocedure,  -- the form of snowflake_next that it calls
+    new_default text,        -- spelled as pg_get_expr will print it
+    sets_default boolean,    -- false if every key has that default already
+    first_id bigint,         -- about where new IDs start
+    columns idgen_private.convert_column[],        -- keys first, parents before heirs
+    dependents idgen_private.convert_dependent[],  -- each after the views that it uses
+    sequences idgen_private.convert_sequence[],
+    altered regclass[],      -- the tables that get a new type or default
+    rewritten regclass[],    -- the tables whose rows widening copies
+    foreign_keys oid[]       -- those that are checked again, because an end is widened
+);
+COMMENT ON TYPE idgen_private.convert_job IS 'all that a conversion touches';
+
+CREATE TYPE idgen_private.convert_finding AS (problem text, remedy text);
+COMMENT ON TYPE idgen_private.convert_finding IS 'a blocker or a warning, with what to do about it';
+
+-- Single steps through the catalog, which every stage takes.
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_base_type(typ oid) RETURNS regtype
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE typbasetype WHEN 0 THEN typ::regtype
+                ELSE idgen_private.convert_base_type(typbasetype) END
+    FROM pg_type WHERE oid = typ
+$$;
+COMMENT ON FUNCTION idgen_private.convert_base_type IS 'the type under any number of domains';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_may_alter(rel regclass) RETURNS boolean
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT pg_has_role(relowner, 'USAGE') AND has_schema_privilege(relnamespace, 'USAGE')
+    FROM pg_class WHERE oid = rel
+$$;
+COMMENT ON FUNCTION idgen_private.convert_may_alter IS
+    'whether the caller can name the relation and acts as its owner';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_family(root regclass) RETURNS SETOF regclass
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    WITH RECURSIVE family(rel) AS (
+        SELECT root
+        UNION
+        SELECT unnest(ARRAY(SELECT inhrelid::regclass FROM pg_inherits WHERE inhparent = rel))
+        FROM family
+    )
+    SELECT rel FROM family
+$$;
+COMMENT ON FUNCTION idgen_private.convert_family IS 'a table with all its partitions or heirs';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_users(rel regclass, attnum smallint) RETURNS SETOF pg_depend
+LANGUAGE sql STABLE ROWS 5 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT * FROM pg_depend
+    WHERE refclassid = 'pg_class'::regclass AND refobjid = rel AND refobjsubid = attnum
+$$;
+COMMENT ON FUNCTION idgen_private.convert_users IS
+    'what depends on a column, or with 0 on a whole relation';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_references(whole_classid regclass, whole_objid oid)
+RETURNS SETOF pg_depend
+LANGUAGE sql STABLE ROWS 5 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT * FROM pg_depend WHERE classid = whole_classid AND objid = whole_objid
+    UNION ALL
+    SELECT * FROM pg_depend
+    WHERE whole_classid = 'pg_class'::regclass AND classid = 'pg_rewrite'::regclass
+      AND objid = (SELECT oid FROM pg_rewrite WHERE ev_class = whole_objid AND rulename = '_RETURN')
+$$;
+COMMENT ON FUNCTION idgen_private.convert_references IS
+    'what an object depends on, a view''s query included';
+
+-- pg_constraint has no index on the referenced table, so this goes by way of pg_depend.
+CREATE OR REPLACE FUNCTION idgen_private.convert_foreign_keys(rel regclass, attnum smallint)
+RETURNS SETOF pg_constraint
+LANGUAGE sql STABLE ROWS 2 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT *
+    FROM pg_constraint
+    WHERE contype = 'f' AND oid = ANY (ARRAY(
+        SELECT objid FROM idgen_private.convert_users(rel, attnum)
+        WHERE classid = 'pg_constraint'::regclass))
+$$;
+COMMENT ON FUNCTION idgen_private.convert_foreign_keys IS
+    'the foreign keys that have a column at either end';
+
+-- Which columns will hold the new IDs, and which sequences have filled them so far.
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_describe_column(
+    rel regclass, col name, is_key boolean DEFAULT false, is_root boolean DEFAULT false
+) RETURNS SETOF idgen_private.convert_column
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT rel, a.attnum, a.attname, format('%s.%I', rel, col), is_key, is_root,
+           a.atttypid <> 'bigint'::regtype
+               AND idgen_private.convert_base_type(a.atttypid) IN ('smallint', 'integer'),
+           a.attinhcount > 0, old_default, NULL::@extschema@.snowflake_layout
+    FROM pg_attribute a
+    LEFT JOIN LATERAL (SELECT pg_get_expr(adbin, adrelid) AS old_default FROM pg_attrdef
+                       WHERE adrelid = rel AND adnum = a.attnum) AS def ON true
+    WHERE a.attrelid = rel AND a.attname = col
+$$;
+COMMENT ON FUNCTION idgen_private.convert_describe_column IS 'what the catalog says of one column';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_followers(tbl regclass, col name)
+RETURNS TABLE (rel regclass, attname name)
+LANGUAGE plpgsql STABLE ROWS 2 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+DECLARE
+    this idgen_private.convert_column := idgen_private.convert_describe_column(tbl, col);
+BEGIN
+    RETURN QUERY
+    SELECT fk.conrelid::regclass,
+           (SELECT a.attname FROM pg_attribute a
+            WHERE a.attrelid = fk.conrelid AND a.attnum = pair.referencing)
+    FROM idgen_private.convert_foreign_keys(tbl, this.attnum) fk,
+         unnest(fk.conkey, fk.confkey) AS pair(referencing, referenced)
+    WHERE fk.confrelid = tbl AND pair.referenced = this.attnum
+    UNION ALL
+    SELECT inhrelid::regclass, col FROM pg_inherits WHERE inhparent = tbl
+    UNION ALL
+    -- An inherited column changes its type only together with the parent's.
+    SELECT parent.rel, col
+    FROM pg_inherits i, idgen_private.convert_describe_column(i.inhparent, col) parent
+    WHERE i.inhrelid = tbl AND this.is_narrow AND this.is_inherited;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_followers IS
+    'the columns that must be as wide as the given one';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_columns(tables regclass[], keys name[])
+RETURNS idgen_private.convert_column[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    WITH RECURSIVE reached(rel, attname) AS (
+        SELECT * FROM unnest(tables, keys)
+        UNION
+        SELECT next.* FROM reached, idgen_private.convert_followers(rel, attname) next
+    ), marked AS (
+        SELECT rel, attname, count(named) > 0 AS is_key, bool_and(named = rel) IS TRUE AS is_root
+        FROM (SELECT heir, key, tbl
+              FROM unnest(tables, keys) AS given(tbl, key), idgen_private.convert_family(tbl) heir
+              UNION ALL
+              SELECT rel, attname, NULL FROM reached) AS each(rel, attname, named)
+        GROUP BY rel, attname
+    )
+    SELECT ARRAY(
+        SELECT (c.rel, c.attnum, c.attname, c.label, c.is_key, c.is_root, c.is_narrow,
+                c.is_inherited, c.old_default,
+                CASE WHEN c.is_key AND NOT starts_with(coalesce(c.old_default, ''), 'nextval(')
+                     THEN (SELECT k.layout FROM idgen_private.key_defaults(c.rel) k
+                           WHERE k.col = c.attname AND k.is_whole) END
+               )::idgen_private.convert_column
+        FROM marked m,
+             idgen_private.convert_describe_column(m.rel, m.attname, m.is_key, m.is_root) c
+        ORDER BY c.is_key DESC, c.is_inherited, c.rel::text COLLATE "C", c.attnum)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_columns IS
+    'the keys and all that follows them through foreign keys and inheritance';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_sequences_of(c idgen_private.convert_column)
+RETURNS TABLE (seq regclass, tie text)
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT rel::regclass, min(tie)  -- the closest tie happens to sort first
+    FROM (SELECT objid, CASE deptype WHEN 'i' THEN 'identity' ELSE 'owned' END
+          FROM idgen_private.convert_users(c.rel, c.attnum) WHERE classid = 'pg_class'::regclass
+          UNION ALL
+          SELECT refobjid, 'used'
+          FROM pg_attrdef def, idgen_private.convert_references(def.tableoid, def.oid)
+          WHERE adrelid = c.rel AND adnum = c.attnum AND refclassid = 'pg_class'::regclass
+         ) AS candidate(rel, tie)
+    WHERE (SELECT relkind FROM pg_class WHERE oid = rel) = 'S'
+    GROUP BY rel
+$$;
+COMMENT ON FUNCTION idgen_private.convert_sequences_of IS 'the sequences of a column';
+
+-- Which objects make PostgreSQL refuse to change the type of a column. It rebuilds a table's
+-- indexes, statistics objects and nearly all constraints by itself, so those are not among them.
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_whole_object(part_classid oid, part_objid oid)
+RETURNS TABLE (classid oid, objid oid)
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT CASE WHEN count(*) = 0 THEN part_classid ELSE 'pg_class'::regclass::oid END,
+           coalesce(min(ev_class), part_objid)
+    FROM pg_rewrite
+    WHERE part_classid = 'pg_rewrite'::regclass AND oid = part_objid AND rulename = '_RETURN'
+$$;
+COMMENT ON FUNCTION idgen_private.convert_whole_object IS
+    'the view for the rule that holds its query; any other object as it is';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_readers(c idgen_private.convert_column)
+RETURNS TABLE (classid oid, objid oid)
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+    SELECT DISTINCT whole.*
+    FROM idgen_private.convert_users(c.rel, c.attnum) d,
+         idgen_private.convert_whole_object(d.classid, d.objid) whole
+    WHERE d.classid = ANY (
+        '{pg_rewrite,pg_policy,pg_trigger,pg_proc,pg_publication_rel}'::regclass[])
+    UNION ALL
+    -- A partition's index is dropped with its parent's, while a foreign key still needs it.
+    SELECT 'pg_constraint'::regclass::oid, fk.oid
+    FROM idgen_private.convert_foreign_keys(c.rel, c.attnum) fk
+    WHERE c.is_inherited AND fk.confrelid = c.rel AND fk.conparentid = 0
+      AND (SELECT relispartition FROM pg_class WHERE oid = fk.conindid)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_readers IS 'the objects that pin the type of a column';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_view_users(view_oid oid)
+RETURNS TABLE (classid oid, objid oid)
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT DISTINCT whole.*
+    FROM pg_class v
+    JOIN pg_type t ON t.oid = v.reltype
+    CROSS JOIN LATERAL (
+        VALUES ('pg_class'::regclass, v.oid), ('pg_type', t.oid), ('pg_type', t.typarray)
+    ) AS part(classid, objid)
+    CROSS JOIN LATERAL (
+        SELECT * FROM pg_depend
+        WHERE refclassid = part.classid AND refobjid = part.objid OFFSET 0) d
+    CROSS JOIN idgen_private.convert_whole_object(d.classid, d.objid) whole
+    WHERE v.oid = view_oid AND v.relkind IN ('v', 'm') AND d.deptype <> 'i'
+      -- Its own query and column defaults are part of the view.
+      AND (whole.classid, whole.objid) <> ('pg_class'::regclass, view_oid)
+      AND (d.classid, d.deptype) <> ('pg_attrdef'::regclass, 'a')
+$$;
+COMMENT ON FUNCTION idgen_private.convert_view_users IS
+    'the objects that DROP VIEW would trip over or take along';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_dependents(
+    columns idgen_private.convert_column[], foreign_keys oid[]
+) RETURNS idgen_private.convert_dependent[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    WITH RECURSIVE direct AS (
+        SELECT reader.* FROM unnest(columns) c, idgen_private.convert_readers(c) reader
+        WHERE c.is_narrow
+        UNION
+        SELECT 'pg_constraint'::regclass::oid, unnest(foreign_keys)
+    ), reached AS (
+        SELECT * FROM direct
+        UNION
+        SELECT next.* FROM reached r, idgen_private.convert_view_users(r.objid) next
+        WHERE r.classid = 'pg_class'::regclass
+    ), leveled(classid, objid, depth) AS (
+        SELECT *, 1 FROM direct
+        UNION
+        SELECT next.*, depth + 1 FROM leveled l, idgen_private.convert_view_users(l.objid) next
+        -- CREATE OR REPLACE can tie views into a circle. Only there does depth pass their number.
+        WHERE l.classid = 'pg_class'::regclass AND depth <= (SELECT count(*) FROM reached)
+    )
+    SELECT ARRAY(
+        SELECT (classid, objid, o.type, label, CASE o.type
+            WHEN 'view' THEN objid
+            WHEN 'materialized view' THEN objid
+            WHEN 'index' THEN (
+                SELECT indrelid FROM pg_index
+                WHERE indexrelid = objid
+                  AND (SELECT relkind FROM pg_class WHERE oid = indrelid) = 'm')
+            WHEN 'policy' THEN (SELECT polrelid FROM pg_policy WHERE oid = objid)
+            WHEN 'trigger' THEN (SELECT tgrelid FROM pg_trigger WHERE oid = objid)
+            WHEN 'rule' THEN (SELECT ev_class FROM pg_rewrite WHERE oid = objid)
+            WHEN 'table constraint' THEN (SELECT conrelid FROM pg_constraint WHERE oid = objid)
+        END, depth)::idgen_private.convert_dependent
+        FROM (SELECT classid, objid, max(depth) AS depth FROM leveled GROUP BY 1, 2) AS deepest,
+             pg_identify_object(classid, objid, 0) o, pg_describe_object(classid, objid, 0) label
+        ORDER BY depth, label COLLATE "C")
+$$;
+COMMENT ON FUNCTION idgen_private.convert_dependents IS
+    'the given foreign keys, and all that is in the way of widening the columns';
+
+-- The first stage: from the keys and the node to all that the conversion touches.
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_find(
+    tables regclass[], keys name[], dc integer, worker integer,
+    layout @extschema@.snowflake_layout, checks_once boolean
+) RETURNS idgen_private.convert_job
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    job idgen_private.convert_job;
+    omitted text := CASE WHEN dc IS NULL THEN 'dc' WHEN worker IS NULL THEN 'worker' END;
+    arguments text[] := '{}';
+    types text[] := '{}';
+    lifted oid[];
+BEGIN
+    layout := idgen_private.spelled_out(layout);
+    job.layout := layout;
+    job.from_settings := dc IS NULL AND worker IS NULL;
+    IF NOT job.from_settings THEN
+        IF layout::text ~ ('\m' || omitted || '=[1-9]') THEN
+            RAISE invalid_parameter_value USING
+                MESSAGE = format('%s is missing from the node', omitted),
+                HINT = 'Give both dc and worker, or neither to use '
+                       'pg_idgen.dc and pg_idgen.worker.';
+        END IF;
+        arguments := ARRAY[coalesce(dc, 0), coalesce(worker, 0)];
+        types := '{integer,integer}';
+    END IF;
+    -- Raises what the first insert would, if the layout cannot hold the node or the present time.
+    PERFORM @extschema@.snowflake_encode(
+        clock_timestamp(), coalesce(dc, 0), coalesce(worker, 0), 0, layout);
+    IF layout OPERATOR(@extschema@.<>) 'twitter' THEN
+        -- As the server will print it, so that a second call finds nothing to change. In the
+        -- plain-SQL edition the type is a domain.
+        SELECT arguments || format(CASE typtype WHEN 'd' THEN '(%L::text)::%s' ELSE '%L::%s' END,
+                                   layout, oid::regtype)
+        INTO arguments FROM pg_type WHERE oid = pg_typeof(layout);
+        types := types || pg_typeof(layout)::text;
+    END IF;
+    job.generator := format('%s(%s)', '@extschema@.snowflake_next', array_to_string(types, ','));
+    job.new_default := format('%s(%s)', job.generator::regproc, array_to_string(arguments, ', '));
+    job.first_id := @extschema@.snowflake_floor(clock_timestamp(), layout);
+
+    job.columns := idgen_private.convert_columns(tables, keys);
+    job.sets_default := EXISTS (SELECT FROM unnest(job.columns)
+                                WHERE is_key AND old_default IS DISTINCT FROM job.new_default);
+    job.altered := ARRAY(
+        SELECT rel FROM unnest(job.columns) WITH ORDINALITY
+        WHERE is_narrow OR is_key AND job.sets_default GROUP BY rel ORDER BY min(ordinality));
+    job.rewritten := ARRAY(
+        SELECT rel FROM unnest(job.columns) WITH ORDINALITY
+        WHERE is_narrow AND (SELECT relkind FROM pg_class WHERE oid = rel) = 'r'
+        GROUP BY rel ORDER BY min(ordinality));
+
+    -- PostgreSQL checks a foreign key again after each of its two tables is widened. Taken off
+    -- meanwhile, it is checked once. Citus would stop managing a local table that lost it.
+    SELECT array_agg(oid), array_agg(oid) FILTER (WHERE checks_once AND ends > 1 AND NOT in_citus)
+    INTO job.foreign_keys, lifted
+    FROM (SELECT fk.oid, count(DISTINCT c.rel), bool_or(idgen_private.convert_in_citus(c.rel))
+          FROM unnest(job.columns) c, idgen_private.convert_foreign_keys(c.rel, c.attnum) fk
+          WHERE c.is_narrow AND fk.conparentid = 0
+          GROUP BY fk.oid) AS touched(oid, ends, in_citus);
+    job.dependents := idgen_private.convert_dependents(job.columns, lifted);
+
+    job.sequences := ARRAY(
+        SELECT (seq, tie, in_citus, in_citus AND is_narrow AND tie = 'owned', ARRAY(
+            SELECT DISTINCT pg_describe_object(d.classid, d.objid, d.objsubid)
+            FROM idgen_private.convert_users(seq, 0::smallint) d
+            WHERE d.deptype = 'n'
+              AND (d.classid <> 'pg_attrdef'::regclass OR d.objid <> ALL (defaults))
+        ))::idgen_private.convert_sequence
+        FROM (SELECT seq, min(tie), bool_or(idgen_private.convert_in_citus(c.rel)),
+                     bool_or(c.is_narrow),
+                     array_agg((SELECT oid FROM pg_attrdef
+                                WHERE adrelid = c.rel AND adnum = c.attnum))
+              FROM unnest(job.columns) c, idgen_private.convert_sequences_of(c)
+              WHERE c.is_key GROUP BY seq) AS old(seq, tie, in_citus, is_narrow, all_defaults),
+             array_remove(all_defaults, NULL) AS defaults
+        ORDER BY seq);
+    RETURN job;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_find IS
+    'checks the node, writes the new default, and finds all that follows from the keys';
+
+-- The second stage: every reason to refuse a job, and all that the user should know of it.
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_check(job idgen_private.convert_job)
+RETURNS TABLE (blocks boolean, problem text, remedy text)
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT true, * FROM idgen_private.convert_privilege_blockers(job)
+    UNION SELECT true, * FROM idgen_private.convert_type_blockers(job)
+    UNION SELECT true, * FROM idgen_private.convert_rebuild_blockers(job)
+    UNION SELECT true, * FROM idgen_private.convert_insert_blockers(job)
+    UNION SELECT true, * FROM idgen_private.convert_path_blockers(job)
+    UNION SELECT true, * FROM idgen_private.convert_citus_blockers(job)
+    UNION SELECT * FROM idgen_private.convert_layout_changes(job)
+    UNION SELECT * FROM idgen_private.convert_probe(job)
+    UNION SELECT * FROM idgen_private.convert_rehearse(job)
+    UNION SELECT false, * FROM idgen_private.convert_suspects(job)
+    UNION SELECT false, * FROM idgen_private.convert_warnings(job)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_check IS 'the blockers and warnings of a job, each once';
+
+-- What would let the DDL succeed, and then make inserts fail or keys repeat.
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_outward_references(job idgen_private.convert_job)
+RETURNS TABLE (
+    label text, is_key boolean, target text, target_is_narrow boolean, is_reached boolean
+)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT c.label, c.is_key, target.label, target.is_narrow,
+           target.label IN (SELECT label FROM unnest(job.columns))
+    FROM unnest(job.columns) c,
+         idgen_private.convert_foreign_keys(c.rel, c.attnum) fk,
+         unnest(fk.conkey, fk.confkey) AS pair(referencing, referenced),
+         idgen_private.convert_describe_column(
+             fk.confrelid, (SELECT attname FROM pg_attribute
+                            WHERE attrelid = fk.confrelid AND attnum = referenced)) target
+    WHERE fk.conrelid = c.rel AND referencing = c.attnum AND fk.conparentid = 0
+$$;
+COMMENT ON FUNCTION idgen_private.convert_outward_references IS
+    'the foreign keys from the columns, and whether the conversion reaches their targets too';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_insert_blockers(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+DECLARE
+    key idgen_private.convert_column;
+    highest bigint;
+    next_id bigint;
+BEGIN
+    BEGIN
+        PERFORM idgen_private.node_from_settings(job.layout) WHERE job.from_settings;
+    EXCEPTION WHEN object_not_in_prerequisite_state OR invalid_parameter_value THEN
+        RETURN QUERY
+        SELECT format('the settings give no node: %s', SQLERRM),
+               'Pass dc and worker, or set pg_idgen.dc and pg_idgen.worker for every connection.';
+    END;
+
+    RETURN QUERY
+    SELECT format('no partition of %s takes the ID %s in %I', c.rel, job.first_id, c.attname),
+           'Add one that does; snowflake_floor turns a time into a bound.'
+    FROM unnest(job.columns) c
+    WHERE CASE WHEN idgen_private.convert_is_partition_key(c)
+        THEN idgen_private.convert_may_receive(c, job.first_id) AND NOT EXISTS (
+            SELECT FROM pg_inherits, idgen_private.convert_describe_column(inhrelid, c.attname) part
+            WHERE inhparent = c.rel AND idgen_private.convert_may_receive(part, job.first_id)) END
+    UNION ALL
+    SELECT format('%s references %s, where a new ID would be missing', label, target),
+           format('Convert %s instead.', target)
+    FROM idgen_private.convert_outward_references(job) WHERE is_key AND NOT is_reached;
+
+    -- Keys from this very layout may rightly be a little ahead of the clock.
+    FOR key IN
+        SELECT * FROM unnest(job.columns)
+        WHERE is_root AND (old_layout OPERATOR(@extschema@.=) job.layout) IS NOT TRUE
+          AND NOT (is_narrow AND job.first_id > 2147483647) AND idgen_private.convert_may_alter(rel)
+    LOOP
+        IF row_security_active(key.rel)
+           OR NOT has_column_privilege(key.rel, key.attnum, 'SELECT') THEN
+            RETURN QUERY
+            SELECT format('row security or a missing SELECT privilege hides keys in %s from %I',
+                          key.label, current_user),
+                   'Convert as a role that sees every row, or lift FORCE ROW LEVEL SECURITY in the '
+                   'same transaction.';
+            CONTINUE;
+        END IF;
+        EXECUTE format('SELECT max(%I) FROM %s', key.attname, key.rel) INTO highest;
+        next_id := @extschema@.snowflake_floor(clock_timestamp(), job.layout);
+        RETURN QUERY
+        SELECT format('%s holds the key %s, and new IDs would start at %s',
+                      key.label, highest, next_id),
+               'Pass the layout that made the existing keys, or one with an earlier epoch. '
+               'If their maker''s clock is ahead, stop it and wait for this one to catch up.'
+        WHERE highest >= next_id;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_insert_blockers IS
+    'why rows with new IDs would be refused, or could run into existing keys';
+
+-- A key that is a Snowflake ID already, and is asked to take another layout.
+--
+-- A call that names no layout cannot be told from one that names 'twitter', so both are judged
+-- alike. IDs of any layout rise with time, and so new ones stay above all that the old layout has
+-- given exactly if they start above them. The rows do not decide: deleted keys must not come back.
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_layout_name(layout @extschema@.snowflake_layout) RETURNS text
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT coalesce(min(preset), layout::text)
+    FROM unnest('{twitter,discord,instagram,sonyflake,mastodon,pgedge,js53,tsid}'::text[]) preset
+    WHERE preset::@extschema@.snowflake_layout OPERATOR(@extschema@.=) layout
+$$;
+COMMENT ON FUNCTION idgen_private.convert_layout_name IS 'a layout as its preset, if it has one';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_layout_changes(job idgen_private.convert_job)
+RETURNS TABLE (blocks boolean, problem text, remedy text)
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT falls,
+           format(CASE WHEN falls
+               THEN '%s has the layout %s, and IDs of %s would sort before its keys or repeat them'
+               ELSE '%s changes its layout from %s to %s' END,
+               label, old_name, idgen_private.convert_layout_name(job.layout)),
+           format(CASE WHEN falls
+               THEN 'Pass layout => %L. If no key of that layout was ever kept, '
+                    'drop the default first.'
+               ELSE 'To keep it, pass layout => %L. Otherwise stop all else that draws in it, and '
+                    'decode the older keys with it.' END, old_name)
+    FROM unnest(job.columns), idgen_private.convert_layout_name(old_layout) AS old_name,
+         (SELECT clock_timestamp() AS clock OFFSET 0) AS once, LATERAL (
+        SELECT @extschema@.snowflake_floor(clock, job.layout)
+               < least(@extschema@.snowflake_floor(clock, old_layout),
+                       idgen_private.layout_largest_id(old_layout))) AS verdict(falls)
+    WHERE old_layout OPERATOR(@extschema@.<>) job.layout
+      -- Partitions and heirs are named only for a layout that no table above them has.
+      AND (is_root OR old_layout::text NOT IN (
+          SELECT r.old_layout::text FROM unnest(job.columns) r
+          WHERE r.is_root AND r.old_layout IS NOT NULL))
+$$;
+COMMENT ON FUNCTION idgen_private.convert_layout_changes IS
+    'refuses a change of layout that could misorder or repeat keys, and announces any other';
+
+-- What the caller may not do, and what the application's roles could no longer do.
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_privilege_blockers(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    WITH fk AS MATERIALIZED (
+        SELECT * FROM pg_constraint WHERE oid = ANY (job.foreign_keys)
+    ), altered(rel) AS (
+        SELECT unnest(job.altered)
+        UNION SELECT rel FROM unnest(job.columns) WHERE is_root
+        UNION SELECT rel FROM unnest(job.dependents) WHERE rel IS NOT NULL
+        -- PostgreSQL rebuilds the foreign key of another's table, but will not restore its comment.
+        UNION SELECT conrelid::regclass FROM fk WHERE obj_description(oid, 'pg_constraint') <> ''
+    )
+    SELECT blocker.*
+    FROM altered, LATERAL (SELECT * FROM pg_class WHERE oid = rel OFFSET 0) t, LATERAL (
+        SELECT format('%s belongs to %s, not to %I',
+                      pg_describe_object('pg_class'::regclass, rel, 0), relowner::regrole, current_user),
+               'Convert as a role that is a member of every owner, or as a superuser.'
+        WHERE NOT pg_has_role(relowner, 'USAGE')
+        UNION ALL
+        SELECT format('%I may not use schema %s', current_user, relnamespace::regnamespace),
+               format('Run GRANT USAGE ON SCHEMA %s TO %I.', relnamespace::regnamespace,
+                      current_user)
+        WHERE relpersistence <> 't' AND NOT has_schema_privilege(relnamespace, 'USAGE')
+        UNION ALL
+        SELECT format('table %s is temporary, and belongs to another connection', rel),
+               'Drop it there, or end that connection.'
+        WHERE relkind <> 'v' AND pg_is_other_temp_schema(relnamespace)
+        UNION ALL
+        SELECT format('table %s belongs to %s', rel, pg_describe_object(refclassid, refobjid, 0)),
+               'A dump would lose the change. Take the table out with '
+               'ALTER EXTENSION ... DROP TABLE.'
+        FROM idgen_private.convert_references('pg_class', rel)
+        WHERE deptype = 'e' AND relkind NOT IN ('v', 'm')
+    ) AS blocker
+    UNION ALL
+    SELECT format('%s cannot be rebuilt: %I lacks %s', label, grantee, privilege),
+           format('Run GRANT %s TO %I.', privilege, grantee)
+    FROM (
+        SELECT d.rel, d.label, missing.* FROM unnest(job.dependents) d, LATERAL (
+            -- The caller creates a view and hands it to its owner; only a superuser may hand it to
+            -- anyone.
+            SELECT format('CREATE ON SCHEMA %s', relnamespace::regnamespace), creator
+            FROM pg_class, unnest(ARRAY[current_user, pg_get_userbyid(relowner)]) creator
+            WHERE d.kind LIKE '%view' AND oid = d.objid AND relpersistence <> 't'
+              AND NOT has_schema_privilege(creator, relnamespace, 'CREATE')
+              AND NOT (SELECT rolsuper FROM pg_roles WHERE rolname = current_user)
+            UNION
+            SELECT format('CREATE ON TABLESPACE %I', spcname), current_user FROM pg_tablespace
+            WHERE d.classid = 'pg_class'::regclass AND NOT has_tablespace_privilege(oid, 'CREATE')
+              AND oid = (SELECT reltablespace FROM pg_class WHERE oid = d.objid)
+            UNION
+            SELECT format('USAGE ON SCHEMA %s', o.schema), current_user
+            FROM idgen_private.convert_references(d.classid, d.objid) r,
+                 pg_identify_object(r.refclassid, r.refobjid, 0) o
+            WHERE NOT has_schema_privilege(to_regnamespace(o.schema), 'USAGE')
+            UNION
+            SELECT format('EXECUTE ON FUNCTION %s', tgfoid::regprocedure), current_user
+            FROM pg_trigger
+            WHERE d.kind = 'trigger' AND oid = d.objid
+              AND NOT has_function_privilege(tgfoid, 'EXECUTE')
+        ) AS missing
+        UNION ALL
+        SELECT conrelid::regclass, format('foreign key %I on %s', conname, conrelid::regclass),
+               privilege, current_user
+        FROM fk, LATERAL (
+            SELECT format('REFERENCES ON %s', confrelid::regclass) FROM unnest(confkey) attnum
+            WHERE NOT has_column_privilege(confrelid, attnum, 'REFERENCES')
+            UNION
+            SELECT format('USAGE ON SCHEMA %s', relnamespace::regnamespace) FROM pg_class
+            WHERE oid = confrelid AND NOT has_schema_privilege(relnamespace, 'USAGE')
+        ) AS missing(privilege)
+    ) AS lack(rel, label, privilege, grantee)
+    WHERE idgen_private.convert_may_alter(rel)
+    UNION ALL
+    SELECT format('%I may insert keys but not call %s', r.rolname, job.generator),
+           format('Run GRANT EXECUTE ON FUNCTION %s TO %I.', job.generator, r.rolname)
+    FROM pg_roles r
+    WHERE NOT has_function_privilege(r.oid, job.generator, 'EXECUTE')
+      AND NOT starts_with(r.rolname, 'pg_')
+      AND EXISTS (SELECT FROM unnest(job.columns) c
+                  WHERE c.is_key AND has_any_column_privilege(r.oid, c.rel, 'INSERT'))
+$$;
+COMMENT ON FUNCTION idgen_private.convert_privilege_blockers IS
+    'the privileges that the DDL or later inserts would lack';
+
+-- Tries a table's own expressions on a row that holds a new ID, without writing anything.
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_refusal(
+    condition text, c idgen_private.convert_column, id bigint, widened smallint[],
+    OUT reason text, OUT state text
+)
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    -- A field of a NULL row, unlike a NULL cast to the type, passes a NOT NULL domain.
+    fields text := (
+        SELECT string_agg(format('%s%s AS %I',
+            CASE attnum WHEN c.attnum THEN id::text
+                        ELSE format('(NULL::%s).%I', c.rel, attname) END,
+            CASE WHEN attnum = ANY (widened) THEN '::bigint'
+                 WHEN attnum = c.attnum THEN '::' || atttypid::regtype END, attname), ', ')
+        FROM pg_attribute WHERE attrelid = c.rel AND attnum > 0 AND NOT attisdropped);
+    holds boolean;
+BEGIN
+    -- Another role's functions must not get to run with the caller's rights.
+    IF NOT idgen_private.convert_may_alter(c.rel) THEN
+        RETURN;
+    END IF;
+    -- NULL stands for "any value" in the other columns, so whatever would give a definite answer
+    -- for NULL is made to give none. The server prints each null test in its own parentheses.
+    condition := replace(condition, ' IS NOT NULL)', ' IS NOT NULL OR NULL)');
+    condition := replace(condition, ' IS NULL)', ' IS NULL AND NULL)');
+    condition := replace(condition, 'satisfies_hash_partition(', 'NULL = num_nulls(');
+    EXECUTE format('SELECT %s FROM (SELECT %s) AS new_row', condition, fields) INTO holds;
+    reason := CASE WHEN NOT holds THEN 'it is false' END;
+EXCEPTION
+    WHEN data_exception OR integrity_constraint_violation OR syntax_error_or_access_rule_violation
+         OR raise_exception THEN
+        -- Widening parses the expression anew with the caller's privileges; an insert does not.
+        reason := CASE WHEN SQLSTATE <> '42501' OR c.is_narrow THEN SQLERRM END;
+        state := SQLSTATE;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_refusal IS
+    'why a condition fails for a row with this ID in the column; NULL if it may hold';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_may_receive(c idgen_private.convert_column, id bigint)
+RETURNS boolean
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reason IS NULL
+    FROM idgen_private.convert_refusal(pg_get_partition_constraintdef(c.rel), c, id,
+                                       ARRAY[c.attnum])
+$$;
+COMMENT ON FUNCTION idgen_private.convert_may_receive IS
+    'false for a partition whose bounds exclude the ID';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_conditions(c idgen_private.convert_column)
+RETURNS TABLE (label text, condition text, on_column_alone boolean, meets_old_rows boolean)
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT format('check constraint %I on %s', conname, c.rel), pg_get_expr(conbin, conrelid),
+           conkey = ARRAY[c.attnum], convalidated
+    FROM pg_constraint
+    WHERE conrelid = c.rel AND contype = 'c' AND c.attnum = ANY (conkey) AND conislocal
+    UNION ALL
+    -- The rest only have to be computable, which num_nulls forces.
+    SELECT format('index %s', indexrelid::regclass),
+           format('CASE WHEN (%s) IS NOT FALSE THEN num_nulls(%s) >= 0 END',
+                  coalesce(pg_get_expr(indpred, indrelid), 'true'),
+                  coalesce(pg_get_expr(indexprs, indrelid), '0')),
+           false, true
+    FROM pg_index
+    WHERE indrelid = c.rel AND (indexprs IS NOT NULL OR indpred IS NOT NULL)
+      AND NOT (SELECT relispartition FROM pg_class WHERE oid = indexrelid)
+    UNION ALL
+    SELECT pg_describe_object(classid, objid, 0), format('num_nulls(%s) >= 0', expression),
+           false, true
+    FROM idgen_private.convert_users(c.rel, c.attnum),
+         unnest(pg_get_statisticsobjdef_expressions(objid)) expression
+    WHERE classid = 'pg_statistic_ext'::regclass
+    UNION ALL
+    SELECT label, format('num_nulls((%s)::%s) >= 0', expression, type), false, false
+    FROM idgen_private.convert_generated_columns(c)
+    WHERE NOT c.is_narrow
+    UNION ALL
+    SELECT format('domain %s', atttypid::regtype), format('num_nulls(%I) >= 0', attname),
+           true, false
+    FROM pg_attribute
+    WHERE attrelid = c.rel AND attnum = c.attnum AND atttypid <> 'bigint'::regtype
+      AND NOT c.is_narrow AND NOT c.is_inherited
+$$;
+COMMENT ON FUNCTION idgen_private.convert_conditions IS
+    'what each value of a column has to pass, as SQL conditions';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_probe(job idgen_private.convert_job)
+RETURNS TABLE (blocks boolean, problem text, remedy text)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+DECLARE
+    test record;
+    id bigint;
+    refusal record;
+    baseline text;
+    stops_widening boolean;
+BEGIN
+    FOR test IN
+        SELECT c, widened, condition.*
+        FROM (SELECT c, array_remove(array_agg(CASE WHEN c.is_narrow THEN c.attnum END)
+                                     OVER (PARTITION BY c.rel), NULL) AS widened
+              FROM unnest(job.columns) c) AS each, idgen_private.convert_conditions(c) condition
+    LOOP
+        -- Two in a row, to catch a rule such as "odd keys only".
+        FOREACH id IN ARRAY ARRAY[job.first_id, job.first_id + 1] LOOP
+            refusal := idgen_private.convert_refusal(test.condition, test.c, id, test.widened);
+            CONTINUE WHEN refusal.reason IS NULL;
+            -- What fails for the key 1 as well may fail for the NULLs in the other columns.
+            baseline := (idgen_private.convert_refusal(test.condition, test.c, 1, '{}')).reason;
+            stops_widening := refusal.state = '42501'
+                OR refusal.state LIKE '42%' AND refusal.reason IS DISTINCT FROM baseline;
+            problem := format('%s refuses the ID %s in %s: %s', test.label, id, (test.c).label,
+                              refusal.reason);
+            remedy := 'Drop it, or change it to take any positive bigint.';
+            blocks := true;
+
+            IF stops_widening THEN
+                NULL;  -- it no longer parses, whichever rows the table gets
+            ELSIF refusal.state LIKE '42%' AND (test.c).is_narrow AND NOT test.on_column_alone THEN
+                blocks := false;
+                problem := format('%s could not be tried with bigint: %s', test.label, baseline);
+                remedy := 'If it fails, the real run does too. Convert a copy of the schema first.';
+            ELSIF baseline IS NOT NULL AND NOT test.on_column_alone
+                  OR NOT idgen_private.convert_may_receive(test.c, id) THEN
+                CONTINUE;
+            -- A BEFORE INSERT row trigger or a rule on the parent decides which rows an heir gets.
+            ELSIF pg_partition_root((test.c).rel) IS NULL AND EXISTS (
+                SELECT FROM pg_inherits
+                WHERE inhrelid = (test.c).rel
+                  AND (EXISTS (SELECT FROM pg_trigger WHERE tgrelid = inhparent AND tgtype & 7 = 7)
+                       OR EXISTS (SELECT FROM pg_rewrite
+                                  WHERE ev_class = inhparent AND ev_type = '3'))
+            ) THEN
+                blocks := false;
+                remedy := 'Make sure that the parent routes new IDs to another table.';
+            END IF;
+            RETURN NEXT;
+            EXIT;
+        END LOOP;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_probe IS
+    'the checks, indexes, statistics, generated columns and domains that new IDs would break';
+
+-- A strict function is not called for the NULLs of the row above, and only a call shows whether the
+-- names in its body are found under the conversion's search_path.
+CREATE OR REPLACE FUNCTION idgen_private.convert_path_blockers(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    test record;
+    source regclass;
+BEGIN
+    FOR test IN
+        SELECT DISTINCT c.rel, condition.label, condition.condition
+        FROM unnest(job.columns) c, idgen_private.convert_conditions(c) condition
+        WHERE c.is_narrow AND meets_old_rows AND idgen_private.convert_may_alter(c.rel)
+    LOOP
+        -- Foreign servers are left in peace, and a policy could fail for reasons of its own.
+        SELECT oid INTO source FROM pg_class
+        WHERE oid = ANY (ARRAY(SELECT idgen_private.convert_family(test.rel)))
+          -- A partition has its parent's indexes too, and an heir only its checks.
+          AND (oid = test.rel OR relispartition OR starts_with(test.label, 'check'))
+          AND relkind = 'r' AND NOT row_security_active(oid)
+        ORDER BY pg_relation_size(oid) DESC LIMIT 1;
+        CONTINUE WHEN NOT FOUND;
+        BEGIN
+            -- An expression on the whole row calls it by the table's name.
+            EXECUTE format('SELECT count(x) FROM (SELECT %s FROM ONLY %s AS %I LIMIT 1000) s(x)',
+                           test.condition, source,
+                           (SELECT relname FROM pg_class WHERE oid = test.rel));
+        EXCEPTION
+            WHEN undefined_function OR undefined_table OR undefined_object THEN
+                RETURN NEXT (format('%s fails under the conversion''s search_path: %s', test.label,
+                                    SQLERRM),
+                             'Give its functions their own, with ALTER FUNCTION ... SET '
+                             'search_path.'::text);
+            WHEN data_exception OR integrity_constraint_violation OR raise_exception
+                 OR syntax_error_or_access_rule_violation THEN
+                NULL;  -- the row with a new ID is what judges these
+        END;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_path_blockers IS
+    'the checks and indexes whose functions rely on search_path, as some present rows show';
+
+-- Which dependents cannot be brought back exactly as they were, or would not work with new IDs.
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_is_refilled(d idgen_private.convert_dependent) RETURNS boolean
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT d.kind = 'materialized view' AND (SELECT relispopulated FROM pg_class WHERE oid = d.rel)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_is_refilled IS
+    'whether a dependent is a materialized view that has been populated';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_reader_sources(job idgen_private.convert_job)
+RETURNS TABLE (classid oid, objid oid, label text, source text, id_pattern text)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT r.classid, r.objid, pg_describe_object(r.classid, r.objid, 0),
+           idgen_private.convert_definition(r.classid, r.objid),
+           format('(?:(?:\w+|"[^"]+")\.)?(?<!\w)(?:%s)(?!\w)',
+                  string_agg(regexp_replace(quote_ident(c.attname), '\W', '.', 'g'), '|'))
+    FROM unnest(job.columns) c, idgen_private.convert_readers(c) r
+    GROUP BY r.classid, r.objid
+$$;
+COMMENT ON FUNCTION idgen_private.convert_reader_sources IS
+    'the SQL of each object that reads the columns, and a pattern for how it names them';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_rebuild_blockers(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT format('%s depends on %s', label,
+                  CASE depth WHEN 1 THEN 'a column that must be widened'
+                             ELSE 'a view that must be rebuilt' END),
+           CASE classid WHEN 'pg_publication_rel'::regclass
+               THEN 'Remove the column list and row filter, and set them again afterwards.'
+               ELSE 'Drop it, and create it again afterwards.' END
+    FROM unnest(job.dependents) WHERE rel IS NULL
+    UNION ALL
+    SELECT format('%s cannot be rebuilt as it is: %s', d.label, obstacle),
+           'Drop it, and create it again afterwards.'
+    FROM unnest(job.dependents) d, LATERAL (
+        SELECT format('it is tied to %s', pg_describe_object(refclassid, refobjid, 0))
+        FROM pg_depend WHERE classid = d.classid AND objid = d.objid AND deptype IN ('e', 'x')
+        UNION
+        SELECT 'it has a security label' FROM pg_seclabel
+        WHERE classoid = d.classid AND objoid = d.objid
+        UNION
+        SELECT 'it is temporary, and belongs to another connection'
+        FROM pg_class WHERE oid = d.rel AND pg_is_other_temp_schema(relnamespace)
+        UNION
+        SELECT format('%s, who is not its owner, has granted privileges on it', grantor::regrole)
+        FROM idgen_private.convert_view_grants(d.rel)
+        WHERE d.kind LIKE '%view' AND grantor <> (SELECT relowner FROM pg_class WHERE oid = d.rel)
+    ) AS found(obstacle)
+    WHERE d.rel IS NOT NULL
+    UNION ALL
+    SELECT format('%s could not be filled again: %s', d.label, obstacle),
+           format('Mend that, or empty it first with REFRESH MATERIALIZED VIEW %s WITH NO DATA.',
+                  d.rel)
+    FROM unnest(job.dependents) d, LATERAL (
+        -- What its query reads through any plain views, each with the role that reads it.
+        WITH RECURSIVE source(rel, attnum, reader) AS (
+            SELECT d.objid, 0, NULL::oid
+            UNION
+            SELECT r.refobjid, r.refobjsubid,
+                   CASE WHEN v.reloptions::text ~* 'security_invoker=(t|y|on|1)' THEN NULL
+                        ELSE v.relowner END
+            FROM source s, LATERAL (SELECT * FROM pg_class WHERE oid = s.rel OFFSET 0) v,
+                 idgen_private.convert_references('pg_class', s.rel) r
+            WHERE (v.relkind = 'v' OR v.oid = d.objid)
+              AND r.refclassid = 'pg_class'::regclass AND r.refobjid <> s.rel
+        )
+        SELECT CASE WHEN NOT relispopulated THEN format('%s is not populated', rel::regclass)
+                    WHEN attnum > 0
+                         AND NOT has_column_privilege(reader, rel, attnum::int2, 'SELECT')
+                    THEN format('%s may not read %s', reader::regrole, rel::regclass) END
+        FROM source, LATERAL (SELECT relispopulated FROM pg_class WHERE oid = rel OFFSET 0) AS state
+        WHERE idgen_private.convert_is_refilled(d)
+        OFFSET 0
+    ) AS found(obstacle)
+    WHERE d.kind = 'materialized view' AND obstacle IS NOT NULL
+    UNION ALL
+    SELECT format('%s is, or rests on, a view that selects from itself', label),
+           'No query can read such a view: drop it.'
+    FROM unnest(job.dependents) WHERE depth > cardinality(job.dependents)
+    UNION ALL
+    -- As in tenant_id = current_setting('app.tenant')::integer, which no new ID gets past.
+    SELECT format('%s compares an ID with a value cast to a narrower type', label),
+           'Cast to bigint in the policy.'
+    FROM idgen_private.convert_reader_sources(job),
+         -- A cast of something in parentheses, nested up to three deep.
+         CAST('\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)::(?:integer|smallint)' AS text) cast_pattern
+    WHERE classid = 'pg_policy'::regclass
+      AND source ~ format('%1$s = %2$s|%2$s = %1$s', id_pattern, cast_pattern)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_rebuild_blockers IS
+    'the dependents that the user has to deal with';
+
+-- Finds the dependents that would no longer parse with bigint columns, which the real thing would
+-- show only after every table was rewritten. A dry run may create nothing, so each query is parsed
+-- under a WITH clause that stands in for the tables and views beneath it. Nothing is read.
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_query_of(d idgen_private.convert_dependent) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT CASE
+        WHEN d.kind LIKE '%view' THEN rtrim(pg_get_viewdef(d.rel), ';')
+        WHEN d.kind = 'index' THEN (
+            SELECT format('SELECT %s FROM %s', concat_ws(', ', pg_get_expr(indexprs, indrelid),
+                                                         pg_get_expr(indpred, indrelid)), d.rel)
+            FROM pg_index WHERE indexrelid = d.objid AND num_nonnulls(indexprs, indpred) > 0)
+        WHEN d.kind = 'policy' THEN (
+            SELECT format('SELECT %s FROM %s', concat_ws(', ', pg_get_expr(polqual, polrelid),
+                                                         pg_get_expr(polwithcheck, polrelid)),
+                          d.rel)
+            FROM pg_policy WHERE oid = d.objid)
+        WHEN d.kind = 'trigger' THEN (
+            SELECT format('SELECT %s FROM %2$s old, %2$s new',
+                          substring(pg_get_triggerdef(oid) FROM ' WHEN (\(.*\)) EXECUTE FUNCTION '),
+                          d.rel)
+            FROM pg_trigger WHERE oid = d.objid AND tgqual IS NOT NULL AND tgparentid = 0)
+    END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_query_of IS
+    'a query with the expressions of a dependent; NULL if it has none, and for a rule';
+
+-- The server prints a relation with its schema, keywords in capitals, and any name that is not in
+-- lower case in quotes. So a token's neighbours tell whether it is in FROM, and if it has an alias.
+CREATE OR REPLACE FUNCTION idgen_private.convert_redirect(query text, changed jsonb) RETURNS text
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT string_agg(space || CASE
+        WHEN changed ? token AND before IN ('FROM', 'JOIN', 'ONLY', ',', '(') AND after <> '('
+        THEN concat('stand_in_', changed -> token ->> 'oid',
+                    CASE WHEN after COLLATE "C" !~ '^[a-z_"]'
+                         THEN ' ' || (changed -> token ->> 'name') END)
+        ELSE token END, '' ORDER BY place)
+    FROM (SELECT place, part[1], part[2], lag(part[2]) OVER text, lead(part[2], 1, '') OVER text
+          -- A token is a string, a name with its qualifiers, or any other single character.
+          FROM regexp_matches(query, '(\s*)((?:''[^'']*'')+|(?:"[^"]*"|[\w.])+|\S)', 'g')
+               WITH ORDINALITY AS match(part, place)
+          WINDOW text AS (ORDER BY place)) AS each(place, space, token, before, after)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_redirect IS
+    'a printed query that reads the stand-in of each changed relation, under the relation''s name';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_try(
+    d idgen_private.convert_dependent, changed jsonb, widen boolean,
+    OUT error text, OUT blind_spot text
+)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+DECLARE
+    query text := idgen_private.convert_redirect(idgen_private.convert_query_of(d), changed);
+    used pg_depend[];
+    stand_ins text;
+BEGIN
+    IF query IS NULL THEN
+        RETURN;
+    END IF;
+    used := ARRAY(
+        WITH RECURSIVE beneath AS (
+            SELECT * FROM idgen_private.convert_references(d.classid, d.objid)
+            UNION
+            SELECT r.* FROM beneath b, idgen_private.convert_references('pg_class', b.refobjid) r
+            WHERE b.refclassid = 'pg_class'::regclass AND b.refobjid <> d.objid
+              AND changed -> b.refobjid::regclass::text -> 'depth' > '0'
+        )
+        SELECT ROW(beneath.*)::pg_depend FROM beneath);
+
+    SELECT string_agg(format('stand_in_%s AS (%s)', rel::oid, CASE
+        WHEN source -> 'depth' > '0'
+        THEN idgen_private.convert_redirect(rtrim(pg_get_viewdef(rel), ';'), changed)
+        -- System columns come only where they are used, as they spoil a whole row.
+        ELSE (SELECT 'SELECT ' || string_agg(format('%s%s AS %I',
+                  CASE WHEN attnum < 0 THEN 'NULL::' || atttypid::regtype
+                       ELSE format('(NULL::%s).%I', rel, attname) END,
+                  CASE WHEN widen AND source -> 'widened' ? attname THEN '::bigint' END,
+                  attname), ', ' ORDER BY attnum < 0, attnum)
+              FROM pg_attribute
+              WHERE attrelid = rel AND NOT attisdropped AND (attnum > 0 OR attnum = ANY (attnums)))
+        END), ', ' ORDER BY source -> 'depth')
+    INTO stand_ins
+    FROM (SELECT refobjid::regclass, changed -> refobjid::regclass::text, array_agg(refobjsubid)
+          FROM unnest(used) WHERE refclassid = 'pg_class'::regclass AND refobjid <> d.objid
+          GROUP BY refobjid) AS each(rel, source, attnums)
+    WHERE source IS NOT NULL;
+
+    -- The fields of a table's row type keep their old types here.
+    SELECT format('it reads %s through its row type', min(rel)) INTO blind_spot
+    FROM unnest(used) u, LATERAL (
+        SELECT t.typrelid::regclass::text FROM pg_proc f JOIN pg_type t ON t.oid = f.prorettype
+        WHERE u.refclassid = 'pg_proc'::regclass AND f.oid = u.refobjid
+        UNION ALL
+        SELECT attrelid::regclass::text FROM pg_attribute
+        WHERE u.refclassid = 'pg_class'::regclass
+          AND (attrelid, attnum) = (u.refobjid, u.refobjsubid)
+          AND (strpos(query, ').' || quote_ident(attname)) > 0
+               OR strpos(concat(query, stand_ins), 'stand_in_' || attrelid) = 0)
+    ) AS typed(rel)
+    WHERE changed ? rel
+    HAVING count(*) > 0;
+
+    EXECUTE format('SELECT false AND EXISTS (%s SELECT FROM (%s) AS rehearsed)',
+                   'WITH ' || stand_ins, query);
+EXCEPTION WHEN syntax_error_or_access_rule_violation OR feature_not_supported OR data_exception THEN
+    error := SQLERRM;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_try IS
+    'the error in a dependent''s query, before or after widening, and what the trial cannot see';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_rehearse(job idgen_private.convert_job)
+RETURNS TABLE (blocks boolean, problem text, remedy text)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+DECLARE
+    -- Each relation whose columns change, by its printed name. A table has the depth 0.
+    changed jsonb := (
+        SELECT jsonb_object_agg(rel::text, jsonb_build_object(
+            'oid', rel::oid, 'name', (SELECT quote_ident(relname) FROM pg_class WHERE oid = rel),
+            'depth', depth, 'widened', widened))
+        FROM (SELECT rel, 0, array_agg(attname) FROM unnest(job.columns)
+              WHERE is_narrow GROUP BY rel
+              UNION ALL
+              SELECT rel, depth, NULL FROM unnest(job.dependents) WHERE kind LIKE '%view'
+             ) AS each(rel, depth, widened));
+    d idgen_private.convert_dependent;
+    trial record;
+    doubt text;
+BEGIN
+    FOR d IN SELECT * FROM unnest(job.dependents) WHERE rel IS NOT NULL LOOP
+        trial := idgen_private.convert_try(d, changed, widen => true);
+        -- A stand-in has no primary key to group by, and its row is a mere record. So an error that
+        -- speaks of a record, or that shows with the old types as well, proves nothing.
+        blocks := CASE WHEN trial.error !~ '\mrecord\M'
+            THEN trial.error IS DISTINCT FROM (idgen_private.convert_try(d, changed, false)).error
+            ELSE false END;
+        doubt := coalesce(trial.error, trial.blind_spot, CASE
+            WHEN d.kind = 'rule' THEN 'the actions of a rule cannot be parsed on their own'
+            WHEN d.kind = 'index' THEN (
+                SELECT format('its operator class %I takes only %s', opcname, opcintype::regtype)
+                FROM pg_index JOIN pg_opclass ON pg_opclass.oid = ANY (indclass)
+                WHERE indexrelid = d.objid AND (opcintype = 'integer[]'::regtype
+                      OR NOT opcdefault AND opcintype = ANY ('{smallint,integer}'::regtype[]))
+                LIMIT 1) END);
+        IF blocks THEN
+            problem := format('%s would not work with bigint: %s', d.label, trial.error);
+            remedy := 'Change it or what it calls to take bigint, or drop it and create it again '
+                      'afterwards.';
+            RETURN NEXT;
+        ELSIF doubt IS NOT NULL THEN
+            problem := format('%s could not be tried with bigint: %s', d.label,
+                              CASE WHEN doubt = trial.error
+                                   THEN 'it needs more of a table than its columns, such as its '
+                                        'primary key or row type'
+                                   ELSE doubt END);
+            remedy := 'If it fails, the real run does too. Convert a copy of the schema first.';
+            RETURN NEXT;
+        END IF;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_rehearse IS
+    'the dependents that could not be created again after widening, or cannot be judged';
+
+-- What may hold a key or use its sequence. PostgreSQL records nothing of what a function's body
+-- uses, or of a column without a foreign key, so these go by name. Each text is cut into words once
+-- and looked up in sets (the keys of a jsonb object), so that more keys cost no more time.
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_lastval() RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE WHEN to_regprocedure('@extschema@.snowflake_lastval()') IS NULL THEN 'RETURNING'
+                ELSE 'RETURNING or snowflake_lastval()' END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_lastval IS
+    'what takes the place of lastval. The plain-SQL edition has no function for it';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_snake_case(identifier text) RETURNS text
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT lower(regexp_replace(translate(identifier, ' -', '__'),
+                                '([a-z0-9])([A-Z])', '\1_\2', 'g'))
+$$;
+COMMENT ON FUNCTION idgen_private.convert_snake_case IS
+    'turns "OrderId" and "order id" into order_id';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_endings(source text) RETURNS text[]
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT array_agg(form)
+    FROM idgen_private.convert_snake_case(translate(source, ' -', ',,')) snake,
+         regexp_split_to_table(snake, '\W+') word,
+         string_to_array(word, '_') parts, generate_series(1, least(cardinality(parts), 32)) n,
+         array_to_string(parts[cardinality(parts) - n + 1:], '_') ending,
+         unnest(ARRAY[ending, regexp_replace(ending, 's$', '')]) form
+$$;
+COMMENT ON FUNCTION idgen_private.convert_endings IS
+    'how the names in a text end: "lastOrderIds" with ids, id, order_ids, order_id and so on';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_suspects(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    system_schemas CONSTANT oid[] := '{pg_catalog,information_schema}'::regnamespace[];
+    key_tables jsonb;
+    key_names jsonb;  -- what a copy of a key would be called, such as order_id for orders.id
+    old_sequences jsonb := (
+        SELECT jsonb_object_agg(word, true)
+        FROM unnest(job.sequences), regexp_split_to_table(
+            lower((SELECT relname::text FROM pg_class WHERE oid = seq)), '\W+') word
+        WHERE word <> '');
+BEGIN
+    SELECT jsonb_object_agg(word, true) FILTER (WHERE word <> ''), jsonb_object_agg(copy, true)
+    INTO key_tables, key_names
+    FROM unnest(job.columns) c, LATERAL (SELECT relname FROM pg_class WHERE oid = c.rel OFFSET 0) t,
+         regexp_split_to_table(lower(relname::text), '\W+') word,
+         idgen_private.convert_snake_case(relname) tbl,
+         idgen_private.convert_snake_case(c.attname) col,
+         -- For shop_categories also shop_category, categories and category.
+         unnest(ARRAY[tbl, regexp_replace(tbl, '^[^_]+_(?=.)', '')]) plural,
+         unnest(ARRAY[plural, regexp_replace(plural, 's$', ''), regexp_replace(plural, 'es$', ''),
+                      regexp_replace(plural, 'ies$', 'y')]) stem,
+         unnest(ARRAY[stem || '_id', stem || 'id', stem || '_' || col, col]) copy
+    WHERE c.is_root AND copy <> 'id';
+
+    RETURN QUERY
+    WITH loose AS MATERIALIZED (
+        SELECT a.attrelid::regclass AS rel, a.attname, a.atttypid::regtype AS type, r.relkind,
+               idgen_private.convert_snake_case(a.attname) AS name, a.attnum
+        FROM pg_attribute a, LATERAL (SELECT * FROM pg_class WHERE oid = a.attrelid OFFSET 0) r
+        WHERE a.atttypid = ANY ('{smallint,integer,smallint[],integer[]}'::regtype[])
+          AND a.attnum > 0 AND a.attinhcount = 0
+          AND (a.attrelid, a.attnum) NOT IN (SELECT c.rel::oid, c.attnum FROM unnest(job.columns) c)
+          AND r.relkind IN ('r', 'p', 'f', 'c') AND r.relnamespace <> ALL (system_schemas)
+    ), paired AS MATERIALIZED (
+        -- Rails and Laravel put x_type beside x_id, and Django content_type_id beside object_id.
+        SELECT *, CASE WHEN name ~ '._id$|object_pk$' AND relkind IN ('r', 'p')
+                            AND type = ANY ('{smallint,integer}'::regtype[]) THEN (
+            SELECT min(quote_ident(s.attname)) FROM pg_attribute s
+            WHERE s.attrelid = rel AND s.attnum > 0 AND s.attnum <> loose.attnum
+              AND (idgen_private.convert_snake_case(s.attname) = left(name, -2) || 'type'
+                   OR name ~ '(^|_)object_(id|pk)$' AND s.attname ~ '(^|_)(content_type|ct)_id$')
+              -- A table's own serial key is no reference, whatever stands beside it.
+              AND NOT EXISTS (
+                  SELECT FROM idgen_private.convert_describe_column(rel, loose.attname) c,
+                              idgen_private.convert_sequences_of(c))) END AS partner
+        FROM loose
+    )
+    SELECT CASE WHEN partner IS NULL
+               THEN format('%s.%I is %s and, by its name, may hold the key', rel, attname, type)
+               ELSE format('%s.%I is %s and, with %s, seems to be a polymorphic reference', rel,
+                           attname, type, partner) END,
+           CASE WHEN partner IS NULL THEN 'If it does, widen it; no foreign key leads there.'
+               ELSE format('If it can refer to a converted table, run ALTER TABLE %s '
+                           'ALTER COLUMN %I TYPE bigint.', rel, attname) END
+    FROM paired
+    WHERE CASE WHEN partner IS NOT NULL OR key_names ?| idgen_private.convert_endings(name)
+        THEN NOT EXISTS (SELECT FROM idgen_private.convert_foreign_keys(rel, attnum) fk
+                         WHERE fk.conrelid = rel) END;
+
+    RETURN QUERY
+    WITH reader AS MATERIALIZED (
+        SELECT * FROM idgen_private.convert_reader_sources(job)
+    ), called(func) AS (
+        SELECT d.refobjid FROM reader r, idgen_private.convert_references(r.classid, r.objid) d
+        WHERE d.refclassid = 'pg_proc'::regclass
+        UNION
+        SELECT unnest(ARRAY(SELECT tgfoid FROM pg_trigger WHERE tgrelid = rel))
+        FROM unnest(job.columns) WHERE is_root
+    ), routine AS MATERIALIZED (
+        SELECT p.oid::regprocedure AS func, code, regexp_split_to_array(lower(code), '\W+') AS words
+        FROM (SELECT * FROM pg_proc
+              WHERE pronamespace <> ALL (system_schemas) AND oid NOT IN (
+                  SELECT objid FROM pg_depend WHERE classid = 'pg_proc'::regclass AND deptype = 'e')
+              OFFSET 0) p,
+             concat_ws(' ', pg_get_function_arguments(p.oid), pg_get_function_result(p.oid),
+                       coalesce(pg_get_function_sqlbody(p.oid), p.prosrc)) AS code
+        -- The functions of the plain-SQL edition belong to no extension.
+        WHERE pronamespace <> 'idgen_private'::regnamespace AND strpos(code, 'idgen_private.') = 0
+    )
+    SELECT format('%s reads IDs and casts a value to integer or smallint', label),
+           'If that value is an ID, cast to bigint.'
+    FROM reader WHERE source ~ '\)::(integer|smallint)\M'
+    UNION ALL
+    SELECT format('function %s may hold the key as an integer', func),
+           'If it does, change the parameter, variable or result to bigint.'
+    FROM routine
+    WHERE words && '{smallint,integer,int,int2,int4}'
+      AND (key_tables ?| words OR key_names ?| idgen_private.convert_endings(code)
+           OR func IN (SELECT called.func FROM called))
+    UNION ALL
+    SELECT format('function %s seems to use the old sequence', func),
+           format('Have it use the default, with %s for currval and lastval.',
+                  idgen_private.convert_lastval())
+    FROM routine
+    WHERE old_sequences ?| words OR old_sequences IS NOT NULL AND key_tables ?| words
+                                    AND words && '{currval,lastval,pg_get_serial_sequence}';
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_suspects IS
+    'the columns and code that may hold a key in a narrow type, or count on its sequence';
+
+-- What keeps a narrow column from becoming bigint.
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_is_partition_key(c idgen_private.convert_column)
+RETURNS boolean
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    -- This dependency also exists for a column inside a key expression, which partattrs hides.
+    SELECT EXISTS (
+        SELECT FROM pg_depend
+        WHERE classid = 'pg_class'::regclass AND objid = c.rel AND objsubid = c.attnum
+          AND deptype = 'i')
+$$;
+COMMENT ON FUNCTION idgen_private.convert_is_partition_key IS
+    'whether the table is partitioned by the column';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_partition_indexes(c idgen_private.convert_column)
+RETURNS SETOF pg_index
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT * FROM pg_index
+    WHERE indrelid = c.rel AND c.attnum = ANY (indkey)
+      AND (SELECT relispartition FROM pg_class WHERE oid = indexrelid)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_partition_indexes IS
+    'the indexes that widening makes anew from the parent''s, forgetting what was particular to '
+    'them';
+
+-- The dependency runs from the generated column itself in PostgreSQL 14, from its default since 15.
+CREATE OR REPLACE FUNCTION idgen_private.convert_generated_columns(c idgen_private.convert_column)
+RETURNS TABLE (label text, expression text, type text)
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT format('generated column %s.%I', c.rel, g.attname), pg_get_expr(def.adbin, c.rel),
+           format_type(g.atttypid, g.atttypmod)
+    FROM pg_attribute g
+    JOIN pg_attrdef def ON def.adrelid = c.rel AND def.adnum = g.attnum
+    WHERE g.attrelid = c.rel AND g.attgenerated <> '' AND g.attnum <> c.attnum AND EXISTS (
+        SELECT FROM idgen_private.convert_users(c.rel, c.attnum) d
+        WHERE (d.classid, d.objid, d.objsubid)
+              IN (('pg_class'::regclass, c.rel, g.attnum), ('pg_attrdef'::regclass, def.oid, 0)))
+$$;
+COMMENT ON FUNCTION idgen_private.convert_generated_columns IS
+    'the generated columns computed from a column';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_type_blockers(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT blocker.* FROM unnest(job.columns) c, LATERAL (
+        SELECT format('%s is in the partition key, whose type PostgreSQL cannot change', c.label),
+               'Copy the rows into a new partitioned table in which this column is bigint.'
+        WHERE idgen_private.convert_is_partition_key(c)
+        UNION ALL
+        SELECT format('%s has the domain type %s, which is too narrow', c.label, atttypid::regtype),
+               'Change the column to bigint, or to a domain over bigint.'
+        FROM pg_attribute
+        WHERE attrelid = c.rel AND attnum = c.attnum AND NOT c.is_inherited
+          AND atttypid <> ALL ('{smallint,integer}'::regtype[])
+        UNION ALL
+        SELECT format('table %s takes its columns from the type %s', c.rel, reloftype::regtype),
+               format('Run ALTER TABLE %s NOT OF.', c.rel)
+        FROM pg_class WHERE oid = c.rel AND reloftype <> 0
+        UNION ALL
+        SELECT format('%s is computed from %s', g.label, c.label),
+               format('Drop it, and afterwards add it again as %s.', expression)
+        FROM idgen_private.convert_generated_columns(c) g
+        UNION ALL (
+            -- Rows may also be stored inside arrays, domains and other types.
+            WITH RECURSIVE holder(typ, stored) AS (
+                SELECT reltype, NULL FROM pg_class WHERE oid = c.rel
+                UNION
+                SELECT CASE WHEN r.relkind IS NULL THEN d.objid
+                            WHEN r.relkind IN ('v', 'c', 'f') THEN r.reltype END,
+                       CASE WHEN r.relkind NOT IN ('v', 'c', 'f')
+                            THEN pg_describe_object(d.classid, d.objid, d.objsubid) END
+                FROM holder, LATERAL (
+                    SELECT * FROM pg_depend
+                    WHERE refclassid = 'pg_type'::regclass AND refobjid = typ
+                      AND (classid = 'pg_type'::regclass OR objsubid > 0) OFFSET 0) d
+                LEFT JOIN LATERAL (SELECT relkind, reltype FROM pg_class
+                                   WHERE d.objsubid > 0 AND oid = d.objid OFFSET 0) r ON true
+            )
+            SELECT format('%s stores whole rows of %s', stored, c.rel),
+                   'Drop that column or change its type, to jsonb for example.'
+            FROM holder WHERE stored IS NOT NULL)
+        UNION ALL
+        -- PostgreSQL swaps only a default operator class for the one of the new type.
+        SELECT format('index %s has the operator class %I, which does not take bigint',
+                      indexrelid::regclass, opcname),
+               'Drop the index, and afterwards create it with the matching class for bigint.'
+        FROM pg_index, unnest(indkey::smallint[], indclass::oid[]) AS part(attnum, opclass)
+        JOIN pg_opclass o ON o.oid = part.opclass
+        WHERE indrelid = c.rel AND part.attnum = c.attnum
+          AND NOT opcdefault AND opcintype = ANY ('{smallint,integer}'::regtype[])
+        UNION ALL
+        SELECT format('partition %s would lose its replica identity, the index %s', c.rel,
+                      indexrelid::regclass),
+               'Set its REPLICA IDENTITY to FULL, and afterwards to the rebuilt index.'
+        FROM idgen_private.convert_partition_indexes(c) WHERE indisreplident
+        UNION ALL
+        -- The fault of PostgreSQL 18 that convert_not_null_ddl avoids, which it cannot do here.
+        SELECT format('partition %s has a NOT NULL constraint of its own, %I, which PostgreSQL '
+                      'cannot rebuild', c.rel, own.conname),
+               'Detach the partition and attach it again, which makes the constraint inherited.'
+        FROM pg_constraint own
+        WHERE own.conrelid = c.rel AND own.contype = 'n' AND own.conkey = ARRAY[c.attnum]
+          AND own.conislocal AND own.coninhcount > 0 AND pg_partition_root(c.rel) IS NOT NULL
+          AND NOT EXISTS (SELECT FROM pg_constraint
+                          WHERE conrelid = pg_partition_root(c.rel) AND conname = own.conname)
+        OFFSET 0
+    ) AS blocker
+    WHERE c.is_narrow
+    UNION ALL
+    SELECT format('%s.%I is inherited from each of %s', heir, c.attname,
+                  string_agg(c.rel::text, ', ' ORDER BY c.rel)),
+           'Take the table from all its parents but one with NO INHERIT, and afterwards give '
+           'them back.'
+    FROM unnest(job.columns) c, idgen_private.convert_family(c.rel) heir
+    WHERE c.is_narrow AND NOT c.is_inherited
+    GROUP BY heir, c.attname
+    HAVING count(*) > 1
+    UNION ALL
+    SELECT format('%s uses sequence %s, which is dropped with the identity', other, seq),
+           'Give it a sequence of its own.'
+    FROM unnest(job.sequences), unnest(other_users) other WHERE tie = 'identity'
+$$;
+COMMENT ON FUNCTION idgen_private.convert_type_blockers IS
+    'what makes ALTER COLUMN fail, dependents apart';
+
+-- What the conversion cannot keep, and what it cannot foresee.
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_warnings(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT warning.* FROM unnest(job.columns) c, LATERAL (
+        SELECT format('%s loses GENERATED ALWAYS, so an INSERT or UPDATE can set it', c.label),
+               'To forbid that, grant INSERT and UPDATE on the other columns only.'
+        FROM pg_attribute
+        WHERE attrelid = c.rel AND attnum = c.attnum AND attidentity = 'a' AND NOT c.is_inherited
+        UNION ALL
+        SELECT format('%s loses its default %s', c.label, c.old_default),
+               'Check that nothing relies on what it computed.'
+        WHERE c.old_default !~ '^nextval\(''([^'']|'''')*''::regclass\)$' AND c.old_layout IS NULL
+        UNION ALL
+        SELECT format('currval and lastval no longer give the keys of %s', c.rel),
+               format('Have the application use INSERT ... %s.', idgen_private.convert_lastval())
+        WHERE c.is_root AND EXISTS (SELECT FROM idgen_private.convert_sequences_of(c))
+        UNION ALL
+        SELECT format('trigger %I on %s seems to set the key itself', tgname, c.rel),
+               'A trigger overrides the default: drop it, or take the assignment out.'
+        FROM pg_trigger,
+             format('new\."?%s"?(?!\w)', regexp_replace(c.attname, '\W', '.', 'g')) field
+        WHERE tgrelid = c.rel AND tgtype & 7 = 7 AND tgparentid = 0  -- ROW, BEFORE, INSERT
+          AND (SELECT prosrc FROM pg_proc WHERE oid = tgfoid)
+              ~* format('%1$s\s*:=|(\minto|\mbegin|\mthen|;)\s+%1$s', field)
+        OFFSET 0
+    ) AS warning
+    WHERE c.is_key
+    UNION ALL
+    SELECT format('sequence %s is dropped, as Citus cannot widen its column otherwise', seq),
+           'Create it again afterwards if the application calls it.'
+    FROM unnest(job.sequences) WHERE citus_drops
+    UNION ALL
+    SELECT format('%s also uses sequence %s', other, seq),
+           'Its numbers no longer follow the keys: change or convert it too.'
+    FROM unnest(job.sequences), unnest(other_users) other
+    UNION ALL
+    SELECT format(CASE WHEN is_reached
+                      THEN '%s references %s, where an ID from its own default would be missing'
+                      ELSE '%s also references %s, which is too narrow for new IDs' END,
+                  label, target),
+           CASE WHEN is_reached THEN 'Give the key in each INSERT.'
+                ELSE 'Widen that column too.' END
+    FROM idgen_private.convert_outward_references(job)
+    WHERE CASE WHEN is_reached THEN is_key ELSE target_is_narrow END
+    UNION ALL
+    SELECT format('this transaction has written to %s, whose deferred triggers may be pending', rel),
+           'The table cannot be altered until they have run: SET CONSTRAINTS ALL IMMEDIATE.'
+    FROM unnest(job.altered) rel
+    WHERE rel IN (SELECT relation FROM pg_locks
+                  WHERE pid = pg_backend_pid() AND mode = 'RowExclusiveLock')
+      AND EXISTS (SELECT FROM pg_trigger WHERE tgrelid = rel AND tgdeferrable)
+    UNION ALL
+    SELECT format('%s is filled from the present rows, which could not be tried', d.label),
+           format('If its query or a unique index fails on them, the real run does too. '
+                  'Try REFRESH MATERIALIZED VIEW %s first.', d.rel)
+    FROM unnest(job.dependents) d WHERE idgen_private.convert_is_refilled(d)
+    UNION ALL
+    -- Only since PostgreSQL 15 does a view depend on the columns that it takes from a function.
+    SELECT format('view %s could not be tried with bigint: it reads %s through its row type',
+                  v.objid::regclass, rel),
+           'Create it again afterwards if it uses a widened column.'
+    FROM unnest(job.rewritten) rel, pg_depend f, pg_depend r,
+         idgen_private.convert_whole_object(r.classid, r.objid) v
+    WHERE current_setting('server_version_num')::integer < 150000
+      AND f.refclassid = 'pg_type'::regclass AND f.classid = 'pg_proc'::regclass
+      AND f.refobjid = (SELECT reltype FROM pg_class WHERE oid = rel)
+      AND f.refobjid = (SELECT prorettype FROM pg_proc WHERE oid = f.objid)
+      AND (r.refclassid, r.refobjid, r.classid) = (f.classid, f.objid, 'pg_rewrite'::regclass)
+      AND v.classid = 'pg_class'::regclass
+      AND v.objid NOT IN (SELECT objid FROM unnest(job.dependents))
+    UNION ALL
+    SELECT format('event trigger %I could not be tried', evtname),
+           'If it refuses a statement, the real run fails. Convert a copy of the schema first.'
+    FROM pg_event_trigger e
+    WHERE evtenabled IN ('O', 'A') AND evtevent <> 'login' AND NOT EXISTS (
+        SELECT FROM idgen_private.convert_references(e.tableoid, e.oid) WHERE deptype = 'e')
+    UNION ALL
+    SELECT format('index %s is rebuilt without its own name, comment or CLUSTER mark',
+                  indexrelid::regclass),
+           'PostgreSQL makes a partition''s indexes anew from the parent''s; set these again '
+           'afterwards.'
+    FROM unnest(job.columns) c, idgen_private.convert_partition_indexes(c)
+    WHERE c.is_narrow AND (indisclustered OR obj_description(indexrelid, 'pg_class') IS NOT NULL
+                           OR NOT starts_with(indexrelid::regclass::text, rtrim(c.rel::text, '"')))
+    UNION ALL
+    SELECT format('publication %I sends %I.%I to subscribers', pubname, schemaname, tablename),
+           'Widen the columns on every subscriber first, or replication stops at the first new ID.'
+    FROM pg_publication_tables
+    WHERE format('%I.%I', schemaname, tablename)
+          IN (SELECT rel::text FROM unnest(job.columns) WHERE is_narrow)
+    UNION ALL
+    SELECT format('%s is in a foreign table', label), 'Make sure that the remote column is bigint.'
+    FROM unnest(job.columns)
+    WHERE rel IN (SELECT ftrelid FROM pg_foreign_table)
+    UNION ALL
+    SELECT format('%s is set only for this connection or role', name),
+           'Inserts fail wherever it is unset: set it with ALTER DATABASE or in postgresql.conf.'
+    FROM pg_settings
+    WHERE job.from_settings AND name IN ('pg_idgen.dc', 'pg_idgen.worker')
+      AND source IN ('session', 'client', 'user', 'database user')
+    UNION ALL
+    -- In the plain-SQL edition nothing defines these, and so nothing tells where they were set.
+    SELECT format('the node comes from the setting %s, which other connections may lack', name),
+           'Inserts there fail, or use the stored node: store this one with snowflake_configure.'
+    FROM unnest('{pg_idgen.dc,pg_idgen.worker}'::text[]) AS each (name)
+    WHERE job.from_settings AND current_setting(name, true) NOT IN ('', '-1')
+      AND name NOT IN (SELECT name FROM pg_settings)
+    UNION ALL
+    -- Measured: rewriting a table with a primary key, a foreign key and a check takes about 30.
+    SELECT format('rewriting %s tables may need more locks than the server has room for', tables),
+           format('If it runs out of shared memory, set max_locks_per_transaction to %s or more.',
+                  needed)
+    FROM cardinality(job.rewritten) AS tables,
+         ceil(tables * 32.0 / current_setting('max_connections')::integer) AS needed
+    WHERE needed > current_setting('max_locks_per_transaction')::integer
+    UNION ALL
+    SELECT format('at the isolation level %s, what others have just committed goes unseen', level),
+           'Convert at READ COMMITTED if others are using the database.'
+    FROM current_setting('transaction_isolation') AS level
+    WHERE level IN ('repeatable read', 'serializable')
+$$;
+COMMENT ON FUNCTION idgen_private.convert_warnings IS
+    'all that the user should look at after a conversion';
+
+-- The comments before the statements: what is locked, and for how long.
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_costs(job idgen_private.convert_job) RETURNS SETOF text
+LANGUAGE sql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    WITH work AS MATERIALIZED (
+        SELECT rel, note, pg_total_relation_size(rel) AS bytes,
+               idgen_private.convert_in_citus(rel) AS in_citus
+        FROM (SELECT unnest(job.rewritten), 'Rewrites %s (%s) under an ACCESS EXCLUSIVE lock.'
+              UNION ALL
+              (SELECT rel::regclass, 'Takes the same lock on %s, to check a foreign key again.'
+               FROM pg_constraint, unnest(ARRAY[conrelid, confrelid]) rel
+               WHERE oid = ANY (job.foreign_keys)
+                 AND rel NOT IN (SELECT c.rel::oid FROM unnest(job.columns) c WHERE c.is_narrow)
+               GROUP BY rel ORDER BY rel::regclass::text COLLATE "C")
+              UNION ALL
+              SELECT rel, 'Fills materialized view %s (%s) again.'
+              FROM unnest(job.dependents) d WHERE idgen_private.convert_is_refilled(d)
+             ) AS each(rel, note)
+    )
+    SELECT format(note, rel, CASE WHEN in_citus THEN 'every shard'
+                                  ELSE pg_size_pretty(bytes) || ' with indexes' END)
+    FROM work
+    UNION ALL
+    -- docs/migrating.md compares this estimate with a measurement.
+    SELECT format('Holds its locks for roughly %s s, at 10 MB a second and 20 ms a table%s.',
+                  ceil(sum(bytes) / (10 * 1024 ^ 2)::numeric + count(*) * 0.02),
+                  CASE WHEN bool_or(in_citus) THEN ', plus the time for Citus''s shards' END)
+    FROM work
+    HAVING count(*) > 0
+    UNION ALL
+    SELECT 'Checks the rows against their foreign keys again, which a dry run does not.'
+    WHERE job.foreign_keys IS NOT NULL
+$$;
+COMMENT ON FUNCTION idgen_private.convert_costs IS
+    'a sentence on each table that widening rewrites or locks, on the time, and on foreign keys';
+
+-- The DDL that brings views, their indexes, policies, triggers, rules and foreign keys back.
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_role_name(role_oid oid) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE role_oid WHEN 0 THEN 'PUBLIC' ELSE role_oid::regrole::text END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_role_name IS
+    'a role of a grant or policy, as SQL spells it';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_definition(classid regclass, objid oid) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT CASE classid
+        WHEN 'pg_class'::regclass THEN (
+            SELECT CASE relkind
+                WHEN 'v' THEN format(E'CREATE VIEW %s%s AS\n%s', objid::regclass, options,
+                                     pg_get_viewdef(objid))
+                WHEN 'm' THEN format(
+                    E'CREATE MATERIALIZED VIEW %s USING %I%s%s AS\n%s\n  WITH NO DATA;',
+                    objid::regclass, (SELECT amname FROM pg_am WHERE oid = relam), options,
+                    ' TABLESPACE ' || place, rtrim(pg_get_viewdef(objid), ';'))
+                WHEN 'i' THEN pg_get_indexdef(objid) || ';' END
+            FROM pg_class c, quote_ident((SELECT spcname FROM pg_tablespace
+                                          WHERE oid = c.reltablespace)) AS place,
+                 LATERAL (
+                SELECT ' WITH (' || string_agg(format('%s%I = %L', prefix, option_name,
+                                                      option_value), ', ') || ')'
+                FROM (VALUES ('', c.reloptions),
+                             ('toast.', (SELECT reloptions FROM pg_class
+                                        WHERE oid = c.reltoastrelid))
+                     ) AS part(prefix, list), pg_options_to_table(list)) AS clause(options)
+            WHERE c.oid = objid)
+        WHEN 'pg_policy'::regclass THEN (
+            SELECT format('CREATE POLICY %I ON %s AS %s FOR %s TO %s%s%s;', polname,
+                          polrelid::regclass,
+                          CASE WHEN polpermissive THEN 'PERMISSIVE' ELSE 'RESTRICTIVE' END,
+                          CASE polcmd WHEN 'r' THEN 'SELECT' WHEN 'a' THEN 'INSERT'
+                                      WHEN 'w' THEN 'UPDATE' WHEN 'd' THEN 'DELETE' ELSE 'ALL' END,
+                          (SELECT string_agg(idgen_private.convert_role_name(r), ', ')
+                           FROM unnest(polroles) r),
+                          ' USING (' || pg_get_expr(polqual, polrelid) || ')',
+                          ' WITH CHECK (' || pg_get_expr(polwithcheck, polrelid) || ')')
+            FROM pg_policy WHERE oid = objid)
+        WHEN 'pg_trigger'::regclass THEN (
+            SELECT pg_get_triggerdef(oid) || ';' FROM pg_trigger
+            WHERE oid = objid AND tgparentid = 0)
+        WHEN 'pg_rewrite'::regclass THEN pg_get_ruledef(objid)
+        WHEN 'pg_constraint'::regclass THEN (
+            SELECT format('ALTER TABLE %s ADD CONSTRAINT %I %s;', conrelid::regclass, conname,
+                          pg_get_constraintdef(oid))
+            FROM pg_constraint WHERE oid = objid)
+    END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_definition IS
+    'the CREATE statement of an object; NULL for a partition''s copy of a trigger, which follows '
+    'the original';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_view_grants(view_oid regclass)
+RETURNS TABLE (attname name, grantor oid, grantee oid, privilege_type text, is_grantable boolean)
+LANGUAGE sql STABLE ROWS 10 SET search_path = pg_catalog, pg_temp AS $$
+    SELECT NULL::name, acl.*
+    FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner))) acl
+    WHERE oid = view_oid
+    UNION ALL
+    SELECT attname, acl.* FROM pg_attribute, aclexplode(attacl) acl WHERE attrelid = view_oid
+$$;
+COMMENT ON FUNCTION idgen_private.convert_view_grants IS
+    'the privileges on a view and on its columns';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_restore_view(d idgen_private.convert_dependent)
+RETURNS SETOF text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+DECLARE
+    v pg_class := (SELECT c FROM pg_class c WHERE oid = d.rel);
+    alter_view text := format('ALTER %s %s', upper(d.kind COLLATE "C"), d.rel);
+    -- ALTER DEFAULT PRIVILEGES would open the new view to roles that the old one kept out.
+    -- Any role's defaults count, since another role may run the output of a dry run.
+    default_grantees oid[] := ARRAY(
+        SELECT acl.grantee FROM pg_default_acl, aclexplode(defaclacl) acl
+        WHERE defaclobjtype = 'r' AND defaclnamespace IN (0, v.relnamespace));
+    resets_grants boolean := v.relacl IS NOT NULL OR default_grantees <> '{}';
+BEGIN
+    RETURN NEXT format('%s OWNER TO %s;', alter_view, v.relowner::regrole);
+
+    RETURN QUERY
+    SELECT format('%s ALTER COLUMN %I SET %s;', alter_view, attname, setting)
+    FROM pg_attribute, unnest(ARRAY[
+        (SELECT 'DEFAULT ' || pg_get_expr(adbin, adrelid) FROM pg_attrdef
+         WHERE adrelid = attrelid AND adnum = attnum),
+        'STATISTICS ' || nullif(attstattarget, -1),
+        'STORAGE ' || CASE nullif(attstorage, (SELECT typstorage FROM pg_type WHERE oid = atttypid))
+            WHEN 'p' THEN 'PLAIN' WHEN 'e' THEN 'EXTERNAL' WHEN 'm' THEN 'MAIN'
+            WHEN 'x' THEN 'EXTENDED' END,
+        'COMPRESSION ' || CASE attcompression WHEN 'p' THEN 'pglz' WHEN 'l' THEN 'lz4' END,
+        (SELECT '(' || string_agg(format('%I = %L', option_name, option_value), ', ') || ')'
+         FROM pg_options_to_table(attoptions)
+         WHERE starts_with(option_name, 'n_distinct'))]) AS setting
+    WHERE attrelid = d.rel AND attnum > 0 AND setting IS NOT NULL
+    ORDER BY attnum, setting COLLATE "C";
+
+    RETURN QUERY
+    SELECT format('REVOKE ALL ON %s FROM %s;', d.rel,
+                  string_agg(DISTINCT idgen_private.convert_role_name(r), ', '))
+    FROM unnest(default_grantees || v.relowner) r
+    HAVING resets_grants;
+
+    RETURN QUERY
+    SELECT format('GRANT %s ON %s TO %s%s;',
+                  string_agg(concat(privilege_type, ' (' || quote_ident(attname) || ')'), ', '
+                             ORDER BY ordinality),
+                  d.rel, idgen_private.convert_role_name(grantee),
+                  CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)
+    FROM idgen_private.convert_view_grants(d.rel) WITH ORDINALITY
+    WHERE resets_grants OR attname IS NOT NULL
+    GROUP BY grantee, is_grantable
+    ORDER BY min(ordinality);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_restore_view IS
+    'the DDL for the owner, column settings and grants of a view';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_restore_state(d idgen_private.convert_dependent)
+RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT format('ALTER TABLE ONLY %s %s %s %I;', d.rel,
+                  CASE mode WHEN 'D' THEN 'DISABLE' WHEN 'R' THEN 'ENABLE REPLICA'
+                            WHEN 'A' THEN 'ENABLE ALWAYS' END,
+                  upper(d.kind COLLATE "C"), name)
+    FROM (SELECT tgname, tgenabled FROM pg_trigger WHERE d.kind = 'trigger' AND oid = d.objid
+          UNION ALL
+          SELECT rulename, ev_enabled FROM pg_rewrite WHERE d.kind = 'rule' AND oid = d.objid
+         ) AS firing(name, mode)
+    WHERE mode <> 'O'
+    UNION ALL
+    SELECT format('ALTER MATERIALIZED VIEW %s CLUSTER ON %I;', d.rel, relname) FROM pg_class
+    WHERE d.kind = 'index' AND oid = d.objid
+      AND (SELECT indisclustered FROM pg_index WHERE indexrelid = d.objid)
+    UNION ALL
+    SELECT format('ALTER INDEX %s SET TABLESPACE %I;', d.objid::regclass, spcname)
+    FROM pg_tablespace
+    WHERE d.kind = 'index' AND oid = (SELECT reltablespace FROM pg_class WHERE oid = d.objid)
+    UNION ALL
+    SELECT format('ALTER INDEX %s ALTER COLUMN %s SET STATISTICS %s;', d.objid::regclass, attnum,
+                  attstattarget)
+    FROM pg_attribute WHERE d.kind = 'index' AND attrelid = d.objid AND attstattarget >= 0
+    UNION ALL (
+        SELECT format('COMMENT ON %s %s IS %L;',
+                      -- The last word of "view column" or "table constraint" is the keyword.
+                      upper(substring(o.type FROM '(?:materialized )?\w+$') COLLATE "C"),
+                      o.identity, description)
+        FROM (SELECT d.classid::oid, d.objid
+              UNION ALL
+              -- A constraint trigger has a constraint of its own.
+              SELECT 'pg_constraint'::regclass, tgconstraint FROM pg_trigger
+              WHERE d.kind = 'trigger' AND oid = d.objid) AS part(classoid, objoid)
+        JOIN pg_description USING (classoid, objoid)
+        CROSS JOIN pg_identify_object(classoid, objoid, objsubid) o
+        ORDER BY classoid, objsubid)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_restore_state IS
+    'the DDL for when a trigger or rule fires, for an index''s settings, and for comments';
+
+-- The statements of a conversion, in the order in which they run.
+
+-- PostgreSQL 18 names NOT NULL constraints, and fails to change a column's type if an heir has one
+-- of its own beside the inherited one: it adds the parent's again first, and the names then clash.
+-- So the ancestors stop handing theirs down for the moment. Older versions have no such rows.
+CREATE OR REPLACE FUNCTION idgen_private.convert_not_null_ddl(
+    columns idgen_private.convert_column[], inherit boolean
+)
+RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    WITH not_null AS MATERIALIZED (
+        SELECT c.rel, c.attname, conname, conislocal AND coninhcount > 0 AS clashes
+        FROM unnest(columns) c JOIN pg_constraint ON conrelid = c.rel AND conkey = ARRAY[c.attnum]
+        WHERE c.is_narrow AND contype = 'n' AND NOT connoinherit
+          AND pg_partition_root(c.rel) IS NULL
+    )
+    SELECT format('ALTER TABLE %s ALTER CONSTRAINT %I %s;', rel, conname,
+                  CASE WHEN inherit THEN 'INHERIT' ELSE 'NO INHERIT' END)
+    FROM not_null, idgen_private.convert_family(rel) heir
+    GROUP BY rel, conname
+    HAVING bool_or(heir <> rel
+                   AND (heir, attname) IN (SELECT rel, attname FROM not_null WHERE clashes))
+    -- A parent has the larger family: off from the top down, on from the bottom up.
+    ORDER BY CASE WHEN inherit THEN count(*) ELSE -count(*) END, rel, conname
+$$;
+COMMENT ON FUNCTION idgen_private.convert_not_null_ddl IS
+    'the DDL that suspends or resumes the inheritance of NOT NULL where it would make widening '
+    'fail';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_plan(job idgen_private.convert_job) RETURNS SETOF text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    -- Never with CASCADE, so that nothing is lost that the plan does not bring back.
+    RETURN QUERY
+    SELECT CASE d.kind
+        WHEN 'table constraint' THEN format('ALTER TABLE %s DROP CONSTRAINT %I;', d.rel,
+                                            (SELECT conname FROM pg_constraint WHERE oid = d.objid))
+        ELSE format('DROP %s %s;', upper(d.kind COLLATE "C"),
+                    (pg_identify_object(d.classid, d.objid, 0)).identity) END
+    FROM unnest(job.dependents) WITH ORDINALITY d
+    WHERE idgen_private.convert_definition(d.classid, d.objid) IS NOT NULL
+    ORDER BY d.ordinality DESC;
+
+    -- Since PostgreSQL 17 a partition shares its parent's identity, and loses it with the parent.
+    RETURN QUERY
+    SELECT format('ALTER TABLE %s ALTER COLUMN %I DROP IDENTITY;', c.rel, c.attname)
+    FROM unnest(job.columns) c
+    WHERE c.is_key
+      AND (SELECT attidentity FROM pg_attribute WHERE attrelid = c.rel AND attnum = c.attnum) <> ''
+      AND (current_setting('server_version_num')::integer < 170000
+           OR coalesce(pg_partition_root(c.rel), c.rel) = c.rel);
+
+    -- Tools reset an owned sequence to the highest key, which an integer sequence cannot hold.
+    -- Citus does not allow this, and the sequence of a bigint key can hold the new keys.
+    RETURN QUERY
+    SELECT format('ALTER SEQUENCE %s OWNED BY NONE;', seq)
+    FROM unnest(job.sequences) WHERE tie = 'owned' AND NOT in_citus;
+
+    RETURN QUERY SELECT idgen_private.convert_not_null_ddl(job.columns, inherit => false);
+    -- One statement for each table, so that it is rewritten once.
+    RETURN QUERY
+    SELECT format('ALTER TABLE %s %s;', rel,
+                  string_agg(format('ALTER COLUMN %I TYPE bigint', attname), ', ' ORDER BY attnum))
+    FROM unnest(job.columns) WITH ORDINALITY
+    WHERE is_narrow AND NOT is_inherited
+    GROUP BY rel
+    ORDER BY min(ordinality);
+    RETURN QUERY SELECT idgen_private.convert_not_null_ddl(job.columns, inherit => true);
+
+    RETURN QUERY
+    SELECT idgen_private.convert_citus_unguarded(c, format(
+        'ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s;', c.rel, c.attname, job.new_default))
+    FROM unnest(job.columns) c WHERE c.is_root AND job.sets_default;
+
+    -- Read in the new layout, these partitions would seem older than they are. The mark keeps
+    -- id_partition from retiring them, and a constraint is one that a dump and a new name keep.
+    RETURN QUERY
+    SELECT format('ALTER TABLE %s ADD CONSTRAINT earlier_layout CHECK (true) NOT VALID;',
+                  part.oid::regclass)
+    FROM (SELECT DISTINCT parent, attname
+          FROM unnest(job.columns), idgen_private.convert_family(rel) parent
+          WHERE @extschema@.snowflake_floor(now(), old_layout)
+                <> @extschema@.snowflake_floor(now(), job.layout)) AS changed,
+         idgen_private.convert_describe_column(parent, changed.attname) c,
+         pg_inherits, pg_class part
+    WHERE idgen_private.convert_is_partition_key(c) AND inhparent = parent AND part.oid = inhrelid
+      AND substring(pg_get_expr(part.relpartbound, 0) FROM 'TO [(]''?([0-9]+)''?[)]$')::numeric
+          <= job.first_id
+      AND NOT EXISTS (SELECT FROM pg_constraint
+                      WHERE conrelid = part.oid AND conname = 'earlier_layout')
+    -- A partition that has inherited the constraint cannot be given it, so the lowest come first.
+    ORDER BY (SELECT count(*) FROM pg_partition_ancestors(part.oid)) DESC, part.oid;
+
+    RETURN QUERY
+    SELECT ddl FROM unnest(job.dependents) d, LATERAL (
+        SELECT idgen_private.convert_definition(d.classid, d.objid)
+        UNION ALL
+        SELECT idgen_private.convert_restore_view(d) WHERE d.rel = d.objid AND d.kind LIKE '%view'
+    ) AS each(ddl)
+    WHERE ddl IS NOT NULL;
+    -- A second pass, as a partition's copy of a trigger may sort before the original.
+    RETURN QUERY SELECT idgen_private.convert_restore_state(d) FROM unnest(job.dependents) d;
+
+    -- A new type discards the column's statistics, and autovacuum sees no reason to renew them.
+    -- Partitions are analyzed with their root. Foreign servers are left in peace.
+    RETURN QUERY
+    SELECT format('ANALYZE %s;', rel)
+    FROM unnest(job.columns) WITH ORDINALITY
+    WHERE is_narrow AND coalesce(pg_partition_root(rel), rel) = rel
+    GROUP BY rel
+    HAVING NOT EXISTS (
+        SELECT FROM idgen_private.convert_family(rel) member
+        WHERE (SELECT relkind FROM pg_class WHERE oid = member) = 'f')
+    ORDER BY min(ordinality);
+
+    -- Last, when the policies and statistics are back. REFRESH runs the query as the view's owner.
+    RETURN QUERY
+    SELECT format(unnest('{REFRESH MATERIALIZED VIEW %s;,ANALYZE %s;}'::text[]), rel)
+    FROM unnest(job.dependents) d WHERE idgen_private.convert_is_refilled(d);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_plan IS
+    'the statements that convert the keys; none if that is done already';
+
+-- What differs for tables that Citus manages. Citus carries the plan's DDL to the workers, in the
+-- same transaction, but refuses a few of its statements. Those are replaced here, or are blockers.
+--
+-- Citus's catalogs are named in PL/pgSQL only, which looks a name up when it gets there.
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_in_citus(rel regclass, distributed_by name DEFAULT NULL)
+RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF to_regclass('pg_catalog.pg_dist_partition') IS NULL THEN
+        RETURN false;
+    END IF;
+    RETURN EXISTS (SELECT FROM pg_catalog.pg_dist_partition
+                   WHERE logicalrelid = rel AND (distributed_by IS NULL
+                         OR column_to_column_name(logicalrelid, partkey) = distributed_by));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_in_citus IS
+    'whether Citus manages a table and, if a column is given, distributes the table by it';
+
+-- Citus refuses every ALTER COLUMN on a distribution column, although a default has no bearing on
+-- where a row lies. So the column is hidden from that check for the one statement, which Citus then
+-- carries to all nodes as usual. A DO block is atomic, so nobody else ever sees the change.
+--
+-- Altering the coordinator alone and syncing the metadata would not do: a sync makes the workers'
+-- tables anew, and so restarts the identity columns of all of them.
+CREATE OR REPLACE FUNCTION idgen_private.convert_citus_unguarded(
+    key idgen_private.convert_column, statement text
+) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE WHEN NOT idgen_private.convert_in_citus(key.rel, key.attname) THEN statement
+    ELSE format('DO %L;', format($block$
+DECLARE
+    tbl regclass := %L;
+    original text := (SELECT partkey FROM pg_catalog.pg_dist_partition WHERE logicalrelid = tbl);
+BEGIN
+    UPDATE pg_catalog.pg_dist_partition
+    SET partkey = regexp_replace(original, ':varattno [0-9]+', ':varattno 0')
+    WHERE logicalrelid = tbl;
+    %s
+    UPDATE pg_catalog.pg_dist_partition SET partkey = original WHERE logicalrelid = tbl;
+END$block$, key.rel, statement)) END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_citus_unguarded IS
+    'a statement that sets the default of a key, in a form that Citus accepts';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_citus_plan(job idgen_private.convert_job, statements text[])
+RETURNS SETOF text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    in_citus boolean := EXISTS (
+        SELECT FROM unnest(job.columns) WHERE is_root AND idgen_private.convert_in_citus(rel));
+BEGIN
+    IF in_citus THEN
+        -- Over several connections, the two ends of a foreign key would wait for each other.
+        RETURN NEXT 'SET LOCAL citus.multi_shard_modify_mode = sequential;';
+    END IF;
+
+    -- Citus does not change the type of a column that has a sequence.
+    RETURN QUERY
+    SELECT format('ALTER TABLE %s ALTER COLUMN %I DROP DEFAULT;', c.rel, c.attname)
+    FROM unnest(job.columns) c
+    WHERE c.is_root AND c.is_narrow AND idgen_private.convert_in_citus(c.rel)
+      AND EXISTS (SELECT FROM idgen_private.convert_sequences_of(c))
+    UNION ALL
+    SELECT format('DROP SEQUENCE %s;', seq) FROM unnest(job.sequences) WHERE citus_drops;
+
+    RETURN QUERY
+    SELECT unnest(CASE
+        -- A table that was distributed once leaves its sequence on all nodes, unowned on workers.
+        WHEN statement IN (SELECT format('ALTER SEQUENCE %s OWNED BY NONE;', objid::regclass)
+                           FROM pg_catalog.pg_dist_object WHERE classid = 'pg_class'::regclass)
+             AND current_setting('citus.enable_ddl_propagation')::boolean
+        THEN ARRAY['SET LOCAL citus.enable_ddl_propagation = off;', statement,
+                   'SET LOCAL citus.enable_ddl_propagation = on;']
+        -- Citus will not analyze the coordinator's own shards in this transaction.
+        WHEN statement IN (SELECT format('ANALYZE %s;', logicalrelid)
+                           FROM pg_catalog.pg_dist_shard
+                           JOIN pg_catalog.pg_dist_placement USING (shardid) WHERE groupid = 0)
+        THEN ARRAY['-- After the commit, run ' || idgen_private.convert_one_line(statement)]
+        ELSE ARRAY[statement] END)
+    FROM unnest(statements) AS statement;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_citus_plan IS
+    'the statements of a conversion, as Citus accepts them';
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_citus_blockers(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM unnest(job.columns)
+                   WHERE is_root AND idgen_private.convert_in_citus(rel)) THEN
+        RETURN;
+    END IF;
+
+    RETURN QUERY
+    WITH key AS (
+        -- Each node commits by_hand by itself. Meanwhile the old keys and the new ones do not meet.
+        SELECT c.*, is_identity, format('SELECT * FROM run_command_on_all_nodes(%L)', format(
+            'SET LOCAL citus.enable_ddl_propagation = off; '
+            'ALTER TABLE %s %sALTER %I SET DEFAULT %s',
+            c.rel, CASE WHEN is_identity THEN format('ALTER %I DROP IDENTITY, ', c.attname) END,
+            c.attname, job.new_default)) AS by_hand
+        FROM unnest(job.columns) c, LATERAL (
+            SELECT attidentity <> '' AS is_identity FROM pg_attribute
+            WHERE attrelid = c.rel AND attnum = c.attnum) AS a
+        WHERE c.is_root AND idgen_private.convert_in_citus(c.rel)
+    )
+    SELECT 'this server is a Citus worker', 'Convert on the coordinator.'
+    WHERE NOT citus_is_coordinator()
+    UNION ALL
+    SELECT format('every Citus node would draw the keys of %s under the same dc and worker', rel),
+           'Leave out dc and worker: each node then draws under a number of its own.'
+    FROM key WHERE NOT job.from_settings
+    UNION ALL
+    SELECT format('%s is an identity column, which Citus cannot drop', label),
+           format('Run %s, see that every node reports success, and convert again.', by_hand)
+    FROM key WHERE is_identity AND job.from_settings AND NOT is_narrow
+    UNION ALL
+    SELECT format('%s is a distribution column, whose default only a superuser can convert', label),
+           format('Convert as one, or run %s and see that every node reports success.', by_hand)
+    FROM key
+    WHERE idgen_private.convert_in_citus(rel, attname) AND job.from_settings
+      AND NOT is_identity AND NOT is_narrow AND old_default IS DISTINCT FROM job.new_default
+      AND NOT has_table_privilege('pg_catalog.pg_dist_partition', 'UPDATE')
+    UNION ALL
+    SELECT format('%s is a distribution column, whose type Citus cannot change', label),
+           format('Run undistribute_table(%L, cascade_via_foreign_keys => true), which moves the '
+                  'rows to the coordinator, convert, and distribute the tables again.', rel)
+    FROM unnest(job.columns)
+    WHERE is_narrow AND NOT is_inherited AND idgen_private.convert_in_citus(rel, attname)
+    UNION ALL
+    SELECT format('%s has the sequence %s, and so Citus cannot change its type', c.label, seq),
+           CASE tie WHEN 'identity' THEN 'Undistribute the table, convert, and distribute it again.'
+                    WHEN 'owned' THEN 'Drop the column''s default and the sequence.'
+                    ELSE 'Drop the column''s default.' END
+    FROM unnest(job.columns) c, idgen_private.convert_sequences_of(c)
+    WHERE c.is_narrow AND NOT c.is_inherited AND (tie = 'identity' OR NOT c.is_key)
+      AND idgen_private.convert_in_citus(c.rel)
+    UNION ALL
+    SELECT format('%s uses sequence %s, which Citus needs dropped to widen the key', other, seq),
+           'Give it a sequence of its own.'
+    FROM unnest(job.sequences), unnest(other_users) other WHERE citus_drops
+    UNION ALL
+    SELECT format('%s must be rebuilt, and Citus allows no triggers there', d.label),
+           'Convert with citus.enable_unsafe_triggers on, as when it was created.'
+    FROM unnest(job.dependents) d JOIN pg_catalog.pg_dist_partition t ON t.logicalrelid = d.rel
+    -- A table with no colocation group is a local one, which may have triggers.
+    WHERE d.kind = 'trigger' AND t.colocationid <> 0
+      AND NOT current_setting('citus.enable_unsafe_triggers')::boolean;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_citus_blockers IS 'what Citus would refuse';
+
+-- The last stage, which also calls the others: lock, find, plan, check, run.
+
+CREATE OR REPLACE FUNCTION idgen_private.convert_one_line(message text) RETURNS text
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT replace(replace(message, E'\n', E'\\n'), E'\r', E'\\r')
+$$;
+COMMENT ON FUNCTION idgen_private.convert_one_line IS
+    'spells out line breaks, so that a name cannot end the SQL comment that holds it';
+
+-- The settings after search_path keep the SQL that the server prints exact and in one spelling,
+-- and each rebuilt object in the tablespace that it had.
+CREATE OR REPLACE FUNCTION idgen_private.convert_run(
+    subject text, tables regclass[], keys name[], dc integer, worker integer,
+    layout @extschema@.snowflake_layout, dry_run boolean, is_schema boolean
+) RETURNS SETOF text
+LANGUAGE plpgsql
+SET search_path = pg_catalog, pg_temp
+SET standard_conforming_strings = on
+SET quote_all_identifiers = off
+SET DateStyle = ISO
+SET IntervalStyle = postgres
+SET extra_float_digits = 3
+SET default_tablespace = ''
+SET jit = off
+AS $$
+DECLARE
+    job idgen_private.convert_job :=
+        idgen_private.convert_find(tables, keys, dc, worker, layout, checks_once => is_schema);
+    statements text[];
+    statement text;
+    blockers text[];
+    warnings idgen_private.convert_finding[];
+    warning idgen_private.convert_finding;
+BEGIN
+    IF NOT dry_run THEN
+        -- Outer views, inner views, tables: the order in which a query locks them, or the two would
+        -- deadlock. LOCK on a view would take every table under it; naming its owner again takes
+        -- only the view and changes nothing. What the caller may not lock is a blocker later.
+        FOR statement IN
+            (SELECT format('ALTER %s %s OWNER TO %s', d.kind, d.rel, v.relowner::regrole)
+             FROM unnest(job.dependents) d,
+                  LATERAL (SELECT * FROM pg_class WHERE oid = d.rel OFFSET 0) v
+             WHERE d.kind IN ('view', 'materialized view') AND v.relpersistence <> 't'
+               AND idgen_private.convert_may_alter(d.rel)
+             ORDER BY d.depth DESC, d.objid)
+            UNION ALL
+            SELECT format('LOCK TABLE ONLY %s IN ACCESS EXCLUSIVE MODE', rel)
+            FROM unnest(job.altered) rel
+            WHERE idgen_private.convert_may_alter(rel)
+              AND (SELECT relkind FROM pg_class WHERE oid = rel) <> 'f'
+        LOOP
+            EXECUTE statement;
+        END LOOP;
+        -- Others may have changed the schema during the wait. From here on they cannot.
+        job := idgen_private.convert_find(tables, keys, dc, worker, layout, is_schema);
+    END IF;
+
+    statements := ARRAY(SELECT idgen_private.convert_plan(job));
+    IF statements = '{}' THEN
+        RAISE NOTICE '% is converted already', subject;
+        RETURN;
+    END IF;
+    IF EXISTS (SELECT FROM pg_extension WHERE extname = 'citus') THEN
+        statements := ARRAY(SELECT idgen_private.convert_citus_plan(job, statements));
+        -- This mode is of no use once the checks have read shards in parallel.
+        IF starts_with(statements[1], 'SET LOCAL citus.multi_shard_modify_mode') THEN
+            EXECUTE statements[1];
+        END IF;
+    END IF;
+
+    SELECT array_agg(idgen_private.convert_one_line(format('%s. %s', problem, remedy))
+                     ORDER BY problem COLLATE "C") FILTER (WHERE blocks),
+           array_agg((problem, remedy)::idgen_private.convert_finding
+                     ORDER BY problem COLLATE "C") FILTER (WHERE NOT blocks)
+    INTO blockers, warnings
+    FROM idgen_private.convert_check(job);
+    IF blockers IS NOT NULL THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('cannot convert %s: %s blocker%s', subject, cardinality(blockers),
+                             CASE WHEN cardinality(blockers) > 1 THEN 's' END),
+            DETAIL = '- ' || array_to_string(blockers, E'\n- '),
+            HINT = format('Nothing was changed. Apply the remedies, then call %s.',
+                          CASE WHEN is_schema
+                              THEN 'snowflake_convert_schema again, or name tables in its skip'
+                              ELSE 'snowflake_convert again' END);
+    END IF;
+
+    RETURN QUERY
+    SELECT '-- ' || idgen_private.convert_one_line(note) FROM idgen_private.convert_costs(job) note;
+    FOREACH warning IN ARRAY coalesce(warnings, '{}') LOOP
+        RAISE WARNING USING MESSAGE = warning.problem, HINT = warning.remedy;
+        RETURN NEXT idgen_private.convert_one_line(
+            format('-- Warning: %s. %s', warning.problem, warning.remedy));
+    END LOOP;
+    FOREACH statement IN ARRAY statements LOOP
+        IF NOT dry_run THEN
+            EXECUTE statement;
+        END IF;
+        RETURN NEXT statement;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_run IS
+    'converts the given keys, all or none, and returns the plan';
+
+-- Converts one key. A wrong argument is an error at once, not a blocker.
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_convert(
+    tbl regclass,
+    col name,
+    dc integer DEFAULT NULL,
+    worker integer DEFAULT NULL,
+    layout @extschema@.snowflake_layout DEFAULT 'twitter',
+    dry_run boolean DEFAULT false
+) RETURNS SETOF text
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
+SET search_path = pg_catalog, pg_temp
+SET standard_conforming_strings = on
+SET quote_all_identifiers = off
+AS $$
+DECLARE
+    key pg_attribute;
+BEGIN
+    IF num_nulls(tbl, col, layout, dry_run) > 0 THEN
+        RETURN;
+    END IF;
+    IF NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl AND relkind IN ('r', 'p')) THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('%s is not a table', tbl),
+            HINT = 'Name the ordinary or partitioned table that holds the key.';
+    END IF;
+    IF pg_partition_root(tbl) <> tbl THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('%s is a partition', tbl),
+            HINT = format('Convert %s, whose default the inserted rows get.',
+                          pg_partition_root(tbl));
+    END IF;
+
+    col := idgen_private.column_named(tbl, col);
+    SELECT * INTO STRICT key FROM pg_attribute WHERE attrelid = tbl AND attname = col;
+    IF idgen_private.convert_base_type(key.atttypid)
+       <> ALL ('{smallint,integer,bigint}'::regtype[]) THEN
+        RAISE datatype_mismatch USING
+            MESSAGE = format('column %s.%I has type %s', tbl, key.attname,
+                             format_type(key.atttypid, key.atttypmod)),
+            HINT = 'The key must be smallint, integer or bigint. Change its type first.';
+    END IF;
+    IF key.attgenerated <> '' THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('column %s.%I is a generated column', tbl, key.attname),
+            HINT = 'Convert the column that it is computed from, or drop its expression first.';
+    END IF;
+
+    RETURN QUERY
+    SELECT idgen_private.convert_run(format('%s.%I', tbl, key.attname), ARRAY[tbl],
+                                     ARRAY[key.attname], dc, worker, layout, dry_run, false);
+END
+$$;
+COMMENT ON FUNCTION @extschema@.snowflake_convert(
+    regclass, name, integer, integer, @extschema@.snowflake_layout, boolean
+) IS
+    'moves a key column to a Snowflake default, widening it and all that references it; returns '
+    'the DDL that it ran, or with dry_run would run';
+
+-- Converts every serial or identity primary key of a schema, in one plan.
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_convert_schema(
+    schema regnamespace,
+    dc integer DEFAULT NULL,
+    worker integer DEFAULT NULL,
+    layout @extschema@.snowflake_layout DEFAULT 'twitter',
+    dry_run boolean DEFAULT false,
+    skip regclass[] DEFAULT '{}'
+) RETURNS SETOF text
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
+SET search_path = pg_catalog, pg_temp
+SET standard_conforming_strings = on
+SET quote_all_identifiers = off
+SET jit = off
+AS $$
+DECLARE
+    tables regclass[];
+    keys name[];
+    clash record;
+BEGIN
+    IF num_nulls(schema, layout, dry_run, skip) > 0 THEN
+        RETURN;
+    END IF;
+    IF NOT EXISTS (SELECT FROM pg_namespace WHERE oid = schema) THEN
+        RAISE invalid_schema_name USING MESSAGE = format('schema %s does not exist', schema);
+    END IF;
+
+    -- A primary key that only the partitions have counts for their table, which has the default.
+    SELECT array_agg(t.oid::regclass), array_agg(a.attname) INTO tables, keys
+    FROM pg_class t, LATERAL (
+        SELECT DISTINCT attname
+        FROM (SELECT t.oid UNION SELECT relid FROM pg_partition_tree(t.oid)) AS part(rel),
+             LATERAL (SELECT conkey FROM pg_constraint
+                      WHERE conrelid = rel AND contype = 'p' OFFSET 0) AS pk,
+             LATERAL (SELECT attname FROM pg_attribute
+                      WHERE attrelid = rel AND attnum = ANY (conkey) OFFSET 0) AS member
+    ) AS key, LATERAL (
+        SELECT * FROM pg_attribute WHERE attrelid = t.oid AND attname = key.attname OFFSET 0) a
+    WHERE t.relnamespace = schema AND t.relkind IN ('r', 'p') AND NOT t.relispartition
+      AND array_position(skip, t.oid::regclass) IS NULL
+      AND idgen_private.convert_base_type(a.atttypid) = ANY ('{smallint,integer,bigint}'::regtype[])
+      AND (a.attidentity <> '' OR (SELECT pg_get_expr(adbin, adrelid) ~ '^[(]*nextval[(]'
+                                   FROM pg_attrdef WHERE adrelid = t.oid AND adnum = a.attnum))
+      AND NOT EXISTS (SELECT FROM idgen_private.convert_references(t.tableoid, t.oid)
+                      WHERE deptype = 'e');
+
+    SELECT tbl, heir INTO clash
+    FROM unnest(tables) tbl, idgen_private.convert_family(tbl) heir WHERE heir = ANY (skip);
+    IF FOUND THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('%s cannot be skipped, as it converts with %s', clash.heir, clash.tbl),
+            HINT = format('Skip %s as well, or neither.', clash.tbl);
+    END IF;
+
+    RETURN QUERY
+    SELECT idgen_private.convert_run(format('schema %s', schema), tables, keys, dc, worker, layout,
+                                     dry_run, true);
+END
+$$;
+COMMENT ON FUNCTION @extschema@.snowflake_convert_schema(
+    regnamespace, integer, integer, @extschema@.snowflake_layout, boolean, regclass[]
+) IS
+    'moves every serial or identity primary key of a schema to a Snowflake default, or none; '
+    'returns the DDL that it ran, or with dry_run would run';
+
+
+-- Several topics treat the tables of Citus apart.
+
+CREATE OR REPLACE FUNCTION idgen_private.citus_tables() RETURNS TABLE (tbl regclass, kind text)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF to_regclass('pg_catalog.pg_dist_partition') IS NOT NULL THEN
+        -- A table with one shard and no distribution column is distributed if it has a colocation.
+        RETURN QUERY
+        SELECT logicalrelid, CASE WHEN repmodel = 't' THEN 'reference'
+                                  WHEN partmethod = 'n' AND colocationid = 0 THEN 'local'
+                                  ELSE 'distributed' END
+        FROM pg_dist_partition;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.citus_tables IS
+    'the tables that Citus manages, each distributed, reference or local; none without Citus';
+
+-- snowflake_check() lists the Snowflake columns once, and hands them to each topic.
+--
+-- A topic is any function in idgen_private that takes check_column[] and returns SETOF
+-- check_finding, so a new topic is one new file. Those in topics/ need only the catalog and the
+-- functions that compute; those in library/ ask the library about this server. The plain-SQL
+-- edition can answer for some of them, which plain.sql names.
+
+CREATE TYPE idgen_private.check_finding AS (severity text, object text, problem text, hint text);
+COMMENT ON TYPE idgen_private.check_finding IS 'a row of snowflake_check()';
+
+-- defaults.sql explains most fields. An echo is a partition with the default of its partitioned
+-- table: a fault in that default is reported once, for the table.
+CREATE TYPE idgen_private.check_column AS (
+    tbl regclass, col name, attnum smallint, label text, node_source text, dc integer,
+    worker integer, layout @extschema@.snowflake_layout, is_whole boolean, is_echo boolean
+);
+COMMENT ON TYPE idgen_private.check_column IS 'a column whose default draws Snowflake IDs';
+
+CREATE OR REPLACE FUNCTION idgen_private.check_columns() RETURNS idgen_private.check_column[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ARRAY(
+        SELECT (tbl, col, attnum, format('%s.%I', tbl, col), node_source, dc, worker, layout,
+                is_whole, tbl <> root AND bool_or(tbl = root) OVER same)::idgen_private.check_column
+        FROM (SELECT *, coalesce(pg_partition_root(tbl), tbl) AS root
+              FROM idgen_private.key_defaults() WHERE generator = 'snowflake_next') AS found
+        WINDOW same AS (PARTITION BY root, col, node_source, dc, worker, layout))
+$$;
+COMMENT ON FUNCTION idgen_private.check_columns IS 'what each topic of snowflake_check() is given';
+
+CREATE OR REPLACE FUNCTION idgen_private.check_topic(topic regproc, columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE plpgsql STABLE
+SET search_path = pg_catalog, pg_temp
+SET lock_timeout = '1s'
+SET DateStyle = ISO
+SET IntervalStyle = postgres
+SET quote_all_identifiers = off
+SET jit = off
+AS $$
+BEGIN
+    RETURN QUERY EXECUTE format('SELECT * FROM %s($1)', topic) USING columns;
+EXCEPTION
+    WHEN insufficient_privilege THEN
+        RETURN;
+    WHEN lock_not_available THEN
+        RETURN QUERY
+        SELECT 'warning', 'server',
+               format('the check of %s waited a second for a lock, and was given up',
+                      substring(topic::text FROM 'check_(.*)')),
+               'Look in pg_locks for an AccessExclusiveLock on idgen_private.mark or on a catalog. '
+               'Inserts may be waiting for it too.';
+END
+$$;
+COMMENT ON FUNCTION idgen_private.check_topic IS
+    'runs one topic, so that neither a lock nor a missing privilege stops the others';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_check()
+RETURNS TABLE (severity text, object text, problem text, hint text)
+LANGUAGE sql STABLE
+SET search_path = pg_catalog, pg_temp
+SET quote_all_identifiers = off
+SET jit = off
+AS $$
+    WITH topic AS MATERIALIZED (
+        SELECT oid FROM pg_proc
+        WHERE pronamespace = 'idgen_private'::regnamespace
+          AND prorettype = 'idgen_private.check_finding'::regtype
+          AND pronargs = 1 AND proargtypes[0] = 'idgen_private.check_column[]'::regtype
+    )
+    SELECT finding.*
+    FROM topic, idgen_private.check_topic(oid, (SELECT idgen_private.check_columns())) AS finding
+    GROUP BY severity, object, problem, hint
+    ORDER BY severity, object COLLATE "C", problem COLLATE "C"
+$$;
+COMMENT ON FUNCTION @extschema@.snowflake_check() IS
+    'what could make Snowflake IDs repeat or fail in this database, each with its remedy; no rows '
+    'when all is well';
+
+-- The only place where snowflake_check() reads users' tables: one descent of one index each.
+
+-- The planner is left no other way than an index that gives the order. Row security is made to
+-- raise an error, since a policy would run its owner's code and could filter any number of rows.
+CREATE OR REPLACE FUNCTION idgen_private.greatest_keys(
+    columns idgen_private.check_column[], floors bigint[]
+) RETURNS TABLE (place bigint, key bigint)
+LANGUAGE plpgsql STABLE
+SET search_path = pg_catalog, pg_temp
+SET enable_seqscan = off
+SET enable_bitmapscan = off
+SET enable_sort = off
+SET max_parallel_workers_per_gather = 0
+SET row_security = off
+SET lock_timeout = '200ms'
+AS $$
+DECLARE
+    bigint_order CONSTANT oid := (
+        SELECT opclass.oid FROM pg_opclass opclass JOIN pg_am ON pg_am.oid = opcmethod
+        WHERE amname = 'btree' AND opcintype = 'bigint'::regtype AND opcdefault);
+    oldest_transaction CONSTANT xid := pg_snapshot_xmin(pg_current_snapshot())::xid;
+    probe record;
+BEGIN
+    FOR probe IN
+        SELECT ordinality, tbl, col, nulls
+        FROM unnest(columns) WITH ORDINALITY, LATERAL (
+            -- The two bits of indoption are DESC and NULLS FIRST. The planner passes over an index
+            -- with indcheckxmin until every transaction from before it has ended.
+            SELECT CASE WHEN indoption[0] IN (0, 3) THEN 'FIRST' ELSE 'LAST' END AS nulls
+            FROM pg_index
+            WHERE indrelid = tbl AND indkey[0] = attnum AND indclass[0] = bigint_order
+              AND indisvalid AND indpred IS NULL
+              AND (NOT indcheckxmin OR age(xmin) > age(oldest_transaction))
+            LIMIT 1) AS index
+    LOOP
+        BEGIN
+            key := NULL;
+            -- Planning is most of the cost, and an empty or partitioned table needs none.
+            IF pg_relation_size(probe.tbl) > 0 THEN
+                EXECUTE format('SELECT %1$I FROM ONLY %2$s WHERE %1$I >= $1 '
+                               'ORDER BY 1 DESC NULLS %3$s LIMIT 1',
+                               probe.col, probe.tbl, probe.nulls)
+                INTO key USING floors[probe.ordinality];
+            END IF;
+            -- Rolling the block back frees the locks, which would otherwise pile up until commit.
+            RAISE SQLSTATE 'IDUND';
+        EXCEPTION
+            WHEN SQLSTATE 'IDUND' THEN
+                place := probe.ordinality;
+                IF key IS NOT NULL THEN
+                    RETURN NEXT;
+                END IF;
+            WHEN lock_not_available OR deadlock_detected THEN
+                -- A migration may hold thousands of tables, so only the first gets any patience.
+                PERFORM set_config('lock_timeout', '1ms', true);
+            WHEN syntax_error_or_access_rule_violation OR invalid_schema_name THEN
+                NULL;  -- the caller may not read it, or it has just been dropped or altered
+            WHEN feature_not_supported THEN
+                NULL;  -- a standby cannot read an unlogged table
+        END;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.greatest_keys IS
+    'the greatest key of each column, if that is at least its floor, with the column''s place in '
+    'the arrays; passes over columns that have no index, are locked or may not be read';
+
+-- Serial and identity columns that are running out of numbers, and the columns that reference them.
+
+-- pg_sequence_last_value would keep its lock on every sequence until commit. A query's lock goes
+-- when its block is rolled back.
+CREATE OR REPLACE FUNCTION idgen_private.advanced_sequences(sequences oid[], threshold numeric)
+RETURNS TABLE (seq oid, reached numeric, seq_type oid)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET lock_timeout = '200ms' AS $$
+DECLARE
+    direction numeric;
+BEGIN
+    FOR seq, seq_type, direction IN
+        SELECT seqrelid, seqtypid, sign(seqincrement::numeric) FROM pg_sequence
+        WHERE NOT seqcycle AND seqrelid IN (SELECT unnest(sequences))
+    LOOP
+        BEGIN
+            EXECUTE format('SELECT last_value FROM %s', seq::regclass) INTO reached;
+            RAISE SQLSTATE 'IDUND';
+        EXCEPTION
+            WHEN SQLSTATE 'IDUND' THEN
+                reached := reached * direction;
+                IF reached > threshold THEN
+                    RETURN NEXT;
+                END IF;
+            WHEN lock_not_available OR deadlock_detected THEN
+                -- A migration may hold thousands, so only the first gets any patience.
+                PERFORM set_config('lock_timeout', '1ms', true);
+            WHEN syntax_error_or_access_rule_violation OR invalid_schema_name THEN
+                NULL;  -- the caller may not read it, or it has just been dropped
+            WHEN feature_not_supported THEN
+                NULL;  -- it is another connection's, or it is unlogged and this is a standby
+        END;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.advanced_sequences IS
+    'those of the sequences that have come further from 0 than the threshold; passes over any that '
+    'cycle, are locked or may not be read';
+
+-- Hash joins keep the time in proportion to the catalog, however stale its statistics are.
+CREATE OR REPLACE FUNCTION idgen_private.check_exhaustion(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_nestloop = off AS $$
+    WITH RECURSIVE width (typ, room) AS (
+        VALUES ('smallint'::regtype::oid, 32767::numeric), ('integer'::regtype, 2147483647),
+               ('bigint'::regtype, 9223372036854775807)
+        UNION ALL
+        SELECT oid, room FROM width JOIN pg_type ON typbasetype = typ
+    ), tie (seq, rel, num, expression) AS (
+        SELECT objid, refobjid, refobjsubid::smallint, NULL::pg_node_tree FROM pg_depend
+        WHERE classid = 'pg_class'::regclass AND refobjsubid > 0 AND deptype = 'i'
+        UNION ALL
+        SELECT refobjid, adrelid, adnum, adbin FROM pg_depend JOIN pg_attrdef ON oid = objid
+        WHERE classid = 'pg_attrdef'::regclass AND refclassid = 'pg_class'::regclass
+          AND refobjsubid = 0
+    ), key AS MATERIALIZED (
+        SELECT rel, num, attname, expression, reached, seq, seq_type, room AS seq_room
+        FROM idgen_private.advanced_sequences(ARRAY(SELECT seq FROM tie), 0.75 * 32767)
+        JOIN tie USING (seq)
+        JOIN width ON typ = seq_type
+        JOIN pg_attribute ON (attrelid, attnum) = (rel, num)
+        WHERE attgenerated = ''
+    ), reference AS MATERIALIZED (
+        SELECT conrelid, unnest(conkey) AS referencing, confrelid, unnest(confkey) AS referenced
+        FROM pg_constraint WHERE contype = 'f'
+    ), holder (rel, num, key_table, key_column, reached, seq, seq_type, seq_room) AS (
+        SELECT rel, num, coalesce(pg_partition_root(rel), rel::regclass), attname, reached, seq,
+               seq_type, seq_room
+        FROM key
+        WHERE (SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = rel)
+          AND (expression IS NULL OR pg_get_expr(expression, 0) ~ '^[(]*nextval[(]')
+        UNION
+        SELECT conrelid, referencing, key_table, key_column, reached, NULL, NULL, NULL
+        FROM holder JOIN reference ON (confrelid, referenced) = (rel, num)
+    )
+    -- A column that was widened by hand often still has a sequence of its old type.
+    SELECT CASE WHEN reached >= least(room, seq_room) THEN 'error' ELSE 'warning' END,
+           format('%s.%I', coalesce(pg_partition_root(rel), rel::regclass), attname),
+           format('%s has used %s%% of the range of %s',
+                  CASE WHEN seq IS NULL
+                       THEN format('%s.%I, which it references,', key_table, key_column)
+                       ELSE format('its sequence %s', seq::regclass) END,
+                  floor(100 * reached / least(room, seq_room)),
+                  CASE WHEN seq_room < room THEN seq_type ELSE atttypid END::regtype),
+           CASE WHEN reached < @extschema@.snowflake_floor(clock_timestamp())
+                THEN format('Run SELECT %s(%L, %L).', '@extschema@.snowflake_convert', key_table,
+                            key_column)
+                ELSE 'Snowflake IDs would start below its keys: number the rows anew, or move to '
+                     'UUIDs.' END
+    FROM holder JOIN pg_attribute ON (attrelid, attnum) = (rel, num) JOIN width ON typ = atttypid
+    WHERE reached > 0.75 * least(room, seq_room)
+$$;
+COMMENT ON FUNCTION idgen_private.check_exhaustion IS
+    'serial and identity columns, and those that reference them, past 75% of their range';
+
+-- Layouts that do not suit the present time, the node in a default, or a partition's table.
+
+CREATE OR REPLACE FUNCTION idgen_private.layout_largest_id(layout @extschema@.snowflake_layout) RETURNS bigint
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT (2::numeric ^ sum(bits[1]::integer) - 1)::bigint
+    FROM regexp_matches(layout::text, '(?:time|dc|worker|sequence)=([0-9]+)', 'g') AS bits
+$$;
+COMMENT ON FUNCTION idgen_private.layout_largest_id IS 'the last ID of a layout';
+
+CREATE OR REPLACE FUNCTION idgen_private.check_lifetimes(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    -- What snowflake_floor gives after a layout's end.
+    past_the_end CONSTANT bigint := 9223372036854775807;
+    clock timestamptz := clock_timestamp();
+    used record;
+    starts timestamptz;
+    ends timestamptz;
+BEGIN
+    FOR used IN
+        SELECT layout, array_agg(label) AS labels FROM unnest(columns)
+        WHERE layout IS NOT NULL AND NOT is_echo GROUP BY layout
+    LOOP
+        starts := @extschema@.snowflake_time(0::bigint, used.layout);
+        IF clock < starts THEN
+            RETURN QUERY
+            SELECT 'error', unnest(used.labels),
+                   format('its layout starts at %s, so no ID can be drawn yet', starts),
+                   'Correct the clock, or give the default a layout whose epoch has passed.';
+        ELSIF @extschema@.snowflake_floor(clock + interval '5 years', used.layout)
+              = past_the_end THEN
+            ends := @extschema@.snowflake_time(idgen_private.layout_largest_id(used.layout),
+                                               used.layout);
+            RETURN QUERY
+            SELECT CASE WHEN clock > ends THEN 'error' ELSE 'warning' END, unnest(used.labels),
+                   format(CASE WHEN clock > ends
+                               THEN 'its layout ended at %s, so no ID can be drawn'
+                               ELSE 'its layout ends at %s, within five years' END, ends),
+                   'Give the default a layout that lasts longer, and whose present IDs are greater '
+                   'than every key in the column.';
+        END IF;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.check_lifetimes IS
+    'layouts that have not started, have ended, or end within five years';
+
+CREATE OR REPLACE FUNCTION idgen_private.check_pairs(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    used record;
+    remedy text;
+BEGIN
+    FOR used IN
+        SELECT dc, worker, layout, array_agg(label) AS labels FROM unnest(columns)
+        WHERE node_source = 'constant' AND layout IS NOT NULL AND NOT is_echo
+        GROUP BY dc, worker, layout
+    LOOP
+        BEGIN
+            PERFORM @extschema@.snowflake_encode(@extschema@.snowflake_time(0::bigint, used.layout),
+                                                 used.dc, used.worker, 0, used.layout);
+        EXCEPTION WHEN invalid_parameter_value THEN
+            GET STACKED DIAGNOSTICS remedy = PG_EXCEPTION_HINT;
+            RETURN QUERY
+            SELECT 'error', unnest(used.labels), format('its default fails: %s', SQLERRM),
+                   rtrim('Change the pair in the default. ' || remedy);
+        END;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.check_pairs IS 'constant pairs that their layout cannot hold';
+
+CREATE OR REPLACE FUNCTION idgen_private.check_partitions(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_nestloop = off AS $$
+    SELECT 'error', part.label,
+           format('its default has another layout than that of %s, and IDs of two layouts can be '
+                  'equal', root.label),
+           format('Give it the default of its table, whose layout is %L.', root.layout)
+    FROM unnest(columns) part
+    JOIN unnest(columns) root ON root.tbl = pg_partition_root(part.tbl) AND root.col = part.col
+    WHERE part.layout OPERATOR(@extschema@.<>) root.layout AND part.tbl <> root.tbl
+      AND NOT part.is_echo
+$$;
+COMMENT ON FUNCTION idgen_private.check_partitions IS
+    'partitions that draw in another layout than their table';
+
+-- Tables that logical replication writes in both directions.
+
+-- pg_publication_tables would open and lock each table, so this reads the catalogs under it.
+CREATE OR REPLACE FUNCTION idgen_private.published_tables() RETURNS SETOF oid
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN QUERY
+    SELECT oid FROM pg_class
+    WHERE EXISTS (SELECT FROM pg_publication WHERE puballtables AND pubinsert)
+    UNION ALL
+    SELECT prrelid FROM pg_publication_rel
+    WHERE prpubid IN (SELECT oid FROM pg_publication WHERE pubinsert);
+
+    -- Whole schemas can be published since PostgreSQL 15.
+    IF to_regclass('pg_catalog.pg_publication_namespace') IS NOT NULL THEN
+        RETURN QUERY
+        SELECT oid FROM pg_class
+        WHERE relnamespace IN (SELECT pnnspid FROM pg_publication_namespace
+                               WHERE pnpubid IN (SELECT oid FROM pg_publication WHERE pubinsert));
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.published_tables IS
+    'the relations that a publication of inserts takes in';
+
+CREATE OR REPLACE FUNCTION idgen_private.check_replication(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_nestloop = off AS $$
+    -- One partition may be sent and another received, so a partitioned table is taken as a whole.
+    WITH two_way (root) AS (
+        SELECT coalesce(pg_partition_root(srrelid), srrelid) FROM pg_subscription_rel
+        INTERSECT
+        SELECT coalesce(pg_partition_root(rel), rel) FROM idgen_private.published_tables() rel
+        WHERE EXISTS (SELECT FROM pg_subscription_rel)
+    )
+    SELECT 'warning', label,
+           format('its default has the constant pair (%s, %s) and its table is both published and '
+                  'subscribed, so another server with this default draws the same IDs', dc, worker),
+           'Take the pair out of the default, as in snowflake_next(), and give each server its own '
+           'pg_idgen.dc and pg_idgen.worker.'
+    FROM unnest(columns) JOIN two_way ON root = coalesce(pg_partition_root(tbl), tbl)
+    WHERE node_source = 'constant' AND NOT is_echo
+$$;
+COMMENT ON FUNCTION idgen_private.check_replication IS
+    'constant pairs on tables that are both published and subscribed';
+
+-- Columns that get Snowflake IDs, by their default or through foreign keys, and cannot hold them.
+
+CREATE OR REPLACE FUNCTION idgen_private.type_largest_integer(typ oid, typmod integer) RETURNS numeric
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    -- The length, or the precision and the scale.
+    sizes integer[] := regexp_match(format_type(typ, typmod),
+                                    '[(]([0-9]{1,9})(?:,(-?[0-9]+))?[)]$');
+BEGIN
+    RETURN CASE
+        WHEN typ = 'smallint'::regtype THEN 32767
+        WHEN typ = 'integer'::regtype THEN 2147483647
+        WHEN typ = 'real'::regtype THEN 2::numeric ^ 24
+        WHEN typ = 'double precision'::regtype THEN 2::numeric ^ 53
+        WHEN typ IN ('numeric'::regtype, 'varchar'::regtype, 'bpchar'::regtype)
+        THEN 10::numeric ^ least(sizes[1] - greatest(sizes[2], 0), 19) - 1
+        ELSE (SELECT idgen_private.type_largest_integer(typbasetype, typtypmod)
+              FROM pg_type WHERE oid = typ AND typtype = 'd')
+    END;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.type_largest_integer IS
+    'up to which integer a type holds each one exactly; NULL, or past bigint, if it holds all';
+
+-- Hash joins keep the time in proportion to the catalog, however stale its statistics are.
+CREATE OR REPLACE FUNCTION idgen_private.check_widths(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_nestloop = off AS $$
+    WITH RECURSIVE reference AS MATERIALIZED (
+        -- A foreign key from or to a partitioned table has an echo for each partition.
+        SELECT conrelid, unnest(conkey) AS referencing, confrelid, unnest(confkey) AS referenced,
+               conparentid <> 0 AS is_echo
+        FROM pg_constraint WHERE contype = 'f'
+    ), holder (rel, num, key, layout, is_key, is_echo) AS (
+        SELECT tbl::oid, attnum,
+               CASE WHEN is_echo THEN format('%s.%I', pg_partition_root(tbl), col) ELSE label END,
+               layout, true, is_echo
+        FROM unnest(columns) WHERE is_whole
+        UNION
+        SELECT conrelid, referencing, key, layout, false, reference.is_echo
+        FROM holder JOIN reference ON (confrelid, referenced) = (rel, num)
+    ), kind AS MATERIALIZED (
+        -- Each pair of a type and a layout is judged once. A layout that is computed may be any.
+        SELECT format_type(atttypid, atttypmod) AS type,
+               (SELECT CASE typcategory WHEN 'S' THEN 'text' ELSE 'bigint' END
+                FROM pg_type WHERE oid = atttypid) AS wider,
+               idgen_private.type_largest_integer(atttypid, atttypmod) AS room,
+               coalesce(idgen_private.layout_largest_id(layout), 9223372036854775807) AS last_id,
+               @extschema@.snowflake_floor(clock_timestamp(), layout) AS next_id,
+               array_agg(rel) AS rels, array_agg(attname) AS cols,
+               array_agg(CASE WHEN NOT is_key THEN key END) AS keys
+        FROM holder JOIN pg_attribute ON (attrelid, attnum) = (rel, num)
+        WHERE atttypid <> 'bigint'::regtype AND NOT is_echo
+        GROUP BY atttypid, atttypmod, layout
+    ), narrow AS (
+        SELECT type, wider, next_id > room AS overflows,
+               unnest(rels)::regclass AS tbl, unnest(cols) AS col, unnest(keys) AS key
+        FROM kind WHERE room < last_id
+    )
+    SELECT CASE WHEN overflows THEN 'error' ELSE 'warning' END, format('%s.%I', tbl, col),
+           format('its type %s is too narrow for the IDs %s', type,
+                  coalesce('of ' || key || ', which it references', 'that its default draws')),
+           format('Run ALTER TABLE %s ALTER COLUMN %I TYPE %s.', tbl, col, wider)
+    FROM narrow
+$$;
+COMMENT ON FUNCTION idgen_private.check_widths IS
+    'columns too narrow for the IDs that they draw or reference';
+
+-- id_partition, in stages. Of the rest of the extension they use only the public interface and
+-- defaults.sql.
+
+-- A table gives its key, and a time gives a place among that key's values.
+-- The partition key. A "place" is a key's value as a number, so that bigint and uuid keys share
+-- one kind of range, and the server's multiranges can find what no partition covers.
+
+CREATE TYPE idgen_private.partition_key AS (
+    tbl regclass,
+    col name,
+    is_uuid boolean,
+    layout @extschema@.snowflake_layout  -- NULL for a uuid
+);
+COMMENT ON TYPE idgen_private.partition_key IS 'the column that a table is partitioned by';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_check_table(tbl regclass) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    rel pg_class;
+BEGIN
+    SELECT * INTO rel FROM pg_class WHERE oid = tbl;
+    IF rel.relkind IS DISTINCT FROM 'p' THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('%s is not a partitioned table', tbl),
+            HINT = CASE WHEN rel.relispartition
+                   THEN format('Name the table that it is a partition of, %s.',
+                               (SELECT inhparent::regclass FROM pg_inherits WHERE inhrelid = tbl))
+                   ELSE 'Create the table with PARTITION BY RANGE on its key. For one that is in '
+                        'use, see "Partitioning a live table" in docs/partitions.md.' END;
+    END IF;
+    IF NOT pg_has_role(rel.relowner, 'USAGE') THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('must be owner of table %s', tbl),
+            HINT = format('Call id_partition as %s, or as a member of it.', rel.relowner::regrole);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_check_table IS
+    'raises unless the relation is a partitioned table that the caller owns';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_key_of(tbl regclass) RETURNS idgen_private.partition_key
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    col name;
+    col_number smallint;
+    col_type regtype;  -- for a domain, the type under it
+    col_default text;
+    drawn record;
+BEGIN
+    SELECT a.attname, a.attnum, class.opcintype, pg_get_expr(coalesce(d.adbin, t.typdefaultbin), 0)
+    INTO col, col_number, col_type, col_default
+    FROM pg_partitioned_table p
+    JOIN pg_attribute a ON (a.attrelid, a.attnum) = (p.partrelid, p.partattrs[0])
+    JOIN pg_opclass class ON class.oid = p.partclass[0]
+    JOIN pg_type t ON t.oid = a.atttypid
+    LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
+    WHERE p.partrelid = tbl AND p.partstrat = 'r' AND p.partnatts = 1;
+    IF NOT FOUND THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('%s is partitioned by %s', tbl, pg_get_partkeydef(tbl)),
+            HINT = 'id_partition needs PARTITION BY RANGE on one column, the key itself.';
+    END IF;
+
+    IF col_type NOT IN ('bigint'::regtype, 'uuid'::regtype) THEN
+        RAISE datatype_mismatch USING
+            MESSAGE = format('the partition key %s.%I has type %s', tbl, col, col_type),
+            HINT = 'id_partition needs a bigint that holds Snowflake IDs, or a uuid of version 7.';
+    END IF;
+
+    SELECT * INTO drawn FROM idgen_private.key_defaults(tbl) d
+    WHERE d.attnum = col_number AND d.is_whole;
+    -- uuidv7 is PostgreSQL 18's own generator, whose values sort among ours.
+    IF drawn.generator = 'uuid_v7' OR col_default = 'uuidv7()' THEN
+        RETURN (tbl, col, true, drawn.layout);
+    ELSIF drawn.layout IS NULL THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('the partition key %s.%I has %s', tbl, col,
+                             coalesce('the default ' || col_default, 'no default')),
+            HINT = 'The default tells how keys hold their time. Set it to uuid_v7(), or to '
+                   'snowflake_next(...) with a constant layout, even if the application supplies '
+                   'every key.';
+    END IF;
+    RETURN (tbl, col, false, drawn.layout);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_key_of IS
+    'the partition key, with the kind and the layout that its default shows';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_place(key idgen_private.partition_key, value text)
+RETURNS numeric
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    place numeric := 0;
+BEGIN
+    IF value IN ('MINVALUE', 'MAXVALUE') THEN
+        RETURN NULL;
+    ELSIF NOT key.is_uuid THEN
+        RETURN value::numeric;
+    END IF;
+    FOR byte IN 0..15 LOOP
+        place := place * 256 + get_byte(uuid_send(value::uuid), byte);
+    END LOOP;
+    RETURN place;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_place IS
+    'the place of a key or a bound, given as text; NULL for MINVALUE and MAXVALUE';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_uuid(place numeric) RETURNS uuid
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT string_agg(lpad(to_hex(mod(div(place, 2::numeric ^ shift), 4294967296)::bigint), 8, '0'),
+                      '' ORDER BY shift DESC)::uuid
+    FROM generate_series(0, 96, 32) shift
+$$;
+COMMENT ON FUNCTION idgen_private.partition_uuid IS 'the uuid at a place';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_literal(key idgen_private.partition_key, place numeric)
+RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE WHEN key.is_uuid THEN quote_literal(idgen_private.partition_uuid(place))
+                ELSE place::text END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_literal IS 'the key at a place, as SQL';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_condition(
+    key idgen_private.partition_key, col name, places numrange
+) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT concat_ws(' AND ',
+        quote_ident(col) || ' >= ' || idgen_private.partition_literal(key, lower(places)),
+        quote_ident(col) || ' < ' || idgen_private.partition_literal(key, upper(places)))
+$$;
+COMMENT ON FUNCTION idgen_private.partition_condition IS
+    'SQL that is true where a column holds a key of these places';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_floor(key idgen_private.partition_key, at timestamptz)
+RETURNS numeric
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE WHEN key.is_uuid
+                THEN idgen_private.partition_place(key, @extschema@.uuid_v7_floor(at)::text)
+                ELSE @extschema@.snowflake_floor(at, key.layout) END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_floor IS 'the place of the smallest key of a time';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_time(key idgen_private.partition_key, place numeric)
+RETURNS timestamptz
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF key.is_uuid THEN
+        -- A bound need not be a valid v7, so only its first 48 bits are read.
+        RETURN to_timestamp(div(place, 2::numeric ^ 80) / 1000);
+    END IF;
+    RETURN @extschema@.snowflake_time(place::bigint, key.layout);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_time IS 'the start of the tick that a place lies in';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_tidy_bound(key idgen_private.partition_key, place numeric)
+RETURNS numeric
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE WHEN key.is_uuid
+                THEN greatest(place, idgen_private.partition_floor(
+                                         key, idgen_private.partition_time(key, place)))
+                ELSE place END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_tidy_bound IS
+    'reads a uuid bound that is a time followed by zeros as the smallest v7 of that time, since no '
+    'v7 lies between the two';
+
+-- `every` and `ahead` give the periods that need a partition.
+-- Periods of time. The arithmetic is in UTC, which id_partition sets as the time zone.
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_months(every interval) RETURNS numeric
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT extract(year FROM every) * 12 + extract(month FROM every)
+$$;
+COMMENT ON FUNCTION idgen_private.partition_months IS
+    'the years and months of an interval, in months';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_is_aligned(every interval) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    months numeric := idgen_private.partition_months(every);
+    seconds numeric := extract(epoch FROM every);
+BEGIN
+    -- No layout has a tick above a second, so no two periods can start in the same tick.
+    IF every NOT BETWEEN interval '1 second' AND interval '100 years' THEN
+        RETURN false;
+    ELSIF months <> 0 THEN
+        RETURN every = date_trunc('month', every) AND (12 % months = 0 OR months % 12 = 0);
+    END IF;
+    RETURN seconds % 1 = 0 AND (86400 % seconds = 0 OR seconds % 86400 = 0);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_is_aligned IS
+    'whether periods of this length fit the clock and the calendar';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_check_intervals(
+    every interval, ahead interval, keep interval
+) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    most_periods CONSTANT integer := 2000;
+BEGIN
+    IF NOT idgen_private.partition_is_aligned(every) THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('periods of %s cannot be aligned to UTC boundaries', every),
+            HINT = 'For every, give whole seconds, minutes or hours that divide a day; whole days '
+                   'or weeks; 1, 2, 3, 4 or 6 months; or whole years. The longest is 100 years.';
+    END IF;
+    IF ahead NOT BETWEEN interval '0' AND interval '1000 years'
+       OR extract(epoch FROM ahead) > most_periods * extract(epoch FROM every) THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('ahead is out of range: %s, with periods of %s', ahead, every),
+            HINT = format('It must be from 0 to %s periods, and at most 1000 years.', most_periods);
+    END IF;
+    IF keep < interval '0' THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('keep is negative: %s', keep),
+            HINT = 'Give how long rows must stay, 0 or more, or NULL to keep them all.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_check_intervals IS
+    'raises unless id_partition can work with these intervals';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_period_start(at timestamptz, every interval)
+RETURNS timestamptz
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    months numeric := idgen_private.partition_months(every);
+    seconds numeric := extract(epoch FROM every);
+    first_monday CONSTANT numeric := 4 * 86400;  -- 1970-01-05
+    since_monday numeric := floor(extract(epoch FROM at)) - first_monday;
+    into_period integer;
+BEGIN
+    IF months = 0 THEN
+        RETURN to_timestamp(first_monday + seconds * floor(since_monday / seconds));
+    END IF;
+    into_period := (extract(year FROM at) * 12 + extract(month FROM at) - 1) % months;
+    RETURN date_trunc('month', at) - make_interval(months => into_period);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_period_start IS
+    'the start of the period that holds a time';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_key_times(key idgen_private.partition_key)
+RETURNS SETOF timestamptz
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF key.is_uuid THEN
+        RETURN NEXT @extschema@.uuid_time(@extschema@.uuid_v7());
+    ELSE
+        -- Drawing an ID would write, and the mark is where IDs go on after a restart.
+        RETURN QUERY
+        SELECT unnest(ARRAY[last_id_at, mark]) FROM @extschema@.snowflake_status
+        WHERE state <> 'failing';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_key_times IS
+    'how far the generator has come, which is past the clock after a burst or a step back';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_periods(
+    key idgen_private.partition_key, clock timestamptz, every interval, ahead interval
+) RETURNS TABLE (start timestamptz, places numrange)
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    WITH present (at) AS (
+        SELECT clock UNION SELECT at FROM idgen_private.partition_key_times(key) at WHERE at > clock
+    ), wanted AS (
+        SELECT DISTINCT start
+        FROM present, generate_series(idgen_private.partition_period_start(at, every),
+                                      greatest(at, at + ahead), every) start
+    )
+    -- The floors saturate, so a period outside the layout has no keys. The period in which the
+    -- layout ends is left open, since an upper bound would shut out the very last key.
+    SELECT start, numrange(low, nullif(high, idgen_private.partition_floor(key, 'infinity')))
+    FROM wanted,
+         idgen_private.partition_floor(key, start) low,
+         idgen_private.partition_floor(key, start + every) high
+    WHERE low < high
+$$;
+COMMENT ON FUNCTION idgen_private.partition_periods IS
+    'the periods that need a partition, with the places of their keys';
+
+-- The catalog gives the partitions that exist.
+-- The partitions that a table has, whoever made them.
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_list(key idgen_private.partition_key)
+RETURNS TABLE (part regclass, places numrange)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    -- Given no relation, pg_get_expr does not lock the partition.
+    SELECT c.oid::regclass, numrange(idgen_private.partition_place(key, bound[1]),
+                                     idgen_private.partition_place(key, bound[2]))
+    FROM pg_inherits i
+    JOIN pg_class c ON c.oid = i.inhrelid
+    CROSS JOIN regexp_match(pg_get_expr(c.relpartbound, 0),
+                            'FROM [(]''?([^'')]+)''?[)] TO [(]''?([^'')]+)''?[)]') bound
+    WHERE i.inhparent = key.tbl AND bound IS NOT NULL
+$$;
+COMMENT ON FUNCTION idgen_private.partition_list IS
+    'every partition but the default one, with the places of its keys';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_check_snapshot(tbl regclass) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF current_setting('transaction_isolation') NOT IN ('repeatable read', 'serializable') THEN
+        RETURN;
+    END IF;
+    -- At these levels a query of the catalog sees it as it was before the lock was granted, while
+    -- pg_partition_tree and the DDL see it as it is.
+    IF EXISTS (
+        SELECT FROM (SELECT * FROM pg_inherits WHERE inhparent = tbl) seen
+        FULL JOIN (SELECT relid::oid FROM pg_partition_tree(tbl) WHERE level = 1) actual
+            ON relid = inhrelid
+        WHERE inhrelid IS NULL OR relid IS NULL AND NOT inhdetachpending
+    ) THEN
+        RAISE serialization_failure USING
+            MESSAGE = format('the partitions of %s have changed since this transaction began', tbl),
+            HINT = 'Call id_partition again in a new transaction, or at READ COMMITTED.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_check_snapshot IS
+    'raises if the transaction sees other partitions than the table has';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_may_read(rel regclass) RETURNS boolean
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT has_schema_privilege(relnamespace, 'USAGE') AND has_table_privilege(oid, 'SELECT')
+           AND NOT row_security_active(oid)
+    FROM pg_class WHERE oid = rel
+$$;
+COMMENT ON FUNCTION idgen_private.partition_may_read IS 'whether the caller can see every row';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_has_row(rel regclass, condition text) RETURNS boolean
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    answer boolean;
+BEGIN
+    IF idgen_private.partition_may_read(rel) THEN
+        EXECUTE format('SELECT EXISTS (SELECT FROM %s WHERE %s)', rel, condition) INTO answer;
+    END IF;
+    RETURN answer;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_has_row IS
+    'whether a row meets a condition; NULL if the caller cannot see every row';
+
+-- The periods, less what exists, give the statements that make partitions.
+-- The statements that make partitions.
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_name(
+    tbl regclass, start timestamptz, every interval, taken text[]
+) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    rel pg_class := (SELECT c FROM pg_class c WHERE oid = tbl);
+    most_bytes integer := current_setting('max_identifier_length');
+    months numeric := idgen_private.partition_months(every);
+    seconds numeric := extract(epoch FROM every);
+    label text := to_char(start, CASE WHEN months >= 12 THEN 'YYYY'
+                                      WHEN months > 0 THEN 'YYYY_MM'
+                                      WHEN seconds % 86400 = 0 THEN 'YYYY_MM_DD'
+                                      WHEN seconds % 60 = 0 THEN 'YYYY_MM_DD_HH24MI'
+                                      ELSE 'YYYY_MM_DD_HH24MISS' END);
+    attempt integer := 1;
+    stem text;
+    suffix text;
+    candidate text;
+BEGIN
+    LOOP
+        stem := rel.relname;
+        suffix := '_' || label || CASE WHEN attempt > 1 THEN '_n' || attempt ELSE '' END;
+        IF octet_length(stem || suffix) > most_bytes THEN
+            -- A hash of the whole name keeps apart the tables that differ only in what is cut off.
+            suffix := '_' || left(encode(sha256(convert_to(stem, getdatabaseencoding())), 'hex'), 6)
+                      || suffix;
+            WHILE octet_length(stem || suffix) > most_bytes LOOP
+                stem := left(stem, -1);
+            END LOOP;
+        END IF;
+        candidate := format('%s.%I', rel.relnamespace::regnamespace, stem || suffix);
+        -- A table brings a type of the same name.
+        IF candidate <> ALL (taken)
+           AND to_regclass(candidate) IS NULL AND to_regtype(candidate) IS NULL THEN
+            RETURN candidate;
+        END IF;
+        attempt := attempt + 1;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_name IS
+    'a free name for a partition of the period, quoted and with its schema';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_create_one(
+    key idgen_private.partition_key, part text, places numrange
+) RETURNS text[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    -- CREATE TABLE ... PARTITION OF would stop all reads and writes of the table, and ATTACH stops
+    -- neither. ATTACH adds the indexes, foreign keys and triggers; the rest is copied here.
+    SELECT array_remove(ARRAY[
+        format('CREATE TABLE %s (LIKE %s INCLUDING DEFAULTS INCLUDING CONSTRAINTS '
+               'INCLUDING GENERATED INCLUDING STORAGE INCLUDING COMPRESSION)%s%s;',
+               part, key.tbl, ' USING ' || quote_ident(am.amname),
+               ' TABLESPACE ' || quote_ident(space.spcname)),
+        format('ALTER TABLE %s OWNER TO %s;', part, c.relowner::regrole),
+        CASE c.relreplident WHEN 'f' THEN format('ALTER TABLE %s REPLICA IDENTITY FULL;', part) END,
+        format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s);', key.tbl, part,
+               idgen_private.partition_literal(key, lower(places)),
+               coalesce(idgen_private.partition_literal(key, upper(places)), 'MAXVALUE'))
+    ], NULL)
+    FROM pg_class c
+    LEFT JOIN pg_am am ON am.oid = c.relam
+    LEFT JOIN pg_tablespace space ON space.oid = c.reltablespace
+    WHERE c.oid = key.tbl
+$$;
+COMMENT ON FUNCTION idgen_private.partition_create_one IS 'the statements that make one partition';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_check_default(
+    key idgen_private.partition_key, start timestamptz, places numrange
+) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    part regclass := (SELECT nullif(partdefid, 0) FROM pg_partitioned_table
+                      WHERE partrelid = key.tbl);
+    condition text := idgen_private.partition_condition(key, key.col, places);
+BEGIN
+    -- Moving the rows would fire the table's triggers and cascade along its foreign keys, so that
+    -- is left to the owner.
+    IF idgen_private.partition_has_row(part, condition) THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('the default partition %s has rows of the period that starts at %s',
+                             part, start),
+            DETAIL = format('They are those where %s.', condition),
+            HINT = 'In one transaction, detach it, call id_partition, move the rows into the table '
+                   'and attach it again. See "A default partition" in docs/partitions.md.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_check_default IS
+    'raises if the default partition has rows that belong in a new one';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_create(
+    key idgen_private.partition_key, clock timestamptz, every interval, ahead interval
+) RETURNS SETOF text
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    covered nummultirange;
+    open_part regclass;
+    open_places numrange;
+    wanted record;
+    gap numrange;
+    names text[];
+    part text;
+BEGIN
+    SELECT coalesce(range_agg(places), '{}'), min(p.part::oid) FILTER (WHERE upper_inf(places)),
+           range_merge(range_agg(places) FILTER (WHERE upper_inf(places)))
+    INTO covered, open_part, open_places
+    FROM idgen_private.partition_list(key) p;
+
+    FOR wanted IN
+        SELECT * FROM idgen_private.partition_periods(key, clock, every, ahead) ORDER BY start
+    LOOP
+        IF open_places && wanted.places AND NOT upper_inf(wanted.places) THEN
+            RAISE WARNING USING
+                ERRCODE = 'object_not_in_prerequisite_state',
+                MESSAGE = format('partition %s reaches to MAXVALUE, so no partition can follow it',
+                                 open_part),
+                HINT = 'Detach it, and attach it again with an upper bound above its keys.';
+            open_places := NULL;
+        END IF;
+
+        -- Partitions made by hand can leave several gaps in one period.
+        names := '{}';
+        FOR gap IN SELECT unnest(multirange(wanted.places) - covered) LOOP
+            CONTINUE WHEN idgen_private.partition_tidy_bound(key, lower(gap)) >= upper(gap);
+            PERFORM idgen_private.partition_check_default(key, wanted.start, gap);
+            part := idgen_private.partition_name(key.tbl, wanted.start, every, names);
+            names := names || part;
+            RETURN QUERY SELECT unnest(idgen_private.partition_create_one(key, part, gap));
+        END LOOP;
+    END LOOP;
+
+    IF NOT FOUND THEN
+        RAISE datetime_field_overflow USING
+            MESSAGE = format('the layout of %s.%I holds no time from %s to %s',
+                             key.tbl, key.col, clock, clock + ahead),
+            HINT = format('Check the clock, and the layout: %s.', key.layout);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_create IS
+    'the statements that give every key of the coming periods a partition';
+
+-- What exists, and `keep`, give the statements that retire partitions.
+-- The statements that retire partitions.
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_is_period_start(
+    key idgen_private.partition_key, bound numeric, every interval
+) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    start timestamptz;
+BEGIN
+    bound := idgen_private.partition_tidy_bound(key, bound);
+    -- The lowest key is the floor of every period before the epoch, and the keys from before a
+    -- conversion lie just above it.
+    IF bound IS NULL OR bound <= idgen_private.partition_floor(key, '-infinity') THEN
+        RETURN false;
+    END IF;
+    -- A long tick can begin before the period whose start it holds.
+    start := idgen_private.partition_period_start(idgen_private.partition_time(key, bound), every);
+    RETURN bound IN (idgen_private.partition_floor(key, start),
+                     idgen_private.partition_floor(key, start + every));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_is_period_start IS
+    'whether a bound is the smallest key of a period';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_referrer(key idgen_private.partition_key, places numrange)
+RETURNS regclass
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    referrer regclass;
+    condition text;
+BEGIN
+    -- A foreign key to a partitioned table always includes the partition key. It binds only the
+    -- rows in which none of its columns is NULL. DETACH also counts the partition's own rows.
+    FOR referrer, condition IN
+        SELECT c.conrelid,
+               string_agg(CASE WHEN target.attname = key.col
+                          THEN idgen_private.partition_condition(key, source.attname, places)
+                          ELSE format('%I IS NOT NULL', source.attname) END, ' AND ')
+        FROM pg_constraint c
+        CROSS JOIN unnest(c.conkey, c.confkey) pair (source_number, target_number)
+        JOIN pg_attribute source ON (source.attrelid, source.attnum) = (c.conrelid, source_number)
+        JOIN pg_attribute target ON (target.attrelid, target.attnum) = (c.confrelid, target_number)
+        WHERE c.contype = 'f' AND c.confrelid = key.tbl
+          AND NOT EXISTS (SELECT FROM pg_constraint above
+                          WHERE above.oid = c.conparentid AND above.confrelid = key.tbl)
+        GROUP BY c.oid, c.conrelid
+    LOOP
+        IF idgen_private.partition_has_row(referrer, condition) THEN
+            RETURN referrer;
+        END IF;
+    END LOOP;
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_referrer IS
+    'a table with rows that refer to keys of these places, among those that the caller can read';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_dependent(part regclass) RETURNS text
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT min(pg_describe_object(d.classid, d.objid, d.objsubid))
+    FROM pg_class c
+    CROSS JOIN LATERAL (VALUES ('pg_class'::regclass, c.oid), ('pg_type', c.reltype))
+        AS used (class, id)
+    JOIN pg_depend d ON (d.refclassid, d.refobjid) = (used.class, used.id) AND d.deptype = 'n'
+    WHERE c.oid = part
+      -- What belongs to the partition is dropped with it.
+      AND (d.classid, d.objid) <> ('pg_class'::regclass, part)
+      AND NOT EXISTS (SELECT FROM pg_depend own
+                      WHERE (own.classid, own.objid) = (d.classid, d.objid)
+                        AND (own.refclassid, own.refobjid) = ('pg_class'::regclass, part)
+                        AND own.deptype IN ('a', 'i'))
+      -- DETACH removes the partition's share of a foreign key to the whole table.
+      AND NOT EXISTS (SELECT FROM pg_constraint share
+                      WHERE (share.tableoid, share.oid) = (d.classid, d.objid)
+                        AND share.conparentid <> 0)
+$$;
+COMMENT ON FUNCTION idgen_private.partition_dependent IS
+    'an object that would stop DROP TABLE of a detached partition, or NULL';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_obstacle(
+    key idgen_private.partition_key, part regclass, places numrange, drop_old boolean,
+    OUT problem text, OUT remedy text
+)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    not_v7 text := format('get_byte(uuid_send(%I), 6) >> 4 <> 7', key.col);
+    -- The time in a name like those that partition_name gives, as YYYYMMDDHH24MISSMS.
+    named_start text := (
+        SELECT digits || substr('00000101000000000', length(digits) + 1)
+        FROM pg_class, replace(substring(relname FROM
+            '_(2[0-9]{3}(?:_[0-9]{2}(?:_[0-9]{2}(?:_[0-9]{4,6})?)?)?)(?:_n[0-9]+)?$'
+        ), '_', '') AS digits
+        WHERE oid = part);
+    ends timestamptz := idgen_private.partition_time(key, upper(places));
+    culprit text;
+BEGIN
+    -- The bounds of an earlier layout can read as periods too, and as far older than they are.
+    -- snowflake_convert marks such partitions. After a change by hand, only a name can tell.
+    IF EXISTS (SELECT FROM pg_constraint WHERE conrelid = part AND conname = 'earlier_layout') THEN
+        problem := 'its bounds are of an earlier layout, and do not tell its age';
+        remedy := 'Detach it by hand when its rows are old enough.';
+        RETURN;
+    END IF;
+    IF NOT key.is_uuid AND named_start >= to_char(ends, 'YYYYMMDDHH24MISSMS') COLLATE "C" THEN
+        problem := format('its name has a date at or after the end of its bounds, %s', ends);
+        remedy := 'If the key''s layout has changed, detach it by hand when its rows are old '
+                  'enough. Otherwise rename it.';
+        RETURN;
+    END IF;
+
+    IF (SELECT inhdetachpending FROM pg_inherits WHERE inhrelid = part) THEN
+        problem := 'a concurrent detach of it is unfinished';
+        remedy := format('Run ALTER TABLE %s DETACH PARTITION %s FINALIZE.', key.tbl, part);
+        RETURN;
+    END IF;
+    IF NOT (SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = part) THEN
+        problem := 'another role owns it';
+        remedy := format('Run ALTER TABLE %s OWNER TO %s.', part,
+                         (SELECT relowner::regrole FROM pg_class WHERE oid = key.tbl));
+        RETURN;
+    END IF;
+
+    culprit := CASE WHEN drop_old THEN idgen_private.partition_dependent(part) END;
+    IF culprit IS NOT NULL THEN
+        problem := format('%s depends on it', culprit);
+        remedy := 'Drop that, or point it at the partitioned table.';
+        RETURN;
+    END IF;
+
+    culprit := idgen_private.partition_referrer(key, places);
+    IF culprit IS NOT NULL THEN
+        problem := format('rows of %s refer to it', culprit);
+        remedy := 'Delete those rows or clear their references first. A detach does not cascade.';
+        RETURN;
+    END IF;
+
+    -- A random key can fall into any period, however young its row is.
+    IF key.is_uuid AND NOT idgen_private.partition_may_read(part) THEN
+        problem := 'its keys cannot all be read, to see that they are of version 7';
+        remedy := 'Call id_partition as a role that can read every row of it.';
+    ELSIF key.is_uuid AND idgen_private.partition_has_row(part, not_v7) THEN
+        problem := 'it holds keys that are not of version 7, whose age is unknown';
+        remedy := format('Delete or give new keys to the rows where %s, or detach it by hand.',
+                         not_v7);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_obstacle IS
+    'why an old partition has to stay, and what to do about it; NULLs if it can go';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_retire(
+    key idgen_private.partition_key, clock timestamptz, every interval, keep interval,
+    drop_old boolean
+) RETURNS SETOF text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    first_kept numeric;
+    part regclass;
+    places numrange;
+    obstacle record;
+BEGIN
+    -- No key is that old, and a timestamp could not hold the cutoff.
+    IF keep IS NULL OR keep > interval '5000 years' THEN
+        RETURN;
+    END IF;
+    first_kept := idgen_private.partition_floor(
+        key, idgen_private.partition_period_start(least(clock, clock - keep), every));
+
+    FOR part, places IN
+        SELECT * FROM idgen_private.partition_list(key) p
+        WHERE upper(p.places) <= first_kept ORDER BY p.places
+    LOOP
+        CONTINUE WHEN NOT (idgen_private.partition_is_period_start(key, lower(places), every)
+                           AND idgen_private.partition_is_period_start(key, upper(places), every));
+
+        -- An error here would also undo the new partitions, and in the end inserts would fail.
+        obstacle := idgen_private.partition_obstacle(key, part, places, drop_old);
+        IF obstacle.problem IS NOT NULL THEN
+            RAISE WARNING USING
+                ERRCODE = 'object_not_in_prerequisite_state',
+                MESSAGE = format('partition %s is not retired: %s', part, obstacle.problem),
+                HINT = obstacle.remedy;
+            CONTINUE;
+        END IF;
+
+        -- DROP alone would be refused if a foreign key refers to the table.
+        RETURN NEXT format('ALTER TABLE %s DETACH PARTITION %s;', key.tbl, part);
+        IF drop_old THEN
+            RETURN QUERY
+            SELECT format('DROP %sTABLE %s;', CASE relkind WHEN 'f' THEN 'FOREIGN ' END, part)
+            FROM pg_class WHERE oid = part;
+        END IF;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_retire IS
+    'the statements that detach, and perhaps drop, the partitions that are wholly older than keep';
+
+-- The public function locks the table, gathers the statements and runs them.
+-- The settings after search_path put periods in UTC, and keep statements and messages in one
+-- spelling. lock_timeout stays the caller's.
+CREATE OR REPLACE FUNCTION @extschema@.id_partition(
+    tbl regclass,
+    every interval,
+    ahead interval,
+    keep interval DEFAULT NULL,
+    dry_run boolean DEFAULT false,
+    drop_old boolean DEFAULT false
+) RETURNS SETOF text
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
+SET search_path = pg_catalog, pg_temp
+SET TimeZone = 'UTC'
+SET DateStyle = ISO
+SET IntervalStyle = postgres
+SET quote_all_identifiers = off
+SET jit = off
+AS $$
+DECLARE
+    missing text := CASE WHEN tbl IS NULL THEN 'tbl'
+                         WHEN every IS NULL THEN 'every'
+                         WHEN ahead IS NULL THEN 'ahead'
+                         WHEN dry_run IS NULL THEN 'dry_run'
+                         WHEN drop_old IS NULL THEN 'drop_old' END;
+    key idgen_private.partition_key;
+    clock timestamptz;
+    creating text[];
+    retiring text[];
+    statement text;
+BEGIN
+    -- A scheduled job that did nothing in silence would be noticed only when inserts fail.
+    IF missing IS NOT NULL THEN
+        RAISE null_value_not_allowed USING
+            MESSAGE = format('argument %s of id_partition is NULL', missing),
+            HINT = 'Only keep may be NULL.';
+    END IF;
+    PERFORM idgen_private.partition_check_intervals(every, ahead, keep);
+    PERFORM idgen_private.partition_check_table(tbl);
+
+    -- ATTACH needs this lock anyway. It stops no read or write, but it does stop a second call,
+    -- which then finds the work done.
+    IF NOT dry_run THEN
+        EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', tbl);
+    END IF;
+    PERFORM idgen_private.partition_check_snapshot(tbl);
+
+    -- All rows that have to be read are read here, before any stronger lock is taken.
+    key := idgen_private.partition_key_of(tbl);
+    clock := clock_timestamp();
+    creating := ARRAY(SELECT idgen_private.partition_create(key, clock, every, ahead));
+    retiring := ARRAY(SELECT idgen_private.partition_retire(key, clock, every, keep, drop_old));
+
+    -- A query locks the table and then its default partition. DETACH needs the first to itself and
+    -- ATTACH the second, so in the other order they would deadlock with that query.
+    FOREACH statement IN ARRAY retiring || creating LOOP
+        IF NOT dry_run THEN
+            EXECUTE statement;
+        END IF;
+        RETURN NEXT statement;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION @extschema@.id_partition(
+    regclass, interval, interval, interval, boolean, boolean
+) IS
+    'makes the coming partitions of a table that is partitioned by a Snowflake or v7 key, and '
+    'retires old ones; returns the DDL that it ran, or with dry_run would run';
+
+
+
+-- A Citus cluster: constant pairs on its tables, and what each of its nodes says of itself.
+
+CREATE OR REPLACE FUNCTION idgen_private.check_citus_pairs(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT 'error', label,
+           format('its default has the constant pair (%s, %s) on a Citus %s table, so every node '
+                  'would draw under it', dc, worker, kind),
+           'Take the pair out of the default: snowflake_next() gives each node its own number. '
+           'On a distribution column, whose default Citus guards, call snowflake_convert with the '
+           'same layout and no node.'
+    FROM unnest(columns) JOIN idgen_private.citus_tables() USING (tbl)
+    WHERE node_source = 'constant' AND kind <> 'local' AND NOT is_echo
+$$;
+COMMENT ON FUNCTION idgen_private.check_citus_pairs IS
+    'constant pairs on distributed and reference tables';
+
+CREATE OR REPLACE FUNCTION idgen_private.citus_numbers(layouts text[]) RETURNS jsonb
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT jsonb_agg(to_jsonb(node) || jsonb_build_object('layout', layout))
+    FROM unnest(layouts) AS layout,
+         idgen_private.server_nodes(layout::@extschema@.snowflake_layout) AS node
+$$;
+COMMENT ON FUNCTION idgen_private.citus_numbers IS 'the rows of server_nodes for each layout';
+
+-- This runs on each node, in a connection from which Citus hides no shard. The node that asks has
+-- checked all of itself but its shards.
+CREATE OR REPLACE FUNCTION idgen_private.citus_report(layouts text[], is_asker boolean) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+DECLARE
+    columns idgen_private.check_column[] := idgen_private.check_columns();
+    shards idgen_private.check_column[] := ARRAY(
+        SELECT c FROM unnest(columns) c
+        WHERE substring(tbl::text FROM '_([0-9]+)"?$')
+              IN (SELECT shardid::text FROM pg_dist_shard));
+BEGIN
+    RETURN jsonb_build_object('numbers', idgen_private.citus_numbers(layouts), 'findings', ARRAY(
+        SELECT f FROM idgen_private.check_topic('idgen_private.check_keys', shards) f
+        UNION ALL
+        SELECT f
+        FROM unnest('{idgen_private.check_clock, idgen_private.check_copies}'::regproc[]) t,
+             idgen_private.check_topic(t, columns) f
+        WHERE NOT is_asker));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.citus_report IS
+    'a node''s numbers in these layouts, and the findings on its shards, clock and inheritance';
+
+CREATE OR REPLACE FUNCTION idgen_private.citus_ask_nodes(layouts text[])
+RETURNS TABLE (node text, is_asker boolean, report jsonb, failure text)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    timeout text := current_setting('citus.node_connection_timeout');
+BEGIN
+    -- The usual 30 seconds for a node that does not answer are longer than a monitor waits.
+    PERFORM set_config('citus.node_connection_timeout',
+                       CASE WHEN timeout::interval < '5 s' THEN timeout ELSE '5s' END, true);
+    RETURN QUERY
+    WITH member AS (
+        SELECT nodename, nodeport, groupid = (SELECT groupid FROM pg_dist_local_group) AS is_self
+        FROM pg_dist_node
+        WHERE isactive AND noderole = 'primary'
+          AND nodecluster = current_setting('citus.cluster_name')
+    ), question AS (
+        SELECT array_agg(nodename) AS hosts, array_agg(nodeport) AS ports,
+               array_agg(format('SELECT idgen_private.citus_report(%L, %L)', layouts, is_self))
+                   AS sql
+        FROM member
+    )
+    SELECT format('%s:%s', nodename, nodeport), is_self,
+           CASE WHEN success THEN result::jsonb END, CASE WHEN NOT success THEN result END
+    FROM question, master_run_on_worker(hosts, ports, sql, true)
+    JOIN member ON (nodename, nodeport) = (node_name, node_port);
+    PERFORM set_config('citus.node_connection_timeout', timeout, true);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.citus_ask_nodes IS
+    'the citus_report of each active primary node, or why it gave none';
+
+CREATE OR REPLACE FUNCTION idgen_private.check_citus_nodes(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    needed text[];
+    compared text[];
+BEGIN
+    IF to_regclass('pg_catalog.pg_dist_node') IS NULL THEN
+        RETURN;
+    END IF;
+    needed := ARRAY(SELECT DISTINCT layout::text
+                    FROM unnest(columns) JOIN idgen_private.citus_tables() USING (tbl)
+                    WHERE node_source = 'server' AND layout IS NOT NULL);
+    -- Applications also call snowflake_next() themselves, so its layout is always compared.
+    compared := needed || 'twitter'::@extschema@.snowflake_layout::text;
+
+    RETURN QUERY
+    WITH answer AS MATERIALIZED (
+        SELECT * FROM idgen_private.citus_ask_nodes(compared)
+    ), number AS (
+        -- A coordinator need not be listed in pg_dist_node, so this node answers for itself.
+        SELECT node, is_asker, n.*
+        FROM (SELECT node, is_asker, report -> 'numbers' FROM answer WHERE NOT is_asker
+              UNION ALL
+              SELECT coalesce((SELECT min(node) FROM answer WHERE is_asker), 'this node'), true,
+                     idgen_private.citus_numbers(compared)) AS each (node, is_asker, numbers),
+             jsonb_to_recordset(numbers)
+                 AS n (layout text, dc integer, worker integer, failure text, remedy text)
+    )
+    SELECT 'error', format('node (%s, %s)', dc, worker),
+           format('the Citus nodes %s share this number, so they draw the same IDs',
+                  string_agg(DISTINCT node, ' and ')),
+           'Unset pg_idgen.dc, pg_idgen.worker and pg_idgen.worker_from on every node, so that '
+           'each uses its Citus group id, or give each a number of its own.'
+    FROM number WHERE failure IS NULL
+    GROUP BY layout, dc, worker HAVING count(DISTINCT node) > 1
+    UNION ALL
+    SELECT 'error', 'Citus node ' || node, 'defaults fail there: ' || failure,
+           coalesce(nullif(remedy, ''), 'Set pg_idgen.dc and pg_idgen.worker to suit the layout.')
+    FROM number WHERE failure IS NOT NULL AND layout = ANY (needed) AND NOT is_asker
+    UNION ALL
+    SELECT 'warning', 'Citus node ' || node, 'it could not be checked: ' || failure,
+           'See that it is running, that this role may connect to it, and that it has this version '
+           'of pg_idgen.'
+    FROM answer WHERE failure IS NOT NULL
+    UNION ALL
+    SELECT severity, format('%s on Citus node %s', object, node), problem, hint
+    FROM answer, jsonb_populate_recordset(NULL::idgen_private.check_finding, report -> 'findings');
+END
+$$;
+COMMENT ON FUNCTION idgen_private.check_citus_nodes IS
+    'Citus nodes that share a number, lack one or cannot be asked, and their own findings';
+
+-- A clock that is behind the IDs, and limits that leave it no slack.
+
+CREATE OR REPLACE FUNCTION idgen_private.check_clock(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    -- This comes first, since it loads the library, which defines the settings.
+    lead_ms bigint := (SELECT status.lead_ms FROM idgen_private.status() AS status);
+    max_skew_ms float8 := (SELECT setting FROM pg_settings WHERE name = 'pg_idgen.max_clock_skew');
+    -- The mark is written a second ahead of the furthest ID.
+    usual_ms float8 := (SELECT setting::float8 + 1000 FROM pg_settings
+                        WHERE name = 'pg_idgen.max_lead');
+    behind text := format('the clock is %s behind the last ID or the durable mark',
+                          justify_hours(lead_ms * interval '1 millisecond'));
+BEGIN
+    -- snowflake_status draws the same lines, but says only "standby" on a standby.
+    IF lead_ms > max_skew_ms THEN
+        RETURN QUERY
+        SELECT 'error', 'clock',
+               format('%s, which is more than pg_idgen.max_clock_skew, so snowflake_next %s',
+                      behind,
+                      CASE WHEN pg_is_in_recovery() THEN 'would fail after a promotion'
+                           ELSE 'fails' END),
+               'Correct the clock. If it is right now and was ahead before, raise '
+               'pg_idgen.max_clock_skew past the gap.';
+    ELSIF lead_ms > usual_ms THEN
+        RETURN QUERY
+        SELECT 'warning', 'clock', behind || ', so new IDs carry a later time than the clock''s',
+               'Check time synchronisation. If the clock is right now, the gap closes by itself.';
+    END IF;
+
+    IF max_skew_ms < usual_ms THEN
+        RETURN QUERY
+        SELECT 'warning', 'pg_idgen.max_clock_skew',
+               format('at %s it is less than pg_idgen.max_lead plus a second, so snowflake_next '
+                      'can fail after a quick restart', current_setting('pg_idgen.max_clock_skew')),
+               format('Raise it above %s ms, or lower pg_idgen.max_lead.', usual_ms);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.check_clock IS
+    'a clock far behind the IDs, and a max_clock_skew that a restart can exceed';
+
+-- Node numbers that this server inherited from the one that it was copied or promoted from.
+
+CREATE OR REPLACE FUNCTION idgen_private.check_copies(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    WITH in_defaults AS (
+        SELECT dc, worker, min(label COLLATE "C") AS example
+        FROM idgen_private.column_nodes(columns)
+        WHERE failure IS NULL AND NOT pg_is_in_recovery()
+        GROUP BY dc, worker
+    ), inherited AS (
+        -- A row without a number stands for all the nodes that the record had no room for.
+        SELECT node.*,
+               (SELECT min(example) FROM in_defaults d
+                WHERE node.dc IS NULL OR (d.dc, d.worker) = (node.dc, node.worker)) AS example
+        FROM idgen_private.inherited_nodes() AS node
+    )
+    SELECT CASE WHEN current_setting('pg_idgen.on_copy', true) = 'refuse' THEN 'error'
+                ELSE 'warning' END,
+           CASE WHEN dc IS NULL THEN 'further nodes' ELSE format('node (%s, %s)', dc, worker) END,
+           format('this server is a copy or a promoted standby, and inherited %s; %s',
+                  CASE WHEN dc IS NULL THEN 'more node numbers than it can tell apart'
+                       ELSE 'this node number from its original' END,
+                  CASE WHEN drawn THEN 'both have drawn under it'
+                       WHEN example IS NULL THEN 'a draw under it has been refused'
+                       ELSE format('the default of %s would draw under it', example) END),
+           'If the original will never draw under it again, as after a failover, run SELECT '
+           'snowflake_claim(). Otherwise give this server a node number of its own first.'
+    FROM inherited
+    WHERE drawn OR refused OR example IS NOT NULL
+$$;
+COMMENT ON FUNCTION idgen_private.check_copies IS
+    'inherited node numbers under which this server has drawn or tried to, or a default would';
+
+-- Keys that the generator has yet to reach. They came by COPY, by replication or from a dump of
+-- chosen tables, none of which moves the mark, or were left behind by snowflake_reset().
+
+CREATE OR REPLACE FUNCTION idgen_private.check_keys(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    -- The mark is read after the snapshot was taken, so it is past all that this server drew of
+    -- what can be seen. Rows from another server may lead a little, by its clock or by a burst.
+    horizon timestamptz := greatest((SELECT mark FROM idgen_private.status()),
+                                    clock_timestamp() + interval '5 seconds');
+    -- A query on a Citus table would go to all its shards, whose own nodes check them.
+    probed idgen_private.check_column[] := ARRAY(
+        SELECT c FROM unnest(columns) c
+        WHERE is_whole AND layout IS NOT NULL
+          AND tbl NOT IN (SELECT citus.tbl FROM idgen_private.citus_tables() AS citus));
+    floors bigint[] := ARRAY(SELECT @extschema@.snowflake_floor(horizon, layout)
+                             FROM unnest(probed));
+    ahead record;
+BEGIN
+    FOR ahead IN
+        SELECT key, (probed[place]).* FROM idgen_private.greatest_keys(probed, floors)
+    LOOP
+        DECLARE
+            parts record;
+            is_foreign boolean;
+        BEGIN
+            parts := @extschema@.snowflake_decode(ahead.key, ahead.layout);
+            CONTINUE WHEN parts.generated_at < horizon;  -- the floor of a long tick is earlier
+            is_foreign := CASE ahead.node_source
+                WHEN 'constant' THEN (ahead.dc, ahead.worker) <> (parts.dc, parts.worker)
+                WHEN 'server' THEN (parts.dc, parts.worker) NOT IN (
+                    SELECT dc, worker FROM idgen_private.server_nodes(ahead.layout)) END;
+            RETURN QUERY
+            SELECT CASE WHEN is_foreign THEN 'warning' ELSE 'error' END, ahead.label,
+                   format('its greatest key, %s of node (%s, %s), is dated %s, ahead of the '
+                          'durable mark and the clock, so new IDs sort before it and may repeat '
+                          'keys that the column holds',
+                          ahead.key, parts.dc, parts.worker, parts.generated_at),
+                   'If this server''s clock or that of the keys'' source is wrong, correct it. '
+                   'Otherwise give those rows new keys, or draw under a node number that none of '
+                   'them has.';
+        EXCEPTION WHEN invalid_parameter_value OR datetime_field_overflow THEN
+            RETURN QUERY
+            SELECT 'warning', ahead.label,
+                   format('its greatest key, %s, is ahead of all that its layout can date, so new '
+                          'IDs sort before it', ahead.key),
+                   'Give the default the layout in which the keys were made, or give those rows '
+                   'new keys.';
+        END;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.check_keys IS 'keys ahead of both the mark and the clock';
+
+-- Defaults that take their node from the server, and cannot get one.
+
+CREATE OR REPLACE FUNCTION idgen_private.node_under_settings(
+    layout @extschema@.snowflake_layout, settings text[],
+    OUT dc integer, OUT worker integer, OUT failure text, OUT remedy text
+)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM set_config(setting[1], setting[2], true)
+    FROM unnest(settings) AS assignment,
+         regexp_match(assignment, '^(pg_idgen[.](?:dc|worker))=(.*)$', 'i') AS setting
+    WHERE setting IS NOT NULL;
+    SELECT node.dc, node.worker INTO dc, worker FROM @extschema@.snowflake_node(layout) AS node;
+    -- Rolling the block back restores the settings, and keeps the results.
+    RAISE SQLSTATE 'IDUND';
+EXCEPTION
+    WHEN SQLSTATE 'IDUND' THEN
+        RETURN;
+    WHEN object_not_in_prerequisite_state OR invalid_parameter_value THEN
+        GET STACKED DIAGNOSTICS failure = MESSAGE_TEXT, remedy = PG_EXCEPTION_HINT;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.node_under_settings IS
+    'the node that snowflake_next(layout) would use with these settings added, or why it has none';
+
+-- The role that checks is seldom the one that inserts, which may have its node from ALTER ROLE.
+CREATE OR REPLACE FUNCTION idgen_private.server_nodes(layout @extschema@.snowflake_layout)
+RETURNS TABLE (dc integer, worker integer, failure text, remedy text)
+LANGUAGE sql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+    WITH by_role AS (
+        -- What is set for a role in this database comes last, and so wins.
+        SELECT array_agg(assignment ORDER BY setdatabase) AS settings
+        FROM pg_db_role_setting, unnest(setconfig) AS assignment
+        WHERE setrole <> 0 AND assignment ILIKE 'pg_idgen.%'
+          AND setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
+        GROUP BY setrole
+    ), tried AS (
+        SELECT settings, node.*
+        FROM (SELECT settings FROM by_role UNION SELECT '{}') AS each,
+             idgen_private.node_under_settings(layout, settings) AS node
+    )
+    SELECT DISTINCT dc, worker, failure, remedy FROM tried
+    WHERE failure IS NULL
+       OR settings = '{}' AND NOT EXISTS (SELECT FROM tried WHERE failure IS NULL)
+$$;
+COMMENT ON FUNCTION idgen_private.server_nodes IS
+    'the nodes of this connection and of each role that has its own, or a row on why there is none';
+
+CREATE OR REPLACE FUNCTION idgen_private.column_nodes(columns idgen_private.check_column[])
+RETURNS TABLE (label text, is_echo boolean, dc integer, worker integer, failure text, remedy text)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT label, is_echo, dc, worker, NULL, NULL
+    FROM unnest(columns) WHERE node_source = 'constant'
+    UNION ALL
+    SELECT unnest(labels), unnest(echoes), node.*
+    FROM (SELECT layout, array_agg(label) AS labels, array_agg(is_echo) AS echoes
+          FROM unnest(columns) WHERE node_source = 'server' GROUP BY layout) AS used,
+         idgen_private.server_nodes(layout) AS node
+$$;
+COMMENT ON FUNCTION idgen_private.column_nodes IS
+    'the node under which each default would draw here, or why it cannot, as far as that is known';
+
+CREATE OR REPLACE FUNCTION idgen_private.check_nodes(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE WHEN pg_is_in_recovery() THEN 'warning' ELSE 'error' END, label,
+           format('its default %s: %s',
+                  CASE WHEN pg_is_in_recovery() THEN 'would fail after a promotion'
+                       ELSE 'fails' END, failure),
+           coalesce(nullif(remedy, ''), 'Set pg_idgen.dc and pg_idgen.worker to suit the layout.')
+    FROM idgen_private.column_nodes(columns)
+    WHERE failure IS NOT NULL AND NOT is_echo
+$$;
+COMMENT ON FUNCTION idgen_private.check_nodes IS
+    'defaults whose node is unset, or is one that their layout cannot hold';
+
+CREATE OR REPLACE FUNCTION @extschema@.id_mask_new_key() RETURNS void
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    command text;
+    trusted boolean;
+BEGIN
+    IF NOT pg_has_role('pg_database_owner', 'USAGE') THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = 'only a superuser or the database''s owner may call id_mask_new_key()',
+            HINT = 'It affects every user of the database.';
+    END IF;
+
+    -- The table is made here and not with the extension: see src/server/mask_keys.rs.
+    IF to_regnamespace('idgen_keys') IS NULL THEN
+        BEGIN
+            CREATE SCHEMA idgen_keys AUTHORIZATION pg_database_owner;
+            COMMENT ON SCHEMA idgen_keys IS 'secrets of pg_idgen';
+        EXCEPTION WHEN unique_violation OR duplicate_schema THEN
+            NULL;  -- Another first call has just made it.
+        END;
+    END IF;
+    SELECT bool_and(pg_has_role(owner, 'pg_database_owner', 'USAGE')) INTO trusted
+    FROM pg_namespace
+    LEFT JOIN pg_class ON relnamespace = pg_namespace.oid AND relname = 'mask'
+    CROSS JOIN unnest(ARRAY[nspowner, relowner]) AS owner
+    WHERE pg_namespace.oid = to_regnamespace('idgen_keys');
+    IF trusted IS NULL THEN
+        -- An old snapshot hides the schema's owner, but would not stop a key from going into it.
+        RAISE serialization_failure USING
+            MESSAGE = 'schema idgen_keys was made after this transaction began',
+            HINT = 'Try again in a new transaction.';
+    ELSIF NOT trusted THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = 'schema idgen_keys or its table belongs to a role that does not own the database',
+            HINT = 'If its keys are yours, give both to pg_database_owner. Otherwise drop the schema.';
+    END IF;
+    IF to_regclass('idgen_keys.mask') IS NULL THEN
+        CREATE TABLE idgen_keys.mask (
+            number integer PRIMARY KEY,
+            key bytea NOT NULL,
+            created_at timestamptz NOT NULL DEFAULT now()
+        );
+        ALTER TABLE idgen_keys.mask OWNER TO pg_database_owner;
+        COMMENT ON TABLE idgen_keys.mask IS
+            'the keys of id_mask and id_unmask, 16 bytes each; the highest number masks';
+
+        -- Nobody is handed the keys, whatever ALTER DEFAULT PRIVILEGES has said.
+        FOR command IN
+            SELECT DISTINCT format('REVOKE ALL ON %s FROM %s', target,
+                                   coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
+            FROM (SELECT 'TABLE idgen_keys.mask', relacl, relowner
+                  FROM pg_class WHERE oid = to_regclass('idgen_keys.mask')
+                  UNION ALL
+                  SELECT 'SCHEMA idgen_keys', nspacl, nspowner
+                  FROM pg_namespace WHERE nspname = 'idgen_keys') AS secret (target, acl, owner)
+            CROSS JOIN aclexplode(acl)
+            WHERE grantee <> owner
+        LOOP
+            EXECUTE command;
+        END LOOP;
+    END IF;
+
+    -- This lock puts two calls in order, and delays no reader.
+    LOCK idgen_keys.mask IN SHARE ROW EXCLUSIVE MODE;
+    IF (SELECT count(*) FROM idgen_keys.mask) >= 1000 THEN
+        RAISE program_limit_exceeded USING
+            MESSAGE = 'this database already stores 1,000 keys for masking, which is the most',
+            HINT = 'Delete from idgen_keys.mask those whose IDs need no longer work.';
+    END IF;
+    -- Two random UUIDs hold 244 bits from the server's cryptographic source.
+    INSERT INTO idgen_keys.mask (number, key)
+    SELECT coalesce(max(number), 0) + 1,
+           substr(sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())), 1, 16)
+    FROM idgen_keys.mask
+    -- Under the lock, only a key that is newer than the snapshot can conflict. This clause makes
+    -- that a serialization failure, which clients know to retry.
+    ON CONFLICT (number) DO NOTHING;
+END
+$$;
+COMMENT ON FUNCTION @extschema@.id_mask_new_key() IS
+    'stores a random key, with which id_mask makes its results from now on';
+
+
+-- Everyone may call the new functions and use the new types, whatever ALTER DEFAULT PRIVILEGES has
+-- said. Arrays and the row types of views have no privileges of their own.
+DO $$
+DECLARE
+    command text;
+BEGIN
+    FOR command IN
+        SELECT format('GRANT ALL ON %s %s TO PUBLIC', object.type, object.identity)
+        FROM pg_depend AS member
+        JOIN pg_extension ON member.refobjid = pg_extension.oid AND extname = 'pg_idgen'
+        CROSS JOIN pg_identify_object(member.classid, member.objid, 0) AS object
+        WHERE member.refclassid = 'pg_extension'::regclass AND member.deptype = 'e'
+          AND member.objid <> ALL (current_setting('idgen_script.old_members')::oid[])
+          AND object.type IN ('function', 'type')
+          AND NOT EXISTS (SELECT FROM pg_depend AS part
+                          WHERE (part.classid, part.objid) = (member.classid, member.objid)
+                            AND part.deptype = 'i')
+    LOOP
+        EXECUTE command;
+    END LOOP;
+END
+$$;
