@@ -1,8 +1,10 @@
 //! The one place where failures get their SQLSTATE, message and hint.
 
-use idgen_core::{Error, Excerpt, Field, Node};
+use idgen_core::{Error, Excerpt, Field, Layout, Node};
 use pgrx::pg_sys::panic::ErrorReport;
 use pgrx::{PgLogLevel, PgSqlErrorCode as Code};
+
+use crate::server::report::notify;
 
 pub type Result<T> = std::result::Result<T, Box<Failure>>;
 
@@ -38,7 +40,18 @@ pub enum Failure {
     /// The function that was refused.
     NotOwner(&'static str),
     NothingDrawn,
+    LayoutLeftOut {
+        column: Excerpt,
+        layout: Layout,
+    },
+    /// `table` is a string literal.
+    KeyWithoutTime {
+        table: String,
+        key: String,
+    },
     NoMaskKey,
+    /// The role, quoted for SQL.
+    MaskingNotGranted(String),
     /// What is wrong with the table of keys, and the remedy.
     MaskKeyTable(&'static str, &'static str),
     NoMacAddress,
@@ -73,6 +86,12 @@ impl Failure {
         let (code, message, hint) = self.describe();
         ErrorReport::new(code, message, "pg_idgen").set_hint(hint).report(PgLogLevel::ERROR);
         unreachable!("an ERROR does not return")
+    }
+
+    /// Reports it, and lets the statement go on.
+    pub fn warn(self) {
+        let (code, message, hint) = self.describe();
+        notify(PgLogLevel::WARNING, ErrorReport::new(code, message, "pg_idgen").set_hint(hint));
     }
 
     fn describe(self) -> (Code, String, String) {
@@ -192,10 +211,37 @@ impl Failure {
                 "this connection has not drawn a Snowflake ID yet".into(),
                 "Call snowflake_next first, or use INSERT ... RETURNING.".into(),
             ),
+            Self::LayoutLeftOut { column, layout } => (
+                Code::ERRCODE_INVALID_PARAMETER_VALUE,
+                format!("the query leaves out the layout of column {column}, and would misread it"),
+                format!(
+                    "Pass '{}' as the last argument of snowflake_time, snowflake_decode, \
+                     snowflake_floor or snowflake_ceil. To delete old rows, use id_expire.",
+                    layout.preset_name().map_or_else(|| layout.to_string(), str::to_owned)
+                ),
+            ),
+            Self::KeyWithoutTime { table, key } => (
+                Code::ERRCODE_INVALID_PARAMETER_VALUE,
+                format!(
+                    "key {key} of table {table} holds no time, so only id_expire may delete by time"
+                ),
+                format!(
+                    "Its row may be new. Run SELECT id_expire({table}, keep => '90 days', \
+                     dry_run => true)."
+                ),
+            ),
             Self::NoMaskKey => (
                 NOT_READY,
                 "this database has no stored key for masking".into(),
-                "Call id_mask_new_key() as the database's owner, or pass a key.".into(),
+                "If public IDs have been issued, only their own keys can read them: restore \
+                 schema idgen_keys from a backup or from the original server. If none ever was, \
+                 call id_mask_new_key() as the database's owner."
+                    .into(),
+            ),
+            Self::MaskingNotGranted(role) => (
+                Code::ERRCODE_INSUFFICIENT_PRIVILEGE,
+                format!("the database's owner has not granted the masking keys to role {role}"),
+                format!("Run GRANT USAGE ON SCHEMA idgen_keys TO {role}."),
             ),
             Self::MaskKeyTable(problem, remedy) => {
                 (NOT_READY, format!("table idgen_keys.mask {problem}"), remedy.into())

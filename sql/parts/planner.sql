@@ -16,6 +16,16 @@ ALTER FUNCTION @extschema@.snowflake_decode(bigint, @extschema@.snowflake_layout
     SUPPORT idgen_private.planner_support;
 ALTER FUNCTION @extschema@.uuid_v7_time(uuid) SUPPORT idgen_private.planner_support;
 
+-- So does each that turns a time into a bound.
+ALTER FUNCTION @extschema@.snowflake_floor(timestamptz) SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.snowflake_floor(timestamptz, @extschema@.snowflake_layout)
+    SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.snowflake_ceil(timestamptz) SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.snowflake_ceil(timestamptz, @extschema@.snowflake_layout)
+    SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.uuid_v7_floor(timestamptz) SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.uuid_v7_ceil(timestamptz) SUPPORT idgen_private.planner_support;
+
 -- COPY calls the generators through this, and so keeps its batches. See src/server/planner/copy.rs.
 CREATE FUNCTION idgen_private.draw_for_copy(internal, VARIADIC "any") RETURNS "any"
     AS 'MODULE_PATHNAME', 'pg_idgen_draw_for_copy' LANGUAGE c STABLE;

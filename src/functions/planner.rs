@@ -6,8 +6,10 @@
 use idgen_core::Layout;
 use idgen_core::uuid::{self, Uuid};
 use idgen_macros::sql;
+use pgrx::pg_sys::Oid;
 
-use crate::server::{Date, LocalTimestamp, Optional, Timestamp};
+use crate::error::{Failure, Result};
+use crate::server::{Date, LocalTimestamp, Optional, Timestamp, table_as_literal};
 
 /// The smallest Snowflake ID whose time is after an instant, or with `inclusive` not before it.
 #[sql(private, immutable, strict, parallel_safe)]
@@ -43,4 +45,21 @@ fn date_as_timestamptz(at: Date) -> Timestamp {
 #[sql(name = "as_timestamptz", private, stable, strict, parallel_safe)]
 fn timestamp_as_timestamptz(at: LocalTimestamp) -> Timestamp {
     at.into()
+}
+
+/// True, or an error if a Snowflake key that is being deleted by its time holds none.
+#[sql(name = "require_time", private, stable, parallel_safe, strict)]
+fn require_snowflake_time(tbl: Oid, key: i64, first_timed: i64) -> Result<bool> {
+    if key >= first_timed { Ok(true) } else { Err(no_time(tbl, key)) }
+}
+
+/// True, or an error if a UUID that is being deleted by its time is not of version 7.
+#[sql(name = "require_time", private, stable, parallel_safe, strict)]
+fn require_uuid_time(tbl: Oid, key: Uuid) -> Result<bool> {
+    if uuid::v7_time(key).is_some() { Ok(true) } else { Err(no_time(tbl, key)) }
+}
+
+#[cold]
+fn no_time(table: Oid, key: impl ToString) -> Box<Failure> {
+    Failure::KeyWithoutTime { table: table_as_literal(table), key: key.to_string() }.into()
 }

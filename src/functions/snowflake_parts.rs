@@ -1,10 +1,10 @@
-//! Snowflake IDs taken apart and put together. Nothing here touches state or settings.
+//! Snowflake IDs taken apart and put together. No result depends on state or settings.
 
 use idgen_core::{Layout, Node, Parts};
 use idgen_macros::{sql, sql_row};
 
 use crate::error::Result;
-use crate::server::{Optional, Timestamp};
+use crate::server::{Optional, Timestamp, snowflake_bound};
 
 /// The fields of a Snowflake ID.
 #[sql_row(name = "snowflake_decode")]
@@ -50,11 +50,11 @@ fn snowflake_encode(
 /// Its symbol is also the planner's support function, for the reason in sql/parts/planner.sql.
 #[sql(immutable, strict, parallel_safe, supports_planner)]
 fn snowflake_floor(at: Timestamp, layout: Optional<Layout>) -> i64 {
-    layout.or_twitter().floor(at.into())
+    snowflake_bound(layout.or_twitter().floor(at.into()), layout.0.is_none())
 }
 
 /// The largest Snowflake ID of a time.
 #[sql(immutable, strict, parallel_safe)]
 fn snowflake_ceil(at: Timestamp, layout: Optional<Layout>) -> i64 {
-    layout.or_twitter().ceil(at.into())
+    snowflake_bound(layout.or_twitter().ceil(at.into()), layout.0.is_none())
 }

@@ -1,10 +1,10 @@
-//! Reading, bounding and converting UUIDs. Nothing here touches state or settings.
+//! Reading, bounding and converting UUIDs. No result depends on state or settings.
 
 use idgen_core::uuid::{self, Uuid};
 use idgen_macros::{sql, sql_row};
 
 use crate::error::Result;
-use crate::server::{MacAddress, Timestamp};
+use crate::server::{MacAddress, Timestamp, uuid_bound};
 
 /// The fields of a UUID; NULL where its version has none.
 #[sql_row(name = "uuid_decode")]
@@ -50,13 +50,13 @@ fn uuid_v7_time(id: Uuid) -> Option<Timestamp> {
 /// The largest version 7 UUID of a time.
 #[sql(immutable, strict, parallel_safe)]
 fn uuid_v7_ceil(at: Timestamp) -> Uuid {
-    uuid::v7_ceil(at.into())
+    uuid_bound(uuid::v7_ceil(at.into()))
 }
 
 /// The smallest version 7 UUID of a time, as a bound for ranges and partitions.
 #[sql(immutable, strict, parallel_safe)]
 fn uuid_v7_floor(at: Timestamp) -> Uuid {
-    uuid::v7_floor(at.into())
+    uuid_bound(uuid::v7_floor(at.into()))
 }
 
 /// The smallest version 6 UUID of a time, as a bound for ranges and partitions.

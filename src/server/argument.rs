@@ -45,6 +45,7 @@ arguments! {
     bool: |datum| datum.value() as u8 != 0;
     i32: |datum| datum.value() as i32;
     i64: |datum| datum.value() as i64;
+    pg_sys::Oid: |datum| (datum.value() as u32).into();
     Timestamp: |datum| Timestamp(datum.value() as i64);
     LocalTimestamp: |datum| LocalTimestamp(datum.value() as i64);
     Date: |datum| Date(datum.value() as i32);

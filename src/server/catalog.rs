@@ -13,6 +13,15 @@ pub fn extension_version(name: &'static CStr) -> Option<String> {
     Lookup::extension(name).first(|row| unsafe { row.get(pg_sys::Anum_pg_extension_extversion) })
 }
 
+/// A table's name, as a string literal of SQL.
+pub fn table_as_literal(table: Oid) -> String {
+    // SAFETY: called within a transaction. Each call gives a C string, also for an unknown OID.
+    unsafe {
+        let name = pg_sys::OidOutputFunctionCall(pg_sys::F_REGCLASSOUT.into(), table.into());
+        CStr::from_ptr(pg_sys::quote_literal_cstr(name)).to_string_lossy().into_owned()
+    }
+}
+
 /// The table of this name in `pg_catalog`, where an extension may have put it.
 pub fn system_table(name: &CStr) -> Option<Oid> {
     // SAFETY: passes a C string, within a transaction.

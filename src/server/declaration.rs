@@ -33,6 +33,7 @@ sql_types! {
     "boolean": bool;
     "integer": i32;
     "bigint": i64;
+    "oid": pgrx::pg_sys::Oid;
     "timestamptz": Timestamp;
     "timestamp": LocalTimestamp;
     "date": Date;

@@ -23,12 +23,12 @@ pub use argument::{CText, Message, Optional, StoredLayout, Text};
 pub use backend::{Backend, in_recovery, is_superuser, owns_database, require_writable};
 pub use call::Call;
 pub(crate) use call::export;
-pub use catalog::extension_version;
+pub use catalog::{extension_version, table_as_literal};
 pub use declaration::SqlType;
 pub(crate) use declaration::{declare, join};
 pub use local::Local;
 pub use output::{MacAddress, Output, Prepared, SetOf};
-pub use planner::writes_default_without_node;
+pub use planner::{snowflake_bound, uuid_bound, writes_default_without_node};
 pub use shared::state;
 pub use timestamp::{Date, LocalTimestamp, Timestamp};
 

@@ -140,13 +140,8 @@ impl Builder {
     unsafe fn private_call(&self, name: &CStr, arguments: Vec<*mut Node>) -> Option<*mut Node> {
         let types: Vec<Oid> = arguments.iter().map(|it| pg_sys::exprType(*it)).collect();
         let function = nodes::private_function(self.call.function, name, &types)?;
-        if !may_call(self.root, function) {
-            return None;
-        }
-        let arguments = nodes::list_of(arguments.into_iter().map(|it| nodes::copy(it)));
-        let (result, none) = (pg_sys::get_func_rettype(function), pg_sys::InvalidOid);
-        let form = pg_sys::CoercionForm::COERCE_EXPLICIT_CALL;
-        Some(pg_sys::makeFuncExpr(function, result, arguments, none, none, form).cast())
+        may_call(self.root, function)
+            .then(|| nodes::call(function, arguments.into_iter().map(|it| nodes::copy(it))))
     }
 }
 

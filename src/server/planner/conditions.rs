@@ -18,6 +18,12 @@ use super::table::{OwnUse, Table};
 const KEPT: i32 = -0x1d6e;
 /// In a join the bounds are marked instead, since both tables may add theirs to one condition.
 const JOIN_BOUND: i32 = -0x1d6f;
+/// Marks the bounds that have taken a condition's place.
+const REPLACEMENT: i32 = -0x1d70;
+
+pub fn is_replacement(condition: &pg_sys::OpExpr) -> bool {
+    condition.location == REPLACEMENT
+}
 
 pub unsafe fn is_kept(condition: *mut Node) -> bool {
     cast::<pg_sys::OpExpr>(condition).is_some_and(|condition| condition.location == KEPT)
@@ -109,6 +115,7 @@ impl Rewriter<'_> {
             } else if keeps {
                 mark(condition, KEPT);
             } else {
+                bounds.iter().for_each(|bound| mark(*bound, REPLACEMENT));
                 replaced.push(comparison);
             }
         }

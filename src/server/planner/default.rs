@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr::null_mut;
 
+use idgen_core::Layout;
 use pgrx::PgRelation;
 use pgrx::pg_sys::{self, AttrNumber, FuncExpr, Node, Oid};
 
@@ -14,14 +15,14 @@ use crate::server::{Local, citus};
 const WITHOUT_NODE: &[u8] = b"pg_idgen_snowflake_next_from_settings";
 
 pub struct SnowflakeDefault {
-    pub layout: Option<*mut Node>,
+    layout: Option<*mut Node>,
 }
 
 impl SnowflakeDefault {
     pub unsafe fn of(table: &PgRelation, column: AttrNumber) -> Option<Self> {
         let mut default = default_of(table, column)?;
-        while let Some(domain) = cast::<pg_sys::CoerceToDomain>(default) {
-            default = domain.arg.cast();
+        while let Some(inner) = nodes::under_cast(default) {
+            default = inner;
         }
         let call = cast::<FuncExpr>(default)?;
         let place = match nodes::symbol(call.funcid) {
@@ -35,6 +36,17 @@ impl SnowflakeDefault {
         });
         let by_place = members::<Node>(call.args).get(place).copied();
         Some(Self { layout: named.map(|named| named.arg.cast()).or(by_place) })
+    }
+
+    /// The layout, unless the default computes it.
+    pub unsafe fn constant_layout(&self) -> Option<Layout> {
+        let Some(mut layout) = self.layout else { return Some(Layout::TWITTER) };
+        // A dump from the plain-SQL edition has the layout as text under a cast.
+        if nodes::under_cast(layout).is_some_and(|text| cast::<pg_sys::Const>(text).is_some()) {
+            layout = pg_sys::eval_const_expressions(null_mut(), layout);
+        }
+        let value = cast::<pg_sys::Const>(layout).filter(|it| !it.constisnull)?;
+        Layout::from_bytes(&*value.constvalue.cast_mut_ptr::<[u8; 16]>()).ok()
     }
 }
 

@@ -2,7 +2,8 @@
 //!
 //! The functions that read a key's time have a support function. The planner calls it as it
 //! simplifies a query, which loads this library and marks the query. A little later, as it reads
-//! up on each table, the first hook here rewrites what the query says of that table's keys.
+//! up on each table, the first hook here rewrites what the query says of that table's keys. The
+//! hooks also refuse a query that would misread a key's time.
 //!
 //! | File | Job |
 //! |---|---|
@@ -12,7 +13,12 @@
 //! | `foreign` | Keeps our private functions from being sent to a foreign server |
 //! | `order` | Turns `ORDER BY` the time into `ORDER BY` the key |
 //! | `estimates` | Counts a condition once where its bounds stand beside it |
-//! | `layout_check` | Warns of a column that is decoded in another layout than its default's |
+//! | `layout_check` | Refuses a query that leaves out a column's layout |
+//! | `delete_guard` | Stops a `DELETE` by time at a key that holds no time |
+//! | `time_uses` | Finds the columns that a query reads as times, for those two |
+//! | `origin`, `scope` | Follow a value back to its column or bound |
+//! | `made_bounds` | Recognises a bound that the planner has turned into a constant |
+//! | `column` | Finds a column's layout, also through foreign keys |
 //! | `default` | Recognises a default that draws Snowflake IDs |
 //! | `copy` | Rewrites a generator's call in a default of `COPY`. The support function does this itself. |
 //! | `privileges` | Tells who may call a function |
@@ -22,28 +28,37 @@
 #![allow(unsafe_op_in_unsafe_fn, reason = "nearly every line reads a node, for the reason above")]
 
 mod bounds;
+mod column;
 mod conditions;
 mod copy;
 mod default;
+mod delete_guard;
 mod estimates;
 mod foreign;
 mod layout_check;
+mod made_bounds;
 mod nodes;
 mod order;
+mod origin;
 mod privileges;
+mod scope;
 mod table;
 mod time_call;
+mod time_uses;
 
 use std::cell::Cell;
 
 use pgrx::pg_sys::{self, Index, Oid, PlannerInfo, RangeTblEntry, RelOptInfo};
 
 pub use self::default::writes_default_without_node;
+pub use self::made_bounds::{snowflake_bound, uuid_bound};
 use super::{Call, Local, citus, report, settings};
 
 static NEXT_INFO_HOOK: Local<Cell<pg_sys::get_relation_info_hook_type>> =
     Local::new(Cell::new(None));
 static NEXT_PATHS_HOOK: Local<Cell<pg_sys::set_rel_pathlist_hook_type>> =
+    Local::new(Cell::new(None));
+static NEXT_UPPER_HOOK: Local<Cell<pg_sys::create_upper_paths_hook_type>> =
     Local::new(Cell::new(None));
 
 pub fn register() {
@@ -51,6 +66,7 @@ pub fn register() {
     unsafe {
         NEXT_INFO_HOOK.set((&raw mut pg_sys::get_relation_info_hook).replace(Some(table_is_read)));
         NEXT_PATHS_HOOK.set((&raw mut pg_sys::set_rel_pathlist_hook).replace(Some(paths_are_made)));
+        NEXT_UPPER_HOOK.set((&raw mut pg_sys::create_upper_paths_hook).replace(Some(stage_ends)));
     }
 }
 
@@ -71,8 +87,8 @@ impl Call {
     }
 }
 
-/// Rewrites a generator's call for `COPY`. For a function that reads a key's time, it marks the
-/// query for the hooks and checks the layout.
+/// Rewrites a generator's call for `COPY`. For a function that reads a key's time or gives a
+/// bound, it marks the query for the hooks.
 #[cold]
 unsafe fn answer(request: *mut pg_sys::Node) -> Option<*mut pg_sys::Node> {
     let request = nodes::cast::<pg_sys::SupportRequestSimplify>(request)?;
@@ -83,7 +99,6 @@ unsafe fn answer(request: *mut pg_sys::Node) -> Option<*mut pg_sys::Node> {
         Some(root) if !is_generator && is_being_simplified(root) => {
             // A plan depends on the function even where a rewrite takes every call out.
             pg_sys::record_plan_function_dependency(root, call.funcid);
-            layout_check::check(root, call);
         }
         _ => {}
     }
@@ -97,10 +112,11 @@ fn is_being_simplified(root: &PlannerInfo) -> bool {
 }
 
 /// Whether the query may have been marked. Few others depend on a function at this early stage, so
-/// this one comparison is all that the hooks cost them.
+/// two comparisons are all that the hooks cost them.
 #[inline(always)]
 unsafe fn is_marked(root: *mut PlannerInfo) -> bool {
     (*root).glob.as_ref().is_some_and(|planning| !planning.invalItems.is_null())
+        || made_bounds::any()
 }
 
 unsafe extern "C-unwind" fn table_is_read(
@@ -113,8 +129,28 @@ unsafe extern "C-unwind" fn table_is_read(
         next(root, table, has_children, rel);
     }
     if is_marked(root) {
-        report::guard(|| rewrite(root, table::Table::new(table, has_children, rel)));
+        report::guard(|| {
+            // This must come before the first rewrite, which takes calls out of the query.
+            if entries_read(root).all(|(other, entry)| other == rel || !is_table(entry)) {
+                layout_check::check(root);
+            }
+            rewrite(root, table::Table::new(table, has_children, rel));
+        });
     }
+}
+
+/// The tables, subqueries and functions in `FROM` that the planner has read up on so far.
+unsafe fn entries_read<'p>(
+    root: *mut PlannerInfo,
+) -> impl Iterator<Item = (*mut RelOptInfo, &'p RangeTblEntry)> {
+    (1..(*root).simple_rel_array_size as usize).filter_map(move |number| {
+        let rel = *(*root).simple_rel_array.add(number);
+        (!rel.is_null()).then(|| (rel, &**(*root).simple_rte_array.add(number)))
+    })
+}
+
+fn is_table(entry: &RangeTblEntry) -> bool {
+    entry.rtekind == pg_sys::RTEKind::RTE_RELATION
 }
 
 unsafe fn rewrite(root: *mut PlannerInfo, table: table::Table) {
@@ -141,9 +177,34 @@ unsafe extern "C-unwind" fn paths_are_made(
         report::guard(|| {
             estimates::correct_table(root, rel, &*entry);
             estimates::correct_joins(rel);
+            if index as i32 == (*(*root).parse).resultRelation && is_table(&*entry) {
+                delete_guard::add(root, rel, (*entry).relid);
+            }
         });
     }
     if let Some(next) = NEXT_PATHS_HOOK.get() {
         next(root, rel, index, entry);
+    }
+}
+
+unsafe extern "C-unwind" fn stage_ends(
+    root: *mut PlannerInfo,
+    stage: pg_sys::UpperRelationKind::Type,
+    input: *mut RelOptInfo,
+    output: *mut RelOptInfo,
+    extra: *mut std::ffi::c_void,
+) {
+    if stage == pg_sys::UpperRelationKind::UPPERREL_FINAL && is_marked(root) {
+        report::guard(|| {
+            // `table_is_read` has not checked a query without a table, nor one that only a
+            // subquery in its `FROM` has marked.
+            let mut entries = entries_read(root).peekable();
+            if entries.peek().is_none() || entries.any(|(_, entry)| !is_table(entry)) {
+                layout_check::check(root);
+            }
+        });
+    }
+    if let Some(next) = NEXT_UPPER_HOOK.get() {
+        next(root, stage, input, output, extra);
     }
 }

@@ -19,19 +19,31 @@ macro_rules! tagged {
 }
 
 tagged! {
+    Aggref: T_Aggref,
     BoolExpr: T_BoolExpr,
+    CaseExpr: T_CaseExpr,
+    CoalesceExpr: T_CoalesceExpr,
     CoerceToDomain: T_CoerceToDomain,
+    CoerceViaIO: T_CoerceViaIO,
     Const: T_Const,
     CopyStmt: T_CopyStmt,
     FromExpr: T_FromExpr,
     FuncExpr: T_FuncExpr,
     JoinExpr: T_JoinExpr,
+    MinMaxExpr: T_MinMaxExpr,
     NamedArgExpr: T_NamedArgExpr,
     NullTest: T_NullTest,
     OpExpr: T_OpExpr,
+    Param: T_Param,
+    PlaceHolderVar: T_PlaceHolderVar,
+    Query: T_Query,
+    RangeTblEntry: T_RangeTblEntry,
     RelabelType: T_RelabelType,
+    SubLink: T_SubLink,
+    SubPlan: T_SubPlan,
     SupportRequestSimplify: T_SupportRequestSimplify,
     Var: T_Var,
+    WindowFunc: T_WindowFunc,
 }
 
 /// The node as a `T`, if it is one.
@@ -70,6 +82,24 @@ pub unsafe fn column<'p>(expression: *mut Node) -> Option<&'p mut pg_sys::Var> {
     cast::<pg_sys::Var>(inner).filter(|column| column.varlevelsup == 0)
 }
 
+/// What a cast is applied to, if the expression is one.
+pub unsafe fn under_cast(expression: *mut Node) -> Option<*mut Node> {
+    use pg_sys::CoercionForm::{COERCE_EXPLICIT_CAST, COERCE_IMPLICIT_CAST};
+    if let Some(call) = cast::<pg_sys::FuncExpr>(expression) {
+        let is_cast = matches!(call.funcformat, COERCE_EXPLICIT_CAST | COERCE_IMPLICIT_CAST);
+        return members(call.args).first().copied().filter(|_| is_cast);
+    }
+    let inner = cast::<pg_sys::RelabelType>(expression).map(|it| it.arg);
+    let inner = inner.or_else(|| cast::<pg_sys::CoerceToDomain>(expression).map(|it| it.arg));
+    inner.or_else(|| cast::<pg_sys::CoerceViaIO>(expression).map(|it| it.arg)).map(|it| it.cast())
+}
+
+pub unsafe fn call(function: Oid, arguments: impl IntoIterator<Item = *mut Node>) -> *mut Node {
+    let (result, none) = (pg_sys::get_func_rettype(function), pg_sys::InvalidOid);
+    let form = pg_sys::CoercionForm::COERCE_EXPLICIT_CALL;
+    pg_sys::makeFuncExpr(function, result, list_of(arguments), none, none, form).cast()
+}
+
 /// `left` compared with `right` by the B-tree operator of their type that has this strategy.
 pub unsafe fn comparison(left: *mut Node, strategy: u32, right: *mut Node) -> *mut Node {
     let ty = pg_sys::exprType(left);
@@ -97,12 +127,16 @@ pub unsafe fn constant(ty: Oid, value: i64) -> *mut Node {
 /// A function that shares its schema with the support function of `ours`. It is found without
 /// `USAGE` on that schema, which the docs advise revoking.
 pub unsafe fn private_function(ours: Oid, name: &CStr, types: &[Oid]) -> Option<Oid> {
+    function_in(pg_sys::get_func_namespace(pg_sys::get_func_support(ours)), name, types)
+}
+
+pub unsafe fn function_in(schema: Oid, name: &CStr, types: &[Oid]) -> Option<Oid> {
     let function = pg_sys::GetSysCacheOid(
         pg_sys::SysCacheIdentifier::PROCNAMEARGSNSP as i32,
         pg_sys::Anum_pg_proc_oid as i16,
         name.as_ptr().into(),
         pg_sys::buildoidvector(types.as_ptr(), types.len() as i32).into(),
-        pg_sys::get_func_namespace(pg_sys::get_func_support(ours)).into(),
+        schema.into(),
         0.into(),
     );
     Some(function).filter(|function| *function != pg_sys::InvalidOid)

@@ -30,6 +30,15 @@ impl Layout {
         self.last_until(time).map_or(Some(0), |last| (last < self.max_id()).then(|| last + 1))
     }
 
+    /// The smallest ID that is taken to hold a time. A smaller one may be a sequence's number.
+    ///
+    /// That is 2^40, which few sequences reach. A layout whose IDs rise slowly gives up its first
+    /// week at most, but always the range of a 32-bit integer.
+    pub fn first_timed_id(&self) -> i64 {
+        const WEEK_MS: i64 = 7 * 86_400_000;
+        self.floor(self.epoch.plus(WEEK_MS)).clamp(1 << 31, 1 << 40)
+    }
+
     /// Whether an ID that both layouts hold has the same time in each.
     pub fn tells_same_time(&self, other: &Self) -> bool {
         (self.epoch, self.tick_ms, self.time_shift)

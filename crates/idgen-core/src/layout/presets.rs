@@ -21,4 +21,9 @@ impl Layout {
         ("js53", Self::arrange(1735689600000, 1, 41, &[(Worker, 4), (Sequence, 8)])),
         ("tsid", Self::TSID),
     ];
+
+    /// The name of this layout, if it is a preset.
+    pub fn preset_name(&self) -> Option<&'static str> {
+        Self::PRESETS.iter().find(|(_, preset)| preset == self).map(|(name, _)| *name)
+    }
 }
