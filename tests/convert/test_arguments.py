@@ -45,9 +45,9 @@ def test_a_wrong_argument_is_an_error_that_names_it(site):
         assert words in str(refused.value)
 
 
-def test_null_anywhere_but_in_the_node_does_nothing(site):
+def test_null_anywhere_but_in_the_node_or_the_layout_does_nothing(site):
     site.create(ORDERS)
-    for argument in ("tbl", "col", "layout", "dry_run"):
+    for argument in ("tbl", "col", "dry_run"):
         assert site.convert(**{argument: None}) == []
     assert site.owner.value("INSERT INTO orders DEFAULT VALUES RETURNING id") == 1
 

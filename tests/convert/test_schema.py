@@ -114,9 +114,9 @@ def test_a_table_that_converts_with_its_parent_cannot_be_skipped(site):
         site.convert_schema(skip="{a}")
 
 
-def test_null_anywhere_but_in_the_node_does_nothing(site):
+def test_null_anywhere_but_in_the_node_or_the_layout_does_nothing(site):
     site.create(SHOP)
-    for argument in ("schema", "layout", "dry_run", "skip"):
+    for argument in ("schema", "dry_run", "skip"):
         assert site.convert_schema(**{argument: None}) == []
     assert converted(site) == []
 

@@ -7,6 +7,25 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_one_line IS
     'spells out line breaks, so that a name cannot end the SQL comment that holds it';
 
+-- Outer views, inner views, tables, sequences: the order in which a statement locks them.
+CREATE FUNCTION idgen_private.convert_locks(job idgen_private.convert_job) RETURNS regclass[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT ARRAY(
+        SELECT rel
+        FROM (SELECT rel, CASE WHEN kind LIKE '%view' THEN 1 ELSE 3 END, -depth
+              FROM unnest(job.dependents) WHERE rel IS NOT NULL
+              UNION ALL
+              SELECT rel, 2, place FROM unnest(job.altered) WITH ORDINALITY AS each (rel, place)
+              UNION ALL
+              SELECT idgen_private.convert_family(unnest(ARRAY[confrelid, conrelid])), 3, 0
+              FROM pg_constraint WHERE oid = ANY (job.foreign_keys)
+              UNION ALL
+              SELECT seq, 4, 0 FROM unnest(job.sequences) WHERE tie <> 'used' AND NOT in_citus
+             ) AS wanted (rel, turn, place)
+        GROUP BY rel ORDER BY min(ARRAY[turn, place]), rel)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_locks IS 'the relations that a conversion needs to itself';
+
 -- The settings after search_path keep the SQL that the server prints exact and in one spelling,
 -- and each rebuilt object in the tablespace that it had.
 CREATE FUNCTION idgen_private.convert_run(
@@ -26,34 +45,25 @@ AS $$
 DECLARE
     job idgen_private.convert_job :=
         idgen_private.convert_find(tables, keys, dc, worker, layout, checks_once => is_schema);
+    wanted regclass[];
+    locked regclass[] := '{}';
     statements text[];
     statement text;
     blockers text[];
     warnings idgen_private.convert_finding[];
     warning idgen_private.convert_finding;
 BEGIN
-    IF NOT dry_run THEN
-        -- Outer views, inner views, tables: the order in which a query locks them, or the two would
-        -- deadlock. LOCK on a view would take every table under it; naming its owner again takes
-        -- only the view and changes nothing. What the caller may not lock is a blocker later.
-        FOR statement IN
-            (SELECT format('ALTER %s %s OWNER TO %s', d.kind, d.rel, v.relowner::regrole)
-             FROM unnest(job.dependents) d,
-                  LATERAL (SELECT * FROM pg_class WHERE oid = d.rel OFFSET 0) v
-             WHERE d.kind IN ('view', 'materialized view') AND v.relpersistence <> 't'
-               AND idgen_private.convert_may_alter(d.rel)
-             ORDER BY d.depth DESC, d.objid)
-            UNION ALL
-            SELECT format('LOCK TABLE ONLY %s IN ACCESS EXCLUSIVE MODE', rel)
-            FROM unnest(job.altered) rel
-            WHERE idgen_private.convert_may_alter(rel)
-              AND (SELECT relkind FROM pg_class WHERE oid = rel) <> 'f'
-        LOOP
-            EXECUTE statement;
-        END LOOP;
-        -- Others may have changed the schema during the wait. From here on they cannot.
+    -- Others may change the schema during the wait for the locks, so the job is then found again.
+    -- What the caller may not lock is a blocker later.
+    WHILE NOT dry_run LOOP
+        wanted := ARRAY(SELECT rel FROM unnest(idgen_private.convert_locks(job)) AS rel
+                        WHERE rel NOT IN (SELECT unnest(locked)));
+        EXIT WHEN wanted = '{}';
+        PERFORM idgen_private.take_locks(
+            wanted, array_fill('ACCESS EXCLUSIVE'::text, ARRAY[cardinality(wanted)]));
+        locked := locked || wanted;
         job := idgen_private.convert_find(tables, keys, dc, worker, layout, is_schema);
-    END IF;
+    END LOOP;
 
     statements := ARRAY(SELECT idgen_private.convert_plan(job));
     IF statements = '{}' THEN

@@ -5,7 +5,7 @@ CREATE FUNCTION @extschema@.snowflake_convert(
     col name,
     dc integer DEFAULT NULL,
     worker integer DEFAULT NULL,
-    layout @extschema@.snowflake_layout DEFAULT 'twitter',
+    layout @extschema@.snowflake_layout DEFAULT NULL,
     dry_run boolean DEFAULT false
 ) RETURNS SETOF text
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
@@ -16,7 +16,7 @@ AS $$
 DECLARE
     key pg_attribute;
 BEGIN
-    IF num_nulls(tbl, col, layout, dry_run) > 0 THEN
+    IF num_nulls(tbl, col, dry_run) > 0 THEN
         RETURN;
     END IF;
     IF NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl AND relkind IN ('r', 'p')) THEN

@@ -4,7 +4,7 @@ CREATE FUNCTION @extschema@.snowflake_convert_schema(
     schema regnamespace,
     dc integer DEFAULT NULL,
     worker integer DEFAULT NULL,
-    layout @extschema@.snowflake_layout DEFAULT 'twitter',
+    layout @extschema@.snowflake_layout DEFAULT NULL,
     dry_run boolean DEFAULT false,
     skip regclass[] DEFAULT '{}'
 ) RETURNS SETOF text
@@ -19,7 +19,7 @@ DECLARE
     keys name[];
     clash record;
 BEGIN
-    IF num_nulls(schema, layout, dry_run, skip) > 0 THEN
+    IF num_nulls(schema, dry_run, skip) > 0 THEN
         RETURN;
     END IF;
     IF NOT EXISTS (SELECT FROM pg_namespace WHERE oid = schema) THEN

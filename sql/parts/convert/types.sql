@@ -37,6 +37,7 @@ COMMENT ON TYPE idgen_private.convert_sequence IS 'a sequence that a key has dra
 
 CREATE TYPE idgen_private.convert_job AS (
     layout @extschema@.snowflake_layout,
+    names_layout boolean,    -- false if the caller has left the layout out
     from_settings boolean,   -- whether the new default leaves the node to the server
     generator regprocedure,  -- the form of snowflake_next that it calls
     new_default text,        -- spelled as pg_get_expr will print it

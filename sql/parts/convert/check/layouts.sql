@@ -1,13 +1,18 @@
 -- A key that is a Snowflake ID already, and is asked to take another layout.
 --
--- A call that names no layout cannot be told from one that names 'twitter', so both are judged
--- alike. IDs of any layout rise with time, and so new ones stay above all that the old layout has
--- given exactly if they start above them. The rows do not decide: deleted keys must not come back.
+-- IDs of any layout rise with time, and so new ones stay above all that the old layout has given
+-- exactly if they start above them. The rows do not decide: deleted keys must not come back.
+
+CREATE FUNCTION idgen_private.layout_presets() RETURNS text[]
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT '{twitter,discord,instagram,sonyflake,mastodon,pgedge,js53,tsid}'::text[]
+$$;
+COMMENT ON FUNCTION idgen_private.layout_presets IS 'the names of the presets';
 
 CREATE FUNCTION idgen_private.convert_layout_name(layout @extschema@.snowflake_layout) RETURNS text
 LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     SELECT coalesce(min(preset), layout::text)
-    FROM unnest('{twitter,discord,instagram,sonyflake,mastodon,pgedge,js53,tsid}'::text[]) preset
+    FROM unnest(idgen_private.layout_presets()) preset
     WHERE preset::@extschema@.snowflake_layout OPERATOR(@extschema@.=) layout
 $$;
 COMMENT ON FUNCTION idgen_private.convert_layout_name IS 'a layout as its preset, if it has one';
@@ -30,11 +35,22 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
         SELECT @extschema@.snowflake_floor(clock, job.layout)
                < least(@extschema@.snowflake_floor(clock, old_layout),
                        idgen_private.layout_largest_id(old_layout))) AS verdict(falls)
-    WHERE old_layout OPERATOR(@extschema@.<>) job.layout
+    WHERE job.names_layout AND old_layout OPERATOR(@extschema@.<>) job.layout
       -- Partitions and heirs are named only for a layout that no table above them has.
       AND (is_root OR old_layout::text NOT IN (
           SELECT r.old_layout::text FROM unnest(job.columns) r
           WHERE r.is_root AND r.old_layout IS NOT NULL))
+    UNION ALL
+    SELECT true, format('%s would not keep its layout', label),
+           'Its default computes the layout, or has another than its table''s. Pass layout.'
+    FROM unnest(job.columns) c
+    WHERE NOT job.names_layout AND is_key
+      AND coalesce(old_layout OPERATOR(@extschema@.<>) job.layout, CASE
+          WHEN old_default ~ 'snowflake_next[(]' THEN EXISTS (
+              SELECT FROM idgen_private.key_defaults(rel) d
+              WHERE d.col = c.attname AND (d.layout OPERATOR(@extschema@.=) job.layout) IS NOT TRUE)
+          END)
 $$;
 COMMENT ON FUNCTION idgen_private.convert_layout_changes IS
-    'refuses a change of layout that could misorder or repeat keys, and announces any other';
+    'refuses a change of layout that was not asked for, or that could misorder or repeat keys, and '
+    'announces any other';

@@ -12,7 +12,14 @@ DECLARE
     types text[] := '{}';
     lifted oid[];
 BEGIN
-    layout := idgen_private.spelled_out(layout);
+    job.columns := idgen_private.convert_columns(tables, keys);
+    job.names_layout := layout IS NOT NULL;
+    -- Without one, a key keeps the layout that it has, or that a table under it has.
+    IF layout IS NULL AND cardinality(tables) = 1 THEN
+        layout := (SELECT old_layout FROM unnest(job.columns) WHERE old_layout IS NOT NULL
+                   ORDER BY is_root DESC LIMIT 1);
+    END IF;
+    layout := idgen_private.spelled_out(coalesce(layout, 'twitter'));
     job.layout := layout;
     job.from_settings := dc IS NULL AND worker IS NULL;
     IF NOT job.from_settings THEN
@@ -40,7 +47,6 @@ BEGIN
     job.new_default := format('%s(%s)', job.generator::regproc, array_to_string(arguments, ', '));
     job.first_id := @extschema@.snowflake_floor(clock_timestamp(), layout);
 
-    job.columns := idgen_private.convert_columns(tables, keys);
     job.sets_default := EXISTS (SELECT FROM unnest(job.columns)
                                 WHERE is_key AND old_default IS DISTINCT FROM job.new_default);
     job.altered := ARRAY(

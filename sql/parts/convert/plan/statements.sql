@@ -27,6 +27,36 @@ COMMENT ON FUNCTION idgen_private.convert_not_null_ddl IS
     'the DDL that suspends or resumes the inheritance of NOT NULL where it would make widening '
     'fail';
 
+-- A sequence's keys are mostly too small to be taken for times. Larger ones need a record.
+CREATE FUNCTION idgen_private.convert_has_misread_keys(
+    job idgen_private.convert_job, c idgen_private.convert_column
+) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    highest bigint;
+BEGIN
+    -- What the caller cannot read is a blocker later.
+    IF c.is_narrow OR NOT idgen_private.partition_may_read(c.rel) THEN
+        RETURN false;
+    ELSIF c.old_layout IS NOT NULL THEN
+        RETURN @extschema@.snowflake_floor(now(), c.old_layout)
+               <> @extschema@.snowflake_floor(now(), job.layout);
+    END IF;
+    EXECUTE format('SELECT max(%I) FROM %s', c.attname, c.rel) INTO highest;
+    IF (highest >= idgen_private.first_timed_key(c.rel, c.attname, job.layout)) IS NOT TRUE THEN
+        RETURN false;
+    END IF;
+    -- Another generator's keys are taken to be of the layout if the caller has named it, or if the
+    -- newest of them is recent in it.
+    RETURN c.old_default ~ '^[(]*nextval[(]' IS TRUE
+        OR (SELECT attidentity <> '' FROM pg_attribute WHERE attrelid = c.rel AND attnum = c.attnum)
+        OR NOT job.names_layout
+           AND highest < @extschema@.snowflake_floor(now() - interval '6 months', job.layout);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_has_misread_keys IS
+    'whether the new layout would give a key''s present values a time that they do not hold';
+
 CREATE FUNCTION idgen_private.convert_plan(job idgen_private.convert_job) RETURNS SETOF text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -71,6 +101,11 @@ BEGIN
     SELECT idgen_private.convert_citus_unguarded(c, format(
         'ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s;', c.rel, c.attname, job.new_default))
     FROM unnest(job.columns) c WHERE c.is_root AND job.sets_default;
+
+    RETURN QUERY
+    SELECT format('SELECT idgen_private.record_keys_without_time(%L, %L);', c.rel, c.attname)
+    FROM unnest(job.columns) c
+    WHERE c.is_root AND job.sets_default AND idgen_private.convert_has_misread_keys(job, c);
 
     -- Read in the new layout, these partitions would seem older than they are. The mark keeps
     -- id_partition from retiring them, and a constraint is one that a dump and a new name keep.
