@@ -101,6 +101,16 @@ def visitor(server, dbname, name="visitor"):
     return server.connect(dbname, name)
 
 
+def subscribe(server, source, target, publication):
+    """Subscribes one database of a server to another's publication, under the same name."""
+    # Within one server, CREATE SUBSCRIPTION would wait for itself if it made the slot.
+    source.execute(f"SELECT pg_create_logical_replication_slot('{publication}', 'pgoutput')")
+    target.execute(f"""
+        CREATE SUBSCRIPTION {publication} CONNECTION '{server.conninfo(source.info.dbname)}'
+        PUBLICATION {publication} WITH (create_slot = false)
+    """)
+
+
 def schema_of(server, dbname):
     """The definition, comment and privileges of every object, members of extensions too."""
     dump = server.run("pg_dump", "--schema-only", "--binary-upgrade", dbname)

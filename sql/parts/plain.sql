@@ -25,6 +25,7 @@ $pg_idgen_objects$;
     state_grants pg_catalog.text := $pg_idgen_objects$
 
 \include plain/generator/grants/*.sql
+\include plain/update.sql
 $pg_idgen_objects$;
 
 \include plain/installer.sql

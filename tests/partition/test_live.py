@@ -12,9 +12,7 @@ from partition.helpers import Table, bounds, id_partition, warnings_of
 from harness.process import ROOT, wait_until
 from support import DAY, HOUR, fails, running, wait_for_event
 
-CALL = (
-    "SELECT count(*) FROM id_partition('events', '1 year', '2 years', '1 year', drop_old => true)"
-)
+CALL = "SELECT count(*) FROM id_partition('events', '1 year', '2 years', '0', drop_old => true)"
 
 
 @pytest.fixture

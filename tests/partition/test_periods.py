@@ -83,7 +83,7 @@ def test_an_hourly_job_runs_through_a_change_of_the_clocks(faked, change):
 def test_the_layout_comes_from_the_default(frozen, layout):
     table = Table(frozen, layout)
     table.add("old", "2030-01-01", "2030-02-01")
-    table.partition(keep="1 month")
+    table.partition(keep="0")
     assert table.bounds() == {"events_2030_03": table.span("2030-03-01", "2030-04-01")}
     frozen.execute("INSERT INTO events DEFAULT VALUES")
 

@@ -38,13 +38,19 @@ def test_a_partition_goes_when_all_of_it_is_older_than_keep(frozen, layout):
 
 @pytest.mark.parametrize("layout", ["twitter", "v7"])
 @pytest.mark.contract
-def test_both_bounds_must_be_starts_of_periods(frozen, layout):
-    table = Table(frozen, layout)
+def test_bounds_must_be_whole_minutes_as_a_local_midnight_is(frozen, layout):
+    table, warnings = Table(frozen, layout), warnings_of(frozen)
     table.add("open", "MINVALUE", "2029-01-01")
     table.add("half_year", "2029-01-01", "2029-07-01")
     table.add("ends_late", "2029-07-01", "2029-08-01 00:00:00.001")
-    table.add("starts_late", "2029-08-01 00:00:00.001", "2029-09-01")
-    assert retired(table, drop_old=True) == {"half_year"}
+    table.add("starts_late", "2029-08-01 00:00:00.001", "2029-08-31 18:15")
+    table.add("kathmandu", "2029-08-31 18:15", "2029-09-30 18:15")
+    table.add("ends_today", "2029-09-30 18:15", "2030-03-01 05:00")
+    table.partition()
+    table.partition(keep="14 days 08:00", drop_old=True)
+    kept = {"open", "ends_late", "starts_late", "ends_today", "events_2030_03"}
+    assert set(table.bounds()) == kept
+    assert len(warnings) == 2 and "ends_late is not retired: its bounds are not" in warnings[0]
 
 
 @pytest.mark.parametrize("lowest", ["MINVALUE", "-5", "0", "1"])
@@ -123,6 +129,36 @@ def test_a_partition_that_is_in_use_is_detached_but_never_dropped(frozen, user):
     assert retired(table, drop_old=True) == {"feb"}
     assert "report depends on it" in warnings[0]
     assert retired(table) == {"jan"}
+
+
+@pytest.mark.contract
+def test_a_view_on_a_sub_partition_keeps_only_that_partition(frozen):
+    table, warnings = Table(frozen), warnings_of(frozen)
+    table.add("feb", "2030-02-01", "2030-03-01")
+    low, high = table.span("2030-01-01", "2030-02-01")
+    frozen.execute(f"""
+        CREATE TABLE jan PARTITION OF events
+            FOR VALUES FROM ({low}) TO ({high}) PARTITION BY HASH (id);
+        CREATE TABLE jan_0 PARTITION OF jan FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+        CREATE VIEW report AS TABLE jan_0;
+    """)
+    assert retired(table, drop_old=True) == {"feb"}
+    assert "report depends on it" in warnings[0]
+
+
+def test_an_error_that_no_plan_foresees_keeps_only_that_partition(frozen):
+    table, warnings = with_two_months(frozen), warnings_of(frozen)
+    frozen.execute(f"""
+        CREATE TABLE unreadable (event bigint REFERENCES events);
+        INSERT INTO unreadable VALUES ({table.floor("2030-01-10")});
+        ALTER TABLE events OWNER TO keeper;
+        ALTER TABLE jan OWNER TO keeper;
+        ALTER TABLE feb OWNER TO keeper;
+        SET ROLE keeper;
+    """)
+    rows = table.partition(keep="0", drop_old=True)
+    assert {"jan", "events_2030_03"} <= set(table.bounds())
+    assert "public.jan is not retired" in warnings[0] and not any("jan" in row for row in rows)
 
 
 def test_another_roles_partition_stays(frozen):

@@ -43,6 +43,16 @@ $$;
 COMMENT ON FUNCTION idgen_private.partition_name IS
     'a free name for a partition of the period, quoted and with its schema';
 
+-- With no policy, row security lets nobody in who names the partition. Copies of the table's
+-- policies would stay as they are when those are tightened.
+CREATE FUNCTION idgen_private.partition_row_security_ddl(part text, is_forced boolean) RETURNS text
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY%s;', part,
+                  CASE WHEN is_forced THEN ', FORCE ROW LEVEL SECURITY' END)
+$$;
+COMMENT ON FUNCTION idgen_private.partition_row_security_ddl IS
+    'the statement that closes a partition to all whom its table''s row security binds';
+
 CREATE FUNCTION idgen_private.partition_create_one(
     key idgen_private.partition_key, part text, places numrange
 ) RETURNS text[]
@@ -54,6 +64,17 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                'INCLUDING GENERATED INCLUDING STORAGE INCLUDING COMPRESSION)%s%s;',
                part, key.tbl, ' USING ' || quote_ident(am.amname),
                ' TABLESPACE ' || quote_ident(space.spcname)),
+        -- A query through the table needs no privilege on the partition.
+        (SELECT format('REVOKE ALL ON %s FROM %s;', part,
+                       string_agg(DISTINCT coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'),
+                                  ', '))
+         FROM pg_default_acl, aclexplode(defaclacl)
+         WHERE pg_get_userbyid(defaclrole) = current_user AND defaclobjtype = 'r'
+           AND defaclnamespace IN (0, c.relnamespace) AND grantee NOT IN (defaclrole, c.relowner)
+         HAVING count(*) > 0),
+        (SELECT idgen_private.partition_row_security_ddl(part, bool_or(relforcerowsecurity))
+         FROM pg_partition_ancestors(key.tbl) JOIN pg_class above ON above.oid = relid
+         WHERE above.relrowsecurity),
         format('ALTER TABLE %s OWNER TO %s;', part, c.relowner::regrole),
         CASE c.relreplident WHEN 'f' THEN format('ALTER TABLE %s REPLICA IDENTITY FULL;', part) END,
         format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s);', key.tbl, part,
@@ -93,7 +114,7 @@ COMMENT ON FUNCTION idgen_private.partition_check_default IS
 
 CREATE FUNCTION idgen_private.partition_create(
     key idgen_private.partition_key, clock timestamptz, every interval, ahead interval
-) RETURNS SETOF text
+) RETURNS TABLE (part text, statement text)
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     covered nummultirange;
@@ -102,7 +123,6 @@ DECLARE
     wanted record;
     gap numrange;
     names text[];
-    part text;
 BEGIN
     SELECT coalesce(range_agg(places), '{}'), min(p.part::oid) FILTER (WHERE upper_inf(places)),
            range_merge(range_agg(places) FILTER (WHERE upper_inf(places)))
@@ -128,7 +148,7 @@ BEGIN
             PERFORM idgen_private.partition_check_default(key, wanted.start, gap);
             part := idgen_private.partition_name(key.tbl, wanted.start, every, names);
             names := names || part;
-            RETURN QUERY SELECT unnest(idgen_private.partition_create_one(key, part, gap));
+            RETURN QUERY SELECT part, unnest(idgen_private.partition_create_one(key, part, gap));
         END LOOP;
     END LOOP;
 

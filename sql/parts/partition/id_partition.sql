@@ -6,7 +6,8 @@ CREATE FUNCTION @extschema@.id_partition(
     ahead interval,
     keep interval DEFAULT NULL,
     dry_run boolean DEFAULT false,
-    drop_old boolean DEFAULT false
+    drop_old boolean DEFAULT false,
+    refreshes_subscriptions boolean DEFAULT false
 ) RETURNS SETOF text
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
 SET search_path = pg_catalog, pg_temp
@@ -21,12 +22,9 @@ DECLARE
                          WHEN every IS NULL THEN 'every'
                          WHEN ahead IS NULL THEN 'ahead'
                          WHEN dry_run IS NULL THEN 'dry_run'
-                         WHEN drop_old IS NULL THEN 'drop_old' END;
-    key idgen_private.partition_key;
-    clock timestamptz;
-    creating text[];
-    retiring text[];
-    statement text;
+                         WHEN drop_old IS NULL THEN 'drop_old'
+                         WHEN refreshes_subscriptions IS NULL THEN 'refreshes_subscriptions' END;
+    plan idgen_private.partition_plan;
 BEGIN
     -- A scheduled job that did nothing in silence would be noticed only when inserts fail.
     IF missing IS NOT NULL THEN
@@ -37,31 +35,35 @@ BEGIN
     PERFORM idgen_private.partition_check_intervals(every, ahead, keep);
     PERFORM idgen_private.partition_check_table(tbl);
 
-    -- ATTACH needs this lock anyway. It stops no read or write, but it does stop a second call,
-    -- which then finds the work done.
-    IF NOT dry_run THEN
-        EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', tbl);
-    END IF;
-    PERFORM idgen_private.partition_check_snapshot(tbl);
-
-    -- All rows that have to be read are read here, before any stronger lock is taken.
-    key := idgen_private.partition_key_of(tbl);
-    clock := clock_timestamp();
-    creating := ARRAY(SELECT idgen_private.partition_create(key, clock, every, ahead));
-    retiring := ARRAY(SELECT idgen_private.partition_retire(key, clock, every, keep, drop_old));
-
-    -- A query locks the table and then its default partition. DETACH needs the first to itself and
-    -- ATTACH the second, so in the other order they would deadlock with that query.
-    FOREACH statement IN ARRAY retiring || creating LOOP
-        IF NOT dry_run THEN
-            EXECUTE statement;
-        END IF;
-        RETURN NEXT statement;
+    LOOP
+        plan := idgen_private.partition_plan_of(tbl, every, ahead, keep, dry_run, drop_old,
+                                                refreshes_subscriptions);
+        EXIT WHEN dry_run;
+        BEGIN
+            PERFORM idgen_private.partition_run(plan);
+            EXIT;
+        EXCEPTION
+            WHEN SQLSTATE 'IDNEW' THEN
+                NULL;  -- Someone has changed the table meanwhile, so it needs a new plan.
+            WHEN lock_not_available THEN
+                IF current_setting('lock_timeout') <> '0' THEN
+                    RAISE;
+                END IF;
+                -- Retiring waits for every reader, and new partitions must not wait with it.
+                PERFORM idgen_private.partition_warn(format('the past of %s', tbl), SQLERRM, NULL);
+                keep := NULL;
+        END;
     END LOOP;
+
+    RETURN QUERY
+    SELECT unnest(statements) FROM unnest(plan.retiring)
+    WHERE dry_run OR NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = part)
+    UNION ALL
+    SELECT unnest(plan.creating);
 END
 $$;
 COMMENT ON FUNCTION @extschema@.id_partition(
-    regclass, interval, interval, interval, boolean, boolean
+    regclass, interval, interval, interval, boolean, boolean, boolean
 ) IS
     'makes the coming partitions of a table that is partitioned by a Snowflake or v7 key, and '
     'retires old ones; returns the DDL that it ran, or with dry_run would run';

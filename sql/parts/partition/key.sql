@@ -7,7 +7,7 @@ CREATE TYPE idgen_private.partition_key AS (
     is_uuid boolean,
     layout @extschema@.snowflake_layout  -- NULL for a uuid
 );
-COMMENT ON TYPE idgen_private.partition_key IS 'the column that a table is partitioned by';
+COMMENT ON TYPE idgen_private.partition_key IS 'a column whose keys hold a time';
 
 CREATE FUNCTION idgen_private.partition_check_table(tbl regclass) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -34,17 +34,37 @@ $$;
 COMMENT ON FUNCTION idgen_private.partition_check_table IS
     'raises unless the relation is a partitioned table that the caller owns';
 
+CREATE FUNCTION idgen_private.timed_columns(tbl regclass) RETURNS SETOF idgen_private.partition_key
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
+AS $$
+    SELECT $1, col, base = 'uuid'::regtype, layout
+    FROM idgen_private.key_defaults(tbl) d JOIN pg_attribute a ON (attrelid, attname) = ($1, col),
+         idgen_private.convert_base_type(atttypid) AS base
+    WHERE is_whole AND base = CASE WHEN generator = 'uuid_v7' THEN 'uuid'::regtype
+                                   WHEN layout IS NOT NULL THEN 'bigint' END
+    UNION ALL
+    -- uuidv7 is PostgreSQL 18's own generator, whose values sort among ours.
+    SELECT tbl, attname, true, NULL
+    FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
+    LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
+    WHERE attrelid = tbl AND idgen_private.convert_base_type(atttypid) = 'uuid'::regtype
+      -- Without its table, pg_get_expr cannot print what a generated column is made of.
+      AND CASE attgenerated WHEN '' THEN pg_get_expr(coalesce(adbin, typdefaultbin), 0) END
+          = 'uuidv7()'
+$$;
+COMMENT ON FUNCTION idgen_private.timed_columns IS
+    'the columns of a table whose default tells how their keys hold a time';
+
 CREATE FUNCTION idgen_private.partition_key_of(tbl regclass) RETURNS idgen_private.partition_key
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    col name;
-    col_number smallint;
+    key_column name;
     col_type regtype;  -- for a domain, the type under it
     col_default text;
-    drawn record;
+    key idgen_private.partition_key;
 BEGIN
-    SELECT a.attname, a.attnum, class.opcintype, pg_get_expr(coalesce(d.adbin, t.typdefaultbin), 0)
-    INTO col, col_number, col_type, col_default
+    SELECT a.attname, class.opcintype, pg_get_expr(coalesce(d.adbin, t.typdefaultbin), 0)
+    INTO key_column, col_type, col_default
     FROM pg_partitioned_table p
     JOIN pg_attribute a ON (a.attrelid, a.attnum) = (p.partrelid, p.partattrs[0])
     JOIN pg_opclass class ON class.oid = p.partclass[0]
@@ -59,24 +79,20 @@ BEGIN
 
     IF col_type NOT IN ('bigint'::regtype, 'uuid'::regtype) THEN
         RAISE datatype_mismatch USING
-            MESSAGE = format('the partition key %s.%I has type %s', tbl, col, col_type),
+            MESSAGE = format('the partition key %s.%I has type %s', tbl, key_column, col_type),
             HINT = 'id_partition needs a bigint that holds Snowflake IDs, or a uuid of version 7.';
     END IF;
 
-    SELECT * INTO drawn FROM idgen_private.key_defaults(tbl) d
-    WHERE d.attnum = col_number AND d.is_whole;
-    -- uuidv7 is PostgreSQL 18's own generator, whose values sort among ours.
-    IF drawn.generator = 'uuid_v7' OR col_default = 'uuidv7()' THEN
-        RETURN (tbl, col, true, drawn.layout);
-    ELSIF drawn.layout IS NULL THEN
+    SELECT t.* INTO key FROM idgen_private.timed_columns(tbl) t WHERE t.col = key_column;
+    IF NOT FOUND THEN
         RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('the partition key %s.%I has %s', tbl, col,
+            MESSAGE = format('the partition key %s.%I has %s', tbl, key_column,
                              coalesce('the default ' || col_default, 'no default')),
             HINT = 'The default tells how keys hold their time. Set it to uuid_v7(), or to '
                    'snowflake_next(...) with a constant layout, even if the application supplies '
                    'every key.';
     END IF;
-    RETURN (tbl, col, false, drawn.layout);
+    RETURN key;
 END
 $$;
 COMMENT ON FUNCTION idgen_private.partition_key_of IS
@@ -128,6 +144,39 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.partition_condition IS
     'SQL that is true where a column holds a key of these places';
+
+CREATE FUNCTION idgen_private.v7_condition(key idgen_private.partition_key) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('%s(%I::pg_catalog.uuid) IS NOT NULL', '@extschema@.uuid_v7_time', key.col)
+    WHERE key.is_uuid
+$$;
+COMMENT ON FUNCTION idgen_private.v7_condition IS
+    'SQL that is true where a uuid key is of version 7; NULL for a Snowflake key';
+
+CREATE FUNCTION idgen_private.timed_condition(key idgen_private.partition_key, places numrange)
+RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT concat_ws(' AND ', idgen_private.partition_condition(key, key.col, places),
+                     idgen_private.v7_condition(key))
+$$;
+COMMENT ON FUNCTION idgen_private.timed_condition IS
+    'SQL that is true for the keys of these places, apart from UUIDs of other versions';
+
+CREATE FUNCTION idgen_private.edge_place(
+    key idgen_private.partition_key, places numrange, direction text
+) RETURNS numeric
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    value text;
+BEGIN
+    EXECUTE format('SELECT %I FROM %s WHERE %s ORDER BY 1 %s LIMIT 1',
+                   key.col, key.tbl, idgen_private.timed_condition(key, places), direction)
+    INTO value;
+    RETURN idgen_private.partition_place(key, value);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.edge_place IS
+    'the place of a table''s first key among these places, in the order ASC or DESC; NULL if none';
 
 CREATE FUNCTION idgen_private.partition_floor(key idgen_private.partition_key, at timestamptz)
 RETURNS numeric

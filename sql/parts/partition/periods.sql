@@ -48,6 +48,11 @@ BEGIN
         RAISE invalid_parameter_value USING
             MESSAGE = format('keep is negative: %s', keep),
             HINT = 'Give how long rows must stay, 0 or more, or NULL to keep them all.';
+    ELSIF keep > interval '0' AND keep < least(every, '1 day') THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('keep is %s, which is less than both a period and a day', keep),
+            HINT = 'Spell out the unit, as in ''90 days'' or ''3 months''. PostgreSQL reads ''90'' '
+                   'as seconds and ''3m'' as minutes.';
     END IF;
 END
 $$;

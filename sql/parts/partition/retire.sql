@@ -1,5 +1,20 @@
 -- The statements that retire partitions.
 
+CREATE TYPE idgen_private.partition_retirement AS (part regclass, statements text[]);
+COMMENT ON TYPE idgen_private.partition_retirement IS 'a partition, and how it is retired';
+
+-- An error would also undo the new partitions, and in the end inserts would fail.
+CREATE FUNCTION idgen_private.partition_warn(subject text, problem text, remedy text) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RAISE WARNING USING
+        ERRCODE = 'object_not_in_prerequisite_state',
+        MESSAGE = format('%s is not retired: %s', subject, problem),
+        HINT = coalesce(remedy, 'Each call of id_partition tries again.');
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_warn IS 'tells why something old has to stay';
+
 CREATE FUNCTION idgen_private.partition_is_period_start(
     key idgen_private.partition_key, bound numeric, every interval
 ) RETURNS boolean
@@ -8,11 +23,6 @@ DECLARE
     start timestamptz;
 BEGIN
     bound := idgen_private.partition_tidy_bound(key, bound);
-    -- The lowest key is the floor of every period before the epoch, and the keys from before a
-    -- conversion lie just above it.
-    IF bound IS NULL OR bound <= idgen_private.partition_floor(key, '-infinity') THEN
-        RETURN false;
-    END IF;
     -- A long tick can begin before the period whose start it holds.
     start := idgen_private.partition_period_start(idgen_private.partition_time(key, bound), every);
     RETURN bound IN (idgen_private.partition_floor(key, start),
@@ -58,16 +68,17 @@ COMMENT ON FUNCTION idgen_private.partition_referrer IS
 CREATE FUNCTION idgen_private.partition_dependent(part regclass) RETURNS text
 LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     SELECT min(pg_describe_object(d.classid, d.objid, d.objsubid))
-    FROM pg_class c
+    FROM (SELECT ARRAY(SELECT idgen_private.convert_family(part)::oid)) AS tree (family)
+    CROSS JOIN pg_class c
     CROSS JOIN LATERAL (VALUES ('pg_class'::regclass, c.oid), ('pg_type', c.reltype))
         AS used (class, id)
     JOIN pg_depend d ON (d.refclassid, d.refobjid) = (used.class, used.id) AND d.deptype = 'n'
-    WHERE c.oid = part
-      -- What belongs to the partition is dropped with it.
-      AND (d.classid, d.objid) <> ('pg_class'::regclass, part)
+    WHERE c.oid = ANY (family)
+      -- What belongs to the partition, or to one of its own partitions, is dropped with it.
+      AND NOT (d.classid = 'pg_class'::regclass AND d.objid = ANY (family))
       AND NOT EXISTS (SELECT FROM pg_depend own
                       WHERE (own.classid, own.objid) = (d.classid, d.objid)
-                        AND (own.refclassid, own.refobjid) = ('pg_class'::regclass, part)
+                        AND own.refclassid = 'pg_class'::regclass AND own.refobjid = ANY (family)
                         AND own.deptype IN ('a', 'i'))
       -- DETACH removes the partition's share of a foreign key to the whole table.
       AND NOT EXISTS (SELECT FROM pg_constraint share
@@ -78,12 +89,12 @@ COMMENT ON FUNCTION idgen_private.partition_dependent IS
     'an object that would stop DROP TABLE of a detached partition, or NULL';
 
 CREATE FUNCTION idgen_private.partition_obstacle(
-    key idgen_private.partition_key, part regclass, places numrange, drop_old boolean,
-    OUT problem text, OUT remedy text
+    key idgen_private.partition_key, part regclass, places numrange, every interval,
+    dry_run boolean, drop_old boolean, OUT problem text, OUT remedy text
 )
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    not_v7 text := format('get_byte(uuid_send(%I), 6) >> 4 <> 7', key.col);
+    not_v7 text := format('NOT (%s)', idgen_private.v7_condition(key));
     -- The time in a name like those that partition_name gives, as YYYYMMDDHH24MISSMS.
     named_start text := (
         SELECT digits || substr('00000101000000000', length(digits) + 1)
@@ -98,6 +109,19 @@ BEGIN
     -- snowflake_convert marks such partitions. After a change by hand, only a name can tell.
     IF EXISTS (SELECT FROM pg_constraint WHERE conrelid = part AND conname = 'earlier_layout') THEN
         problem := 'its bounds are of an earlier layout, and do not tell its age';
+        remedy := 'Detach it by hand when its rows are old enough.';
+        RETURN;
+    END IF;
+    IF lower(places) < idgen_private.first_timed_key(key.tbl, key.col, key.layout) THEN
+        problem := 'it can hold keys from before a conversion, whose age is unknown';
+        remedy := 'Detach it by hand when its rows are old enough.';
+        RETURN;
+    END IF;
+    -- Midnight in any time zone is the start of a minute in UTC.
+    IF EXISTS (SELECT FROM unnest(ARRAY[lower(places), upper(places)]) AS bound
+               WHERE NOT idgen_private.partition_is_period_start(key, bound, every)
+                 AND NOT idgen_private.partition_is_period_start(key, bound, '1 minute')) THEN
+        problem := 'its bounds are not whole minutes or periods, and may be of another layout';
         remedy := 'Detach it by hand when its rows are old enough.';
         RETURN;
     END IF;
@@ -135,7 +159,9 @@ BEGIN
     END IF;
 
     -- A random key can fall into any period, however young its row is.
-    IF key.is_uuid AND NOT idgen_private.partition_may_read(part) THEN
+    -- partition_retire_one sees the rows that the table's own row security hides here.
+    IF key.is_uuid AND NOT idgen_private.partition_may_read(part)
+       AND (dry_run OR NOT row_security_active(key.tbl)) THEN
         problem := 'its keys cannot all be read, to see that they are of version 7';
         remedy := 'Call id_partition as a role that can read every row of it.';
     ELSIF key.is_uuid AND idgen_private.partition_has_row(part, not_v7) THEN
@@ -150,48 +176,91 @@ COMMENT ON FUNCTION idgen_private.partition_obstacle IS
 
 CREATE FUNCTION idgen_private.partition_retire(
     key idgen_private.partition_key, clock timestamptz, every interval, keep interval,
-    drop_old boolean
-) RETURNS SETOF text
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    dry_run boolean, drop_old boolean
+) RETURNS SETOF idgen_private.partition_retirement
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     first_kept numeric;
     part regclass;
     places numrange;
     obstacle record;
 BEGIN
-    -- No key is that old, and a timestamp could not hold the cutoff.
-    IF keep IS NULL OR keep > interval '5000 years' THEN
-        RETURN;
-    END IF;
-    first_kept := idgen_private.partition_floor(
-        key, idgen_private.partition_period_start(least(clock, clock - keep), every));
-
+    -- The lowest key is the floor of every time before the epoch. A partition that starts there is
+    -- for the keys from before a conversion.
     FOR part, places IN
         SELECT * FROM idgen_private.partition_list(key) p
-        WHERE upper(p.places) <= first_kept ORDER BY p.places
+        WHERE upper(p.places)
+              <= (SELECT idgen_private.partition_floor(key, idgen_private.keep_cutoff(clock, keep)))
+          AND lower(p.places) > (SELECT idgen_private.partition_floor(key, '-infinity'))
+        ORDER BY p.places
     LOOP
-        CONTINUE WHEN NOT (idgen_private.partition_is_period_start(key, lower(places), every)
-                           AND idgen_private.partition_is_period_start(key, upper(places), every));
+        IF first_kept IS NULL THEN
+            first_kept := idgen_private.partition_floor(
+                key, idgen_private.partition_cutoff(key, clock, every, keep));
+        END IF;
+        IF upper(places) > first_kept THEN
+            PERFORM idgen_private.partition_warn(
+                format('partition %s', part),
+                format('it is old only by time that no partition covers, up to %s', clock),
+                'Check the clock and the key''s layout. If both are right, this partition and the '
+                'later ones go once covered time adds up to keep. id_expire deletes their rows now.');
+            RETURN;
+        END IF;
 
-        -- An error here would also undo the new partitions, and in the end inserts would fail.
-        obstacle := idgen_private.partition_obstacle(key, part, places, drop_old);
+        obstacle := idgen_private.partition_obstacle(key, part, places, every, dry_run, drop_old);
         IF obstacle.problem IS NOT NULL THEN
-            RAISE WARNING USING
-                ERRCODE = 'object_not_in_prerequisite_state',
-                MESSAGE = format('partition %s is not retired: %s', part, obstacle.problem),
-                HINT = obstacle.remedy;
+            PERFORM idgen_private.partition_warn(format('partition %s', part), obstacle.problem,
+                                                 obstacle.remedy);
             CONTINUE;
         END IF;
 
         -- DROP alone would be refused if a foreign key refers to the table.
-        RETURN NEXT format('ALTER TABLE %s DETACH PARTITION %s;', key.tbl, part);
-        IF drop_old THEN
-            RETURN QUERY
-            SELECT format('DROP %sTABLE %s;', CASE relkind WHEN 'f' THEN 'FOREIGN ' END, part)
-            FROM pg_class WHERE oid = part;
-        END IF;
+        RETURN QUERY
+        SELECT part, array_remove(ARRAY[
+            format('ALTER TABLE %s DETACH PARTITION %s;', key.tbl, part),
+            CASE WHEN drop_old
+                 THEN format('DROP %sTABLE %s;', CASE relkind WHEN 'f' THEN 'FOREIGN ' END, part)
+                 -- The table would seem empty to its owner, who is about to archive it.
+                 WHEN relforcerowsecurity
+                      AND NOT EXISTS (SELECT FROM pg_policy WHERE polrelid = part)
+                 THEN format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY;', part) END], NULL)
+        FROM pg_class WHERE oid = part;
     END LOOP;
 END
 $$;
 COMMENT ON FUNCTION idgen_private.partition_retire IS
     'the statements that detach, and perhaps drop, the partitions that are wholly older than keep';
+
+-- Runs under the locks. Rows may have arrived since the plan was made.
+CREATE FUNCTION idgen_private.partition_retire_one(
+    key idgen_private.partition_key, retirement idgen_private.partition_retirement
+) RETURNS void
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    subject text := format('partition %s', retirement.part);
+    statement text;
+BEGIN
+    IF key.is_uuid THEN
+        -- Unlike a query, a new check sees every row, whatever the snapshot and the row security.
+        BEGIN
+            EXECUTE format('ALTER TABLE %s ADD CHECK (%s)', retirement.part,
+                           idgen_private.v7_condition(key));
+            RAISE SQLSTATE 'IDUND';
+        EXCEPTION WHEN SQLSTATE 'IDUND' THEN
+            NULL;
+        END;
+    END IF;
+    FOREACH statement IN ARRAY retirement.statements LOOP
+        EXECUTE statement;
+    END LOOP;
+EXCEPTION
+    WHEN lock_not_available THEN RAISE;
+    WHEN check_violation THEN
+        PERFORM idgen_private.partition_warn(
+            subject, 'it holds keys that are not of version 7, whose age is unknown',
+            'Delete those rows or give them new keys, or detach it by hand.');
+    WHEN OTHERS THEN PERFORM idgen_private.partition_warn(subject, SQLERRM, NULL);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_retire_one IS
+    'retires one partition, or warns and leaves it as it is';
