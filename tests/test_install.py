@@ -96,6 +96,7 @@ def test_generators_are_volatile_and_all_that_computes_is_immutable(db):
             "snowflake_convert",
             "snowflake_convert_schema",
             "id_partition",
+            "id_expire",
             "id_mask_new_key",
         }:
             assert marks == ["v", "u", False], name

@@ -19,14 +19,17 @@ NOT_PARALLEL = {"snowflake_node", "uuid_v1", "uuid_v6", "uuid_v7", "ulid_next", 
 
 
 def test_functions_have_the_same_arguments_results_and_properties(db, plain):
-    ours = {row for row in plain.rows(FUNCTIONS) if row[0] not in ADDED}
+    ours = {
+        # A NULL of a domain is printed with the type under it.
+        (name, arguments.replace("NULL::text", "NULL::snowflake_layout"), *rest)
+        for name, arguments, *rest in plain.rows(FUNCTIONS)
+        if name not in ADDED
+    }
     theirs = set()
-    twitter = db.value("SELECT 'twitter'::snowflake_layout")
     for name, arguments, result, volatility, is_strict, parallel in db.rows(FUNCTIONS):
         if name in NOT_PARALLEL and "timestamp" not in arguments:
             parallel = "u"
-        # This is how a constant of a domain is printed, and only C can give a cstring.
-        arguments = arguments.replace(f"'{twitter}'::snowflake_layout", "'twitter'::text")
+        # Only C can give a cstring.
         result = result.replace("cstring", "text")
         theirs.add((name, arguments, result, volatility, is_strict, parallel))
     assert {row[0] for row in theirs} >= ABSENT
