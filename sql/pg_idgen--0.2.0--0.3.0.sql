@@ -529,6 +529,18 @@ CREATE OR REPLACE FUNCTION idgen_private.node_from_settings(layout @extschema@.s
 COMMENT ON FUNCTION idgen_private.node_from_settings(@extschema@.snowflake_layout) IS
     'the node that snowflake_next(layout) would use, or its error, without drawing an ID';
 
+CREATE OR REPLACE FUNCTION idgen_private.require_time(tbl oid, key bigint, first_timed bigint)
+    RETURNS boolean
+    AS 'MODULE_PATHNAME', 'pg_idgen_require_snowflake_time' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_private.require_time(oid, bigint, bigint) IS
+    'true, or an error if a Snowflake key that is being deleted by its time holds none';
+
+CREATE OR REPLACE FUNCTION idgen_private.require_time(tbl oid, key uuid)
+    RETURNS boolean
+    AS 'MODULE_PATHNAME', 'pg_idgen_require_uuid_time' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_private.require_time(oid, uuid) IS
+    'true, or an error if a UUID that is being deleted by its time is not of version 7';
+
 CREATE OR REPLACE FUNCTION idgen_private.restore_mark()
     RETURNS void
     AS 'MODULE_PATHNAME', 'pg_idgen_restore_mark' LANGUAGE c VOLATILE PARALLEL UNSAFE;
@@ -581,6 +593,15 @@ COMMENT ON FUNCTION idgen_private.uuid_v7_to(timestamptz, boolean) IS
 DROP FUNCTION idgen_private.restore_mark();
 
 
+-- id_partition gains a last argument, which no DDL can add. Dropping the function would lose its
+-- grants and fail on all that calls it. So it gets the argument here, and is then replaced.
+UPDATE pg_proc
+SET pronargs = 7, proargtypes = format('%s %s', proargtypes, 'boolean'::regtype::oid)::oidvector,
+    proargnames = proargnames || '{refreshes_subscriptions}', pronargdefaults = 0,
+    proargdefaults = NULL
+WHERE oid = '@extschema@.id_partition(regclass, interval, interval, interval, boolean, boolean)'
+            ::regprocedure;
+
 -- The functions that are written in SQL. They hold no data, so the install and every update run
 -- the same text.
 
@@ -601,6 +622,16 @@ ALTER FUNCTION @extschema@.snowflake_decode(bigint) SUPPORT idgen_private.planne
 ALTER FUNCTION @extschema@.snowflake_decode(bigint, @extschema@.snowflake_layout)
     SUPPORT idgen_private.planner_support;
 ALTER FUNCTION @extschema@.uuid_v7_time(uuid) SUPPORT idgen_private.planner_support;
+
+-- So does each that turns a time into a bound.
+ALTER FUNCTION @extschema@.snowflake_floor(timestamptz) SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.snowflake_floor(timestamptz, @extschema@.snowflake_layout)
+    SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.snowflake_ceil(timestamptz) SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.snowflake_ceil(timestamptz, @extschema@.snowflake_layout)
+    SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.uuid_v7_floor(timestamptz) SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.uuid_v7_ceil(timestamptz) SUPPORT idgen_private.planner_support;
 
 -- COPY calls the generators through this, and so keeps its batches. See src/server/planner/copy.rs.
 CREATE OR REPLACE FUNCTION idgen_private.draw_for_copy(internal, VARIADIC "any") RETURNS "any"
@@ -913,6 +944,240 @@ $$;
 COMMENT ON FUNCTION @extschema@.snowflake_layout_of(regclass, name) IS
     'the layout in which a column''s default draws Snowflake IDs, or NULL';
 
+-- Takes strong locks on tables that are in use, without failing or stalling their clients.
+--
+-- A request that waits makes every later client queue behind it. And if one of those holds a lock
+-- that is requested next, the server ends that client's transaction after deadlock_timeout. So all
+-- locks are taken in one short try, which gives them all back if one cannot be had.
+
+CREATE OR REPLACE FUNCTION idgen_private.lock_statement(rel regclass, mode text) RETURNS text
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE
+        WHEN relkind IN ('r', 'p') AND has_table_privilege(oid, 'UPDATE, DELETE, TRUNCATE')
+        THEN format('LOCK TABLE ONLY %s IN %s MODE', rel, mode)
+        -- LOCK refuses a sequence, and on a view it would take every table under it. Naming the
+        -- owner again takes the one relation, and changes nothing.
+        WHEN relkind IN ('v', 'm', 'S') AND relpersistence <> 't' AND pg_has_role(relowner, 'USAGE')
+        THEN format('ALTER %s %s OWNER TO %s',
+                    CASE relkind WHEN 'v' THEN 'VIEW' WHEN 'm' THEN 'MATERIALIZED VIEW'
+                                 ELSE 'SEQUENCE' END, rel, relowner::regrole) END
+    FROM pg_class WHERE oid = rel AND has_schema_privilege(relnamespace, 'USAGE')
+$$;
+COMMENT ON FUNCTION idgen_private.lock_statement IS
+    'the statement that locks one relation, or NULL if the caller may not lock it';
+
+-- No one order suits all clients, so the tries vary it. Views always come first, and a table before
+-- its partitions, as in any query. Every second try stops the writers of all tables before it stops
+-- any reader, which lets a writer finish the check of its foreign key.
+CREATE OR REPLACE FUNCTION idgen_private.lock_steps(relations regclass[], modes text[], try integer)
+RETURNS TABLE (rel regclass, mode text, statement text)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT rel, step.mode, statement
+    FROM unnest(relations, modes) WITH ORDINALITY AS wanted (rel, mode, place),
+         LATERAL (SELECT relkind FROM pg_class WHERE oid = rel OFFSET 0) AS class,
+         LATERAL (SELECT 1, 'SHARE ROW EXCLUSIVE'
+                  WHERE try % 2 = 0 AND wanted.mode = 'ACCESS EXCLUSIVE' AND relkind IN ('r', 'p')
+                  UNION ALL
+                  SELECT CASE WHEN relkind IN ('v', 'm') THEN 0 ELSE 2 END, wanted.mode
+                 ) AS step (pass, mode),
+         idgen_private.lock_statement(rel, step.mode) AS statement
+    WHERE statement IS NOT NULL
+    ORDER BY pass,
+             CASE WHEN try > 2 AND pass > 0
+                  THEN hashoidextended(coalesce(pg_partition_root(rel), rel), try) END,
+             place
+$$;
+COMMENT ON FUNCTION idgen_private.lock_steps IS 'the lock statements of one try, in their order';
+
+CREATE OR REPLACE FUNCTION idgen_private.lock_holders(rel regclass, wanted_mode text) RETURNS SETOF pg_locks
+LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT * FROM pg_locks
+    WHERE relation = rel AND granted AND pid IS DISTINCT FROM pg_backend_pid()
+      AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+      AND mode <> ALL (CASE wanted_mode
+          WHEN 'ACCESS EXCLUSIVE' THEN '{SIReadLock}'
+          WHEN 'SHARE ROW EXCLUSIVE' THEN '{SIReadLock,AccessShareLock,RowShareLock}'
+          ELSE '{SIReadLock,AccessShareLock,RowShareLock,RowExclusiveLock}' END::text[])
+$$;
+COMMENT ON FUNCTION idgen_private.lock_holders IS 'the locks of others that conflict with a mode';
+
+-- Between two tries, nothing is held and nothing is requested that a client would queue behind.
+CREATE OR REPLACE FUNCTION idgen_private.lock_await_holders(rel regclass, wanted_mode text, until timestamptz)
+RETURNS void
+LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    holders pg_locks[] := ARRAY(SELECT h FROM idgen_private.lock_holders(rel, wanted_mode) h);
+    stuck integer := (SELECT min(pid) FROM unnest(holders)
+                      WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid)));
+BEGIN
+    IF stuck IS NOT NULL THEN
+        RAISE deadlock_detected USING
+            MESSAGE = format('process %s has locked %s, and waits for this transaction', stuck, rel),
+            HINT = 'Make the call in a transaction of its own.';
+    END IF;
+
+    -- Autovacuum gives way only to a request that has waited for deadlock_timeout. This mode
+    -- conflicts with its lock, and with no read or write.
+    IF EXISTS (SELECT FROM unnest(holders) WHERE mode = 'ShareUpdateExclusiveLock') THEN
+        BEGIN
+            PERFORM set_config('lock_timeout', idgen_private.lock_wait_until(until), true);
+            EXECUTE coalesce(idgen_private.lock_statement(rel, 'SHARE UPDATE EXCLUSIVE'), '');
+            RAISE lock_not_available;
+        EXCEPTION WHEN lock_not_available THEN
+            NULL;
+        END;
+    END IF;
+
+    WHILE clock_timestamp() < until AND EXISTS (
+        SELECT FROM idgen_private.lock_holders(rel, wanted_mode)
+        WHERE virtualtransaction IN (SELECT virtualtransaction FROM unnest(holders))
+    ) LOOP
+        PERFORM pg_sleep(0.05);
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.lock_await_holders IS
+    'waits, at most until a time, for the transactions that now stand in the way of a lock';
+
+CREATE OR REPLACE FUNCTION idgen_private.lock_wait_until(until timestamptz) RETURNS text
+LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT greatest(ceil(1000 * extract(epoch FROM until - clock_timestamp())), 1)::text
+$$;
+COMMENT ON FUNCTION idgen_private.lock_wait_until IS 'the lock_timeout that ends at a time';
+
+-- `modes` has SHARE UPDATE EXCLUSIVE, SHARE ROW EXCLUSIVE or ACCESS EXCLUSIVE for each relation.
+-- Those that the caller may not lock are passed over. The statements of `then_run` are part of each
+-- try, so a lock that they take beyond those cannot stall anyone either.
+-- The caller's lock_timeout, or else `patience`, limits all tries together.
+CREATE OR REPLACE FUNCTION idgen_private.take_locks(
+    relations regclass[], modes text[], then_run text[] DEFAULT '{}', patience interval DEFAULT NULL
+) RETURNS void
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    callers_timeout CONSTANT text := current_setting('lock_timeout');
+    deadline CONSTANT timestamptz :=
+        clock_timestamp() + coalesce(nullif(callers_timeout::interval, '0'), patience);
+    longest_try CONSTANT interval :=
+        least(current_setting('deadlock_timeout')::interval, '1 s') * 0.4;
+    try integer := 0;
+    length interval;
+    ends timestamptz;
+    rel regclass;
+    mode text;
+    statement text;
+BEGIN
+    LOOP
+        try := try + 1;
+        -- A short try costs clients little where it runs into one of them, and a long one outlasts
+        -- their slower transactions.
+        length := longest_try / (ARRAY[2, 1, 16, 8, 4])[(try - 1) % 5 + 1];
+        ends := NULL;
+        BEGIN
+            FOR rel, mode, statement IN
+                SELECT * FROM idgen_private.lock_steps(relations, modes, try)
+                UNION ALL
+                SELECT NULL, NULL, unnest(then_run)
+            LOOP
+                ends := coalesce(ends, least(clock_timestamp() + length, deadline));
+                PERFORM set_config('lock_timeout', idgen_private.lock_wait_until(ends), true);
+                EXECUTE statement;
+            END LOOP;
+            PERFORM set_config('lock_timeout', callers_timeout, true);
+            RETURN;
+        EXCEPTION WHEN lock_not_available THEN
+            NULL;
+        END;
+
+        -- The clients that have queued get at least as long as they were stopped.
+        PERFORM pg_sleep(extract(epoch FROM least(length, deadline - clock_timestamp())));
+        PERFORM idgen_private.lock_await_holders(
+            rel, mode, least(clock_timestamp() + least(try, 10) * interval '1 s', deadline));
+        IF clock_timestamp() >= deadline THEN
+            RAISE lock_not_available USING
+                MESSAGE = format('could not lock %s in time', coalesce(rel::text, 'a table')),
+                HINT = 'Call again later, or with a higher lock_timeout. Long transactions show in '
+                       'pg_stat_activity.';
+        END IF;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.take_locks IS
+    'takes a set of locks in short tries, so that no client deadlocks with it or waits long';
+
+-- pg_publication_tables would open and lock each table, so this reads the catalogs under it.
+CREATE OR REPLACE FUNCTION idgen_private.publications_of(tbl regclass) RETURNS SETOF pg_publication
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    lineage oid[] := tbl::oid || ARRAY(SELECT pg_partition_ancestors(tbl)::oid);
+    naming oid[] := ARRAY(SELECT prpubid FROM pg_publication_rel WHERE prrelid = ANY (lineage));
+BEGIN
+    -- Whole schemas can be published since PostgreSQL 15.
+    IF to_regclass('pg_catalog.pg_publication_namespace') IS NOT NULL THEN
+        naming := naming || ARRAY(
+            SELECT pnpubid FROM pg_publication_namespace JOIN pg_class ON relnamespace = pnnspid
+            WHERE pg_class.oid = ANY (lineage));
+    END IF;
+    RETURN QUERY
+    SELECT * FROM pg_publication
+    WHERE (puballtables OR oid = ANY (naming))
+      AND (SELECT relpersistence = 'p' FROM pg_class WHERE oid = tbl)
+    ORDER BY pubname;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.publications_of IS 'the publications that take in a table';
+
+-- Which Snowflake keys hold a time. Those that a column had before a conversion do not: they would
+-- read as very old, however new their rows are.
+
+CREATE OR REPLACE FUNCTION idgen_private.first_timed_key(
+    tbl regclass, col name, layout @extschema@.snowflake_layout
+) RETURNS bigint
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT greatest(
+        -- What a sequence may have reached. Layout::first_timed_id is the same rule in Rust.
+        least(greatest(@extschema@.snowflake_floor(
+                           @extschema@.snowflake_time(0::bigint, layout) + interval '168 hours',
+                           layout),
+                       1::bigint << 31), 1::bigint << 40),
+        (SELECT max(substring(conname FROM '^no_time_below_([0-9]{1,19})(?:_|$)')::bigint)
+         FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = conkey[1]
+         WHERE conrelid = tbl AND contype = 'c' AND attname = col))
+$$;
+COMMENT ON FUNCTION idgen_private.first_timed_key IS
+    'the lowest key of a column that is taken to hold a time';
+
+-- The record is the name of a check that is always true, since dumps and renames keep that.
+CREATE OR REPLACE FUNCTION idgen_private.first_timed_key_ddl(tbl regclass, col name, key bigint) RETURNS text
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('ALTER TABLE %s ADD CONSTRAINT %I CHECK (true OR %I IS NULL) NOT VALID;',
+                  tbl, format('no_time_below_%s_in_%s', key, col)::name, col)
+$$;
+COMMENT ON FUNCTION idgen_private.first_timed_key_ddl IS
+    'the statement which records that a column''s keys below this one hold no time';
+
+-- A conversion's plan calls this, and names no key itself, because it may be saved and run later.
+CREATE OR REPLACE FUNCTION idgen_private.record_keys_without_time(tbl regclass, col name) RETURNS void
+LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
+DECLARE
+    highest bigint;
+BEGIN
+    EXECUTE format('SELECT max(%I) FROM %s', col, tbl) INTO highest;
+    IF highest >= idgen_private.first_timed_key(tbl, col, @extschema@.snowflake_layout_of(tbl, col))
+    THEN
+        EXECUTE idgen_private.first_timed_key_ddl(tbl, col, highest + 1);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.record_keys_without_time IS
+    'records that none of the keys which a column now has holds a time';
+
+CREATE OR REPLACE FUNCTION idgen_private.keep_cutoff(clock timestamptz, keep interval) RETURNS timestamptz
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    -- No key is older than this, and a timestamp could not hold every cutoff.
+    SELECT least(clock, clock - least(keep, '5000 years'))
+$$;
+COMMENT ON FUNCTION idgen_private.keep_cutoff IS 'the time that lies keep before the clock';
+
 -- The converter: find, check, plan, run. docs/internals.md says what each stage takes and gives.
 --
 -- Where a function turns enable_seqscan off, it looks single objects up by index. Written as a
@@ -957,6 +1222,7 @@ COMMENT ON TYPE idgen_private.convert_sequence IS 'a sequence that a key has dra
 
 CREATE TYPE idgen_private.convert_job AS (
     layout @extschema@.snowflake_layout,
+    names_layout boolean,    -- false if the caller has left the layout out
     from_settings boolean,   -- whether the new default leaves the node to the server
     generator regprocedure,  -- the form of snowflake_next that it calls
     new_default text,        -- spelled as pg_get_expr will print it
@@ -1231,7 +1497,14 @@ DECLARE
     types text[] := '{}';
     lifted oid[];
 BEGIN
-    layout := idgen_private.spelled_out(layout);
+    job.columns := idgen_private.convert_columns(tables, keys);
+    job.names_layout := layout IS NOT NULL;
+    -- Without one, a key keeps the layout that it has, or that a table under it has.
+    IF layout IS NULL AND cardinality(tables) = 1 THEN
+        layout := (SELECT old_layout FROM unnest(job.columns) WHERE old_layout IS NOT NULL
+                   ORDER BY is_root DESC LIMIT 1);
+    END IF;
+    layout := idgen_private.spelled_out(coalesce(layout, 'twitter'));
     job.layout := layout;
     job.from_settings := dc IS NULL AND worker IS NULL;
     IF NOT job.from_settings THEN
@@ -1259,7 +1532,6 @@ BEGIN
     job.new_default := format('%s(%s)', job.generator::regproc, array_to_string(arguments, ', '));
     job.first_id := @extschema@.snowflake_floor(clock_timestamp(), layout);
 
-    job.columns := idgen_private.convert_columns(tables, keys);
     job.sets_default := EXISTS (SELECT FROM unnest(job.columns)
                                 WHERE is_key AND old_default IS DISTINCT FROM job.new_default);
     job.altered := ARRAY(
@@ -1400,14 +1672,19 @@ COMMENT ON FUNCTION idgen_private.convert_insert_blockers IS
 
 -- A key that is a Snowflake ID already, and is asked to take another layout.
 --
--- A call that names no layout cannot be told from one that names 'twitter', so both are judged
--- alike. IDs of any layout rise with time, and so new ones stay above all that the old layout has
--- given exactly if they start above them. The rows do not decide: deleted keys must not come back.
+-- IDs of any layout rise with time, and so new ones stay above all that the old layout has given
+-- exactly if they start above them. The rows do not decide: deleted keys must not come back.
+
+CREATE OR REPLACE FUNCTION idgen_private.layout_presets() RETURNS text[]
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT '{twitter,discord,instagram,sonyflake,mastodon,pgedge,js53,tsid}'::text[]
+$$;
+COMMENT ON FUNCTION idgen_private.layout_presets IS 'the names of the presets';
 
 CREATE OR REPLACE FUNCTION idgen_private.convert_layout_name(layout @extschema@.snowflake_layout) RETURNS text
 LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     SELECT coalesce(min(preset), layout::text)
-    FROM unnest('{twitter,discord,instagram,sonyflake,mastodon,pgedge,js53,tsid}'::text[]) preset
+    FROM unnest(idgen_private.layout_presets()) preset
     WHERE preset::@extschema@.snowflake_layout OPERATOR(@extschema@.=) layout
 $$;
 COMMENT ON FUNCTION idgen_private.convert_layout_name IS 'a layout as its preset, if it has one';
@@ -1430,14 +1707,25 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
         SELECT @extschema@.snowflake_floor(clock, job.layout)
                < least(@extschema@.snowflake_floor(clock, old_layout),
                        idgen_private.layout_largest_id(old_layout))) AS verdict(falls)
-    WHERE old_layout OPERATOR(@extschema@.<>) job.layout
+    WHERE job.names_layout AND old_layout OPERATOR(@extschema@.<>) job.layout
       -- Partitions and heirs are named only for a layout that no table above them has.
       AND (is_root OR old_layout::text NOT IN (
           SELECT r.old_layout::text FROM unnest(job.columns) r
           WHERE r.is_root AND r.old_layout IS NOT NULL))
+    UNION ALL
+    SELECT true, format('%s would not keep its layout', label),
+           'Its default computes the layout, or has another than its table''s. Pass layout.'
+    FROM unnest(job.columns) c
+    WHERE NOT job.names_layout AND is_key
+      AND coalesce(old_layout OPERATOR(@extschema@.<>) job.layout, CASE
+          WHEN old_default ~ 'snowflake_next[(]' THEN EXISTS (
+              SELECT FROM idgen_private.key_defaults(rel) d
+              WHERE d.col = c.attname AND (d.layout OPERATOR(@extschema@.=) job.layout) IS NOT TRUE)
+          END)
 $$;
 COMMENT ON FUNCTION idgen_private.convert_layout_changes IS
-    'refuses a change of layout that could misorder or repeat keys, and announces any other';
+    'refuses a change of layout that was not asked for, or that could misorder or repeat keys, and '
+    'announces any other';
 
 -- What the caller may not do, and what the application's roles could no longer do.
 
@@ -2583,6 +2871,36 @@ COMMENT ON FUNCTION idgen_private.convert_not_null_ddl IS
     'the DDL that suspends or resumes the inheritance of NOT NULL where it would make widening '
     'fail';
 
+-- A sequence's keys are mostly too small to be taken for times. Larger ones need a record.
+CREATE OR REPLACE FUNCTION idgen_private.convert_has_misread_keys(
+    job idgen_private.convert_job, c idgen_private.convert_column
+) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    highest bigint;
+BEGIN
+    -- What the caller cannot read is a blocker later.
+    IF c.is_narrow OR NOT idgen_private.partition_may_read(c.rel) THEN
+        RETURN false;
+    ELSIF c.old_layout IS NOT NULL THEN
+        RETURN @extschema@.snowflake_floor(now(), c.old_layout)
+               <> @extschema@.snowflake_floor(now(), job.layout);
+    END IF;
+    EXECUTE format('SELECT max(%I) FROM %s', c.attname, c.rel) INTO highest;
+    IF (highest >= idgen_private.first_timed_key(c.rel, c.attname, job.layout)) IS NOT TRUE THEN
+        RETURN false;
+    END IF;
+    -- Another generator's keys are taken to be of the layout if the caller has named it, or if the
+    -- newest of them is recent in it.
+    RETURN c.old_default ~ '^[(]*nextval[(]' IS TRUE
+        OR (SELECT attidentity <> '' FROM pg_attribute WHERE attrelid = c.rel AND attnum = c.attnum)
+        OR NOT job.names_layout
+           AND highest < @extschema@.snowflake_floor(now() - interval '6 months', job.layout);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_has_misread_keys IS
+    'whether the new layout would give a key''s present values a time that they do not hold';
+
 CREATE OR REPLACE FUNCTION idgen_private.convert_plan(job idgen_private.convert_job) RETURNS SETOF text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -2627,6 +2945,11 @@ BEGIN
     SELECT idgen_private.convert_citus_unguarded(c, format(
         'ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s;', c.rel, c.attname, job.new_default))
     FROM unnest(job.columns) c WHERE c.is_root AND job.sets_default;
+
+    RETURN QUERY
+    SELECT format('SELECT idgen_private.record_keys_without_time(%L, %L);', c.rel, c.attname)
+    FROM unnest(job.columns) c
+    WHERE c.is_root AND job.sets_default AND idgen_private.convert_has_misread_keys(job, c);
 
     -- Read in the new layout, these partitions would seem older than they are. The mark keeps
     -- id_partition from retiring them, and a constraint is one that a dump and a new name keep.
@@ -2842,6 +3165,25 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_one_line IS
     'spells out line breaks, so that a name cannot end the SQL comment that holds it';
 
+-- Outer views, inner views, tables, sequences: the order in which a statement locks them.
+CREATE OR REPLACE FUNCTION idgen_private.convert_locks(job idgen_private.convert_job) RETURNS regclass[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT ARRAY(
+        SELECT rel
+        FROM (SELECT rel, CASE WHEN kind LIKE '%view' THEN 1 ELSE 3 END, -depth
+              FROM unnest(job.dependents) WHERE rel IS NOT NULL
+              UNION ALL
+              SELECT rel, 2, place FROM unnest(job.altered) WITH ORDINALITY AS each (rel, place)
+              UNION ALL
+              SELECT idgen_private.convert_family(unnest(ARRAY[confrelid, conrelid])), 3, 0
+              FROM pg_constraint WHERE oid = ANY (job.foreign_keys)
+              UNION ALL
+              SELECT seq, 4, 0 FROM unnest(job.sequences) WHERE tie <> 'used' AND NOT in_citus
+             ) AS wanted (rel, turn, place)
+        GROUP BY rel ORDER BY min(ARRAY[turn, place]), rel)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_locks IS 'the relations that a conversion needs to itself';
+
 -- The settings after search_path keep the SQL that the server prints exact and in one spelling,
 -- and each rebuilt object in the tablespace that it had.
 CREATE OR REPLACE FUNCTION idgen_private.convert_run(
@@ -2861,34 +3203,25 @@ AS $$
 DECLARE
     job idgen_private.convert_job :=
         idgen_private.convert_find(tables, keys, dc, worker, layout, checks_once => is_schema);
+    wanted regclass[];
+    locked regclass[] := '{}';
     statements text[];
     statement text;
     blockers text[];
     warnings idgen_private.convert_finding[];
     warning idgen_private.convert_finding;
 BEGIN
-    IF NOT dry_run THEN
-        -- Outer views, inner views, tables: the order in which a query locks them, or the two would
-        -- deadlock. LOCK on a view would take every table under it; naming its owner again takes
-        -- only the view and changes nothing. What the caller may not lock is a blocker later.
-        FOR statement IN
-            (SELECT format('ALTER %s %s OWNER TO %s', d.kind, d.rel, v.relowner::regrole)
-             FROM unnest(job.dependents) d,
-                  LATERAL (SELECT * FROM pg_class WHERE oid = d.rel OFFSET 0) v
-             WHERE d.kind IN ('view', 'materialized view') AND v.relpersistence <> 't'
-               AND idgen_private.convert_may_alter(d.rel)
-             ORDER BY d.depth DESC, d.objid)
-            UNION ALL
-            SELECT format('LOCK TABLE ONLY %s IN ACCESS EXCLUSIVE MODE', rel)
-            FROM unnest(job.altered) rel
-            WHERE idgen_private.convert_may_alter(rel)
-              AND (SELECT relkind FROM pg_class WHERE oid = rel) <> 'f'
-        LOOP
-            EXECUTE statement;
-        END LOOP;
-        -- Others may have changed the schema during the wait. From here on they cannot.
+    -- Others may change the schema during the wait for the locks, so the job is then found again.
+    -- What the caller may not lock is a blocker later.
+    WHILE NOT dry_run LOOP
+        wanted := ARRAY(SELECT rel FROM unnest(idgen_private.convert_locks(job)) AS rel
+                        WHERE rel NOT IN (SELECT unnest(locked)));
+        EXIT WHEN wanted = '{}';
+        PERFORM idgen_private.take_locks(
+            wanted, array_fill('ACCESS EXCLUSIVE'::text, ARRAY[cardinality(wanted)]));
+        locked := locked || wanted;
         job := idgen_private.convert_find(tables, keys, dc, worker, layout, is_schema);
-    END IF;
+    END LOOP;
 
     statements := ARRAY(SELECT idgen_private.convert_plan(job));
     IF statements = '{}' THEN
@@ -2945,7 +3278,7 @@ CREATE OR REPLACE FUNCTION @extschema@.snowflake_convert(
     col name,
     dc integer DEFAULT NULL,
     worker integer DEFAULT NULL,
-    layout @extschema@.snowflake_layout DEFAULT 'twitter',
+    layout @extschema@.snowflake_layout DEFAULT NULL,
     dry_run boolean DEFAULT false
 ) RETURNS SETOF text
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
@@ -2956,7 +3289,7 @@ AS $$
 DECLARE
     key pg_attribute;
 BEGIN
-    IF num_nulls(tbl, col, layout, dry_run) > 0 THEN
+    IF num_nulls(tbl, col, dry_run) > 0 THEN
         RETURN;
     END IF;
     IF NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl AND relkind IN ('r', 'p')) THEN
@@ -3003,7 +3336,7 @@ CREATE OR REPLACE FUNCTION @extschema@.snowflake_convert_schema(
     schema regnamespace,
     dc integer DEFAULT NULL,
     worker integer DEFAULT NULL,
-    layout @extschema@.snowflake_layout DEFAULT 'twitter',
+    layout @extschema@.snowflake_layout DEFAULT NULL,
     dry_run boolean DEFAULT false,
     skip regclass[] DEFAULT '{}'
 ) RETURNS SETOF text
@@ -3018,7 +3351,7 @@ DECLARE
     keys name[];
     clash record;
 BEGIN
-    IF num_nulls(schema, layout, dry_run, skip) > 0 THEN
+    IF num_nulls(schema, dry_run, skip) > 0 THEN
         RETURN;
     END IF;
     IF NOT EXISTS (SELECT FROM pg_namespace WHERE oid = schema) THEN
@@ -3063,6 +3396,1397 @@ COMMENT ON FUNCTION @extschema@.snowflake_convert_schema(
     'moves every serial or identity primary key of a schema to a Snowflake default, or none; '
     'returns the DDL that it ran, or with dry_run would run';
 
+
+-- id_partition, in stages.
+
+-- A table gives its key, and a time gives a place among that key's values. id_expire uses this too.
+-- The partition key. A "place" is a key's value as a number, so that bigint and uuid keys share
+-- one kind of range, and the server's multiranges can find what no partition covers.
+
+CREATE TYPE idgen_private.partition_key AS (
+    tbl regclass,
+    col name,
+    is_uuid boolean,
+    layout @extschema@.snowflake_layout  -- NULL for a uuid
+);
+COMMENT ON TYPE idgen_private.partition_key IS 'a column whose keys hold a time';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_check_table(tbl regclass) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    rel pg_class;
+BEGIN
+    SELECT * INTO rel FROM pg_class WHERE oid = tbl;
+    IF rel.relkind IS DISTINCT FROM 'p' THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('%s is not a partitioned table', tbl),
+            HINT = CASE WHEN rel.relispartition
+                   THEN format('Name the table that it is a partition of, %s.',
+                               (SELECT inhparent::regclass FROM pg_inherits WHERE inhrelid = tbl))
+                   ELSE 'Create the table with PARTITION BY RANGE on its key. For one that is in '
+                        'use, see "Partitioning a live table" in docs/partitions.md.' END;
+    END IF;
+    IF NOT pg_has_role(rel.relowner, 'USAGE') THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('must be owner of table %s', tbl),
+            HINT = format('Call id_partition as %s, or as a member of it.', rel.relowner::regrole);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_check_table IS
+    'raises unless the relation is a partitioned table that the caller owns';
+
+CREATE OR REPLACE FUNCTION idgen_private.timed_columns(tbl regclass) RETURNS SETOF idgen_private.partition_key
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
+AS $$
+    SELECT $1, col, base = 'uuid'::regtype, layout
+    FROM idgen_private.key_defaults(tbl) d JOIN pg_attribute a ON (attrelid, attname) = ($1, col),
+         idgen_private.convert_base_type(atttypid) AS base
+    WHERE is_whole AND base = CASE WHEN generator = 'uuid_v7' THEN 'uuid'::regtype
+                                   WHEN layout IS NOT NULL THEN 'bigint' END
+    UNION ALL
+    -- uuidv7 is PostgreSQL 18's own generator, whose values sort among ours.
+    SELECT tbl, attname, true, NULL
+    FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
+    LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
+    WHERE attrelid = tbl AND idgen_private.convert_base_type(atttypid) = 'uuid'::regtype
+      -- Without its table, pg_get_expr cannot print what a generated column is made of.
+      AND CASE attgenerated WHEN '' THEN pg_get_expr(coalesce(adbin, typdefaultbin), 0) END
+          = 'uuidv7()'
+$$;
+COMMENT ON FUNCTION idgen_private.timed_columns IS
+    'the columns of a table whose default tells how their keys hold a time';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_key_of(tbl regclass) RETURNS idgen_private.partition_key
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    key_column name;
+    col_type regtype;  -- for a domain, the type under it
+    col_default text;
+    key idgen_private.partition_key;
+BEGIN
+    SELECT a.attname, class.opcintype, pg_get_expr(coalesce(d.adbin, t.typdefaultbin), 0)
+    INTO key_column, col_type, col_default
+    FROM pg_partitioned_table p
+    JOIN pg_attribute a ON (a.attrelid, a.attnum) = (p.partrelid, p.partattrs[0])
+    JOIN pg_opclass class ON class.oid = p.partclass[0]
+    JOIN pg_type t ON t.oid = a.atttypid
+    LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
+    WHERE p.partrelid = tbl AND p.partstrat = 'r' AND p.partnatts = 1;
+    IF NOT FOUND THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('%s is partitioned by %s', tbl, pg_get_partkeydef(tbl)),
+            HINT = 'id_partition needs PARTITION BY RANGE on one column, the key itself.';
+    END IF;
+
+    IF col_type NOT IN ('bigint'::regtype, 'uuid'::regtype) THEN
+        RAISE datatype_mismatch USING
+            MESSAGE = format('the partition key %s.%I has type %s', tbl, key_column, col_type),
+            HINT = 'id_partition needs a bigint that holds Snowflake IDs, or a uuid of version 7.';
+    END IF;
+
+    SELECT t.* INTO key FROM idgen_private.timed_columns(tbl) t WHERE t.col = key_column;
+    IF NOT FOUND THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('the partition key %s.%I has %s', tbl, key_column,
+                             coalesce('the default ' || col_default, 'no default')),
+            HINT = 'The default tells how keys hold their time. Set it to uuid_v7(), or to '
+                   'snowflake_next(...) with a constant layout, even if the application supplies '
+                   'every key.';
+    END IF;
+    RETURN key;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_key_of IS
+    'the partition key, with the kind and the layout that its default shows';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_place(key idgen_private.partition_key, value text)
+RETURNS numeric
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    place numeric := 0;
+BEGIN
+    IF value IN ('MINVALUE', 'MAXVALUE') THEN
+        RETURN NULL;
+    ELSIF NOT key.is_uuid THEN
+        RETURN value::numeric;
+    END IF;
+    FOR byte IN 0..15 LOOP
+        place := place * 256 + get_byte(uuid_send(value::uuid), byte);
+    END LOOP;
+    RETURN place;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_place IS
+    'the place of a key or a bound, given as text; NULL for MINVALUE and MAXVALUE';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_uuid(place numeric) RETURNS uuid
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT string_agg(lpad(to_hex(mod(div(place, 2::numeric ^ shift), 4294967296)::bigint), 8, '0'),
+                      '' ORDER BY shift DESC)::uuid
+    FROM generate_series(0, 96, 32) shift
+$$;
+COMMENT ON FUNCTION idgen_private.partition_uuid IS 'the uuid at a place';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_literal(key idgen_private.partition_key, place numeric)
+RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE WHEN key.is_uuid THEN quote_literal(idgen_private.partition_uuid(place))
+                ELSE place::text END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_literal IS 'the key at a place, as SQL';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_condition(
+    key idgen_private.partition_key, col name, places numrange
+) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT concat_ws(' AND ',
+        quote_ident(col) || ' >= ' || idgen_private.partition_literal(key, lower(places)),
+        quote_ident(col) || ' < ' || idgen_private.partition_literal(key, upper(places)))
+$$;
+COMMENT ON FUNCTION idgen_private.partition_condition IS
+    'SQL that is true where a column holds a key of these places';
+
+CREATE OR REPLACE FUNCTION idgen_private.v7_condition(key idgen_private.partition_key) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('%s(%I::pg_catalog.uuid) IS NOT NULL', '@extschema@.uuid_v7_time', key.col)
+    WHERE key.is_uuid
+$$;
+COMMENT ON FUNCTION idgen_private.v7_condition IS
+    'SQL that is true where a uuid key is of version 7; NULL for a Snowflake key';
+
+CREATE OR REPLACE FUNCTION idgen_private.timed_condition(key idgen_private.partition_key, places numrange)
+RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT concat_ws(' AND ', idgen_private.partition_condition(key, key.col, places),
+                     idgen_private.v7_condition(key))
+$$;
+COMMENT ON FUNCTION idgen_private.timed_condition IS
+    'SQL that is true for the keys of these places, apart from UUIDs of other versions';
+
+CREATE OR REPLACE FUNCTION idgen_private.edge_place(
+    key idgen_private.partition_key, places numrange, direction text
+) RETURNS numeric
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    value text;
+BEGIN
+    EXECUTE format('SELECT %I FROM %s WHERE %s ORDER BY 1 %s LIMIT 1',
+                   key.col, key.tbl, idgen_private.timed_condition(key, places), direction)
+    INTO value;
+    RETURN idgen_private.partition_place(key, value);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.edge_place IS
+    'the place of a table''s first key among these places, in the order ASC or DESC; NULL if none';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_floor(key idgen_private.partition_key, at timestamptz)
+RETURNS numeric
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE WHEN key.is_uuid
+                THEN idgen_private.partition_place(key, @extschema@.uuid_v7_floor(at)::text)
+                ELSE @extschema@.snowflake_floor(at, key.layout) END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_floor IS 'the place of the smallest key of a time';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_time(key idgen_private.partition_key, place numeric)
+RETURNS timestamptz
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF key.is_uuid THEN
+        -- A bound need not be a valid v7, so only its first 48 bits are read.
+        RETURN to_timestamp(div(place, 2::numeric ^ 80) / 1000);
+    END IF;
+    RETURN @extschema@.snowflake_time(place::bigint, key.layout);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_time IS 'the start of the tick that a place lies in';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_tidy_bound(key idgen_private.partition_key, place numeric)
+RETURNS numeric
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE WHEN key.is_uuid
+                THEN greatest(place, idgen_private.partition_floor(
+                                         key, idgen_private.partition_time(key, place)))
+                ELSE place END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_tidy_bound IS
+    'reads a uuid bound that is a time followed by zeros as the smallest v7 of that time, since no '
+    'v7 lies between the two';
+
+-- `every` and `ahead` give the periods that need a partition.
+-- Periods of time. The arithmetic is in UTC, which id_partition sets as the time zone.
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_months(every interval) RETURNS numeric
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT extract(year FROM every) * 12 + extract(month FROM every)
+$$;
+COMMENT ON FUNCTION idgen_private.partition_months IS
+    'the years and months of an interval, in months';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_is_aligned(every interval) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    months numeric := idgen_private.partition_months(every);
+    seconds numeric := extract(epoch FROM every);
+BEGIN
+    -- No layout has a tick above a second, so no two periods can start in the same tick.
+    IF every NOT BETWEEN interval '1 second' AND interval '100 years' THEN
+        RETURN false;
+    ELSIF months <> 0 THEN
+        RETURN every = date_trunc('month', every) AND (12 % months = 0 OR months % 12 = 0);
+    END IF;
+    RETURN seconds % 1 = 0 AND (86400 % seconds = 0 OR seconds % 86400 = 0);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_is_aligned IS
+    'whether periods of this length fit the clock and the calendar';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_check_intervals(
+    every interval, ahead interval, keep interval
+) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    most_periods CONSTANT integer := 2000;
+BEGIN
+    IF NOT idgen_private.partition_is_aligned(every) THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('periods of %s cannot be aligned to UTC boundaries', every),
+            HINT = 'For every, give whole seconds, minutes or hours that divide a day; whole days '
+                   'or weeks; 1, 2, 3, 4 or 6 months; or whole years. The longest is 100 years.';
+    END IF;
+    IF ahead NOT BETWEEN interval '0' AND interval '1000 years'
+       OR extract(epoch FROM ahead) > most_periods * extract(epoch FROM every) THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('ahead is out of range: %s, with periods of %s', ahead, every),
+            HINT = format('It must be from 0 to %s periods, and at most 1000 years.', most_periods);
+    END IF;
+    IF keep < interval '0' THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('keep is negative: %s', keep),
+            HINT = 'Give how long rows must stay, 0 or more, or NULL to keep them all.';
+    ELSIF keep > interval '0' AND keep < least(every, '1 day') THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('keep is %s, which is less than both a period and a day', keep),
+            HINT = 'Spell out the unit, as in ''90 days'' or ''3 months''. PostgreSQL reads ''90'' '
+                   'as seconds and ''3m'' as minutes.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_check_intervals IS
+    'raises unless id_partition can work with these intervals';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_period_start(at timestamptz, every interval)
+RETURNS timestamptz
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    months numeric := idgen_private.partition_months(every);
+    seconds numeric := extract(epoch FROM every);
+    first_monday CONSTANT numeric := 4 * 86400;  -- 1970-01-05
+    since_monday numeric := floor(extract(epoch FROM at)) - first_monday;
+    into_period integer;
+BEGIN
+    IF months = 0 THEN
+        RETURN to_timestamp(first_monday + seconds * floor(since_monday / seconds));
+    END IF;
+    into_period := (extract(year FROM at) * 12 + extract(month FROM at) - 1) % months;
+    RETURN date_trunc('month', at) - make_interval(months => into_period);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_period_start IS
+    'the start of the period that holds a time';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_key_times(key idgen_private.partition_key)
+RETURNS SETOF timestamptz
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF key.is_uuid THEN
+        RETURN NEXT @extschema@.uuid_time(@extschema@.uuid_v7());
+    ELSE
+        -- Drawing an ID would write, and the mark is where IDs go on after a restart.
+        RETURN QUERY
+        SELECT unnest(ARRAY[last_id_at, mark]) FROM @extschema@.snowflake_status
+        WHERE state <> 'failing';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_key_times IS
+    'how far the generator has come, which is past the clock after a burst or a step back';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_periods(
+    key idgen_private.partition_key, clock timestamptz, every interval, ahead interval
+) RETURNS TABLE (start timestamptz, places numrange)
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    WITH present (at) AS (
+        SELECT clock UNION SELECT at FROM idgen_private.partition_key_times(key) at WHERE at > clock
+    ), wanted AS (
+        SELECT DISTINCT start
+        FROM present, generate_series(idgen_private.partition_period_start(at, every),
+                                      greatest(at, at + ahead), every) start
+    )
+    -- The floors saturate, so a period outside the layout has no keys. The period in which the
+    -- layout ends is left open, since an upper bound would shut out the very last key.
+    SELECT start, numrange(low, nullif(high, idgen_private.partition_floor(key, 'infinity')))
+    FROM wanted,
+         idgen_private.partition_floor(key, start) low,
+         idgen_private.partition_floor(key, start + every) high
+    WHERE low < high
+$$;
+COMMENT ON FUNCTION idgen_private.partition_periods IS
+    'the periods that need a partition, with the places of their keys';
+
+-- The catalog gives the partitions that exist.
+-- The partitions that a table has, whoever made them.
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_list(key idgen_private.partition_key)
+RETURNS TABLE (part regclass, places numrange)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    -- Given no relation, pg_get_expr does not lock the partition.
+    SELECT c.oid::regclass, numrange(idgen_private.partition_place(key, bound[1]),
+                                     idgen_private.partition_place(key, bound[2]))
+    FROM pg_inherits i
+    JOIN pg_class c ON c.oid = i.inhrelid
+    CROSS JOIN regexp_match(pg_get_expr(c.relpartbound, 0),
+                            'FROM [(]''?([^'')]+)''?[)] TO [(]''?([^'')]+)''?[)]') bound
+    WHERE i.inhparent = key.tbl AND bound IS NOT NULL
+$$;
+COMMENT ON FUNCTION idgen_private.partition_list IS
+    'every partition but the default one, with the places of its keys';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_check_snapshot(tbl regclass) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF current_setting('transaction_isolation') NOT IN ('repeatable read', 'serializable') THEN
+        RETURN;
+    END IF;
+    -- At these levels a query of the catalog sees it as it was before the lock was granted, while
+    -- pg_partition_tree and the DDL see it as it is.
+    IF EXISTS (
+        SELECT FROM (SELECT * FROM pg_inherits WHERE inhparent = tbl) seen
+        FULL JOIN (SELECT relid::oid FROM pg_partition_tree(tbl) WHERE level = 1) actual
+            ON relid = inhrelid
+        WHERE inhrelid IS NULL OR relid IS NULL AND NOT inhdetachpending
+    ) THEN
+        RAISE serialization_failure USING
+            MESSAGE = format('the partitions of %s have changed since this transaction began', tbl),
+            HINT = 'Call id_partition again in a new transaction, or at READ COMMITTED.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_check_snapshot IS
+    'raises if the transaction sees other partitions than the table has';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_may_read(rel regclass) RETURNS boolean
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT has_schema_privilege(relnamespace, 'USAGE') AND has_table_privilege(oid, 'SELECT')
+           AND NOT row_security_active(oid)
+    FROM pg_class WHERE oid = rel
+$$;
+COMMENT ON FUNCTION idgen_private.partition_may_read IS 'whether the caller can see every row';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_has_row(rel regclass, condition text) RETURNS boolean
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    answer boolean;
+BEGIN
+    IF idgen_private.partition_may_read(rel) THEN
+        EXECUTE format('SELECT EXISTS (SELECT FROM %s WHERE %s)', rel, condition) INTO answer;
+    END IF;
+    RETURN answer;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_has_row IS
+    'whether a row meets a condition; NULL if the caller cannot see every row';
+
+-- The periods, less what exists, give the statements that make partitions.
+-- The statements that make partitions.
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_name(
+    tbl regclass, start timestamptz, every interval, taken text[]
+) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    rel pg_class := (SELECT c FROM pg_class c WHERE oid = tbl);
+    most_bytes integer := current_setting('max_identifier_length');
+    months numeric := idgen_private.partition_months(every);
+    seconds numeric := extract(epoch FROM every);
+    label text := to_char(start, CASE WHEN months >= 12 THEN 'YYYY'
+                                      WHEN months > 0 THEN 'YYYY_MM'
+                                      WHEN seconds % 86400 = 0 THEN 'YYYY_MM_DD'
+                                      WHEN seconds % 60 = 0 THEN 'YYYY_MM_DD_HH24MI'
+                                      ELSE 'YYYY_MM_DD_HH24MISS' END);
+    attempt integer := 1;
+    stem text;
+    suffix text;
+    candidate text;
+BEGIN
+    LOOP
+        stem := rel.relname;
+        suffix := '_' || label || CASE WHEN attempt > 1 THEN '_n' || attempt ELSE '' END;
+        IF octet_length(stem || suffix) > most_bytes THEN
+            -- A hash of the whole name keeps apart the tables that differ only in what is cut off.
+            suffix := '_' || left(encode(sha256(convert_to(stem, getdatabaseencoding())), 'hex'), 6)
+                      || suffix;
+            WHILE octet_length(stem || suffix) > most_bytes LOOP
+                stem := left(stem, -1);
+            END LOOP;
+        END IF;
+        candidate := format('%s.%I', rel.relnamespace::regnamespace, stem || suffix);
+        -- A table brings a type of the same name.
+        IF candidate <> ALL (taken)
+           AND to_regclass(candidate) IS NULL AND to_regtype(candidate) IS NULL THEN
+            RETURN candidate;
+        END IF;
+        attempt := attempt + 1;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_name IS
+    'a free name for a partition of the period, quoted and with its schema';
+
+-- With no policy, row security lets nobody in who names the partition. Copies of the table's
+-- policies would stay as they are when those are tightened.
+CREATE OR REPLACE FUNCTION idgen_private.partition_row_security_ddl(part text, is_forced boolean) RETURNS text
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY%s;', part,
+                  CASE WHEN is_forced THEN ', FORCE ROW LEVEL SECURITY' END)
+$$;
+COMMENT ON FUNCTION idgen_private.partition_row_security_ddl IS
+    'the statement that closes a partition to all whom its table''s row security binds';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_create_one(
+    key idgen_private.partition_key, part text, places numrange
+) RETURNS text[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    -- CREATE TABLE ... PARTITION OF would stop all reads and writes of the table, and ATTACH stops
+    -- neither. ATTACH adds the indexes, foreign keys and triggers; the rest is copied here.
+    SELECT array_remove(ARRAY[
+        format('CREATE TABLE %s (LIKE %s INCLUDING DEFAULTS INCLUDING CONSTRAINTS '
+               'INCLUDING GENERATED INCLUDING STORAGE INCLUDING COMPRESSION)%s%s;',
+               part, key.tbl, ' USING ' || quote_ident(am.amname),
+               ' TABLESPACE ' || quote_ident(space.spcname)),
+        -- A query through the table needs no privilege on the partition.
+        (SELECT format('REVOKE ALL ON %s FROM %s;', part,
+                       string_agg(DISTINCT coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'),
+                                  ', '))
+         FROM pg_default_acl, aclexplode(defaclacl)
+         WHERE pg_get_userbyid(defaclrole) = current_user AND defaclobjtype = 'r'
+           AND defaclnamespace IN (0, c.relnamespace) AND grantee NOT IN (defaclrole, c.relowner)
+         HAVING count(*) > 0),
+        (SELECT idgen_private.partition_row_security_ddl(part, bool_or(relforcerowsecurity))
+         FROM pg_partition_ancestors(key.tbl) JOIN pg_class above ON above.oid = relid
+         WHERE above.relrowsecurity),
+        format('ALTER TABLE %s OWNER TO %s;', part, c.relowner::regrole),
+        CASE c.relreplident WHEN 'f' THEN format('ALTER TABLE %s REPLICA IDENTITY FULL;', part) END,
+        format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s);', key.tbl, part,
+               idgen_private.partition_literal(key, lower(places)),
+               coalesce(idgen_private.partition_literal(key, upper(places)), 'MAXVALUE'))
+    ], NULL)
+    FROM pg_class c
+    LEFT JOIN pg_am am ON am.oid = c.relam
+    LEFT JOIN pg_tablespace space ON space.oid = c.reltablespace
+    WHERE c.oid = key.tbl
+$$;
+COMMENT ON FUNCTION idgen_private.partition_create_one IS 'the statements that make one partition';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_check_default(
+    key idgen_private.partition_key, start timestamptz, places numrange
+) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    part regclass := (SELECT nullif(partdefid, 0) FROM pg_partitioned_table
+                      WHERE partrelid = key.tbl);
+    condition text := idgen_private.partition_condition(key, key.col, places);
+BEGIN
+    -- Moving the rows would fire the table's triggers and cascade along its foreign keys, so that
+    -- is left to the owner.
+    IF idgen_private.partition_has_row(part, condition) THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('the default partition %s has rows of the period that starts at %s',
+                             part, start),
+            DETAIL = format('They are those where %s.', condition),
+            HINT = 'In one transaction, detach it, call id_partition, move the rows into the table '
+                   'and attach it again. See "A default partition" in docs/partitions.md.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_check_default IS
+    'raises if the default partition has rows that belong in a new one';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_create(
+    key idgen_private.partition_key, clock timestamptz, every interval, ahead interval
+) RETURNS TABLE (part text, statement text)
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    covered nummultirange;
+    open_part regclass;
+    open_places numrange;
+    wanted record;
+    gap numrange;
+    names text[];
+BEGIN
+    SELECT coalesce(range_agg(places), '{}'), min(p.part::oid) FILTER (WHERE upper_inf(places)),
+           range_merge(range_agg(places) FILTER (WHERE upper_inf(places)))
+    INTO covered, open_part, open_places
+    FROM idgen_private.partition_list(key) p;
+
+    FOR wanted IN
+        SELECT * FROM idgen_private.partition_periods(key, clock, every, ahead) ORDER BY start
+    LOOP
+        IF open_places && wanted.places AND NOT upper_inf(wanted.places) THEN
+            RAISE WARNING USING
+                ERRCODE = 'object_not_in_prerequisite_state',
+                MESSAGE = format('partition %s reaches to MAXVALUE, so no partition can follow it',
+                                 open_part),
+                HINT = 'Detach it, and attach it again with an upper bound above its keys.';
+            open_places := NULL;
+        END IF;
+
+        -- Partitions made by hand can leave several gaps in one period.
+        names := '{}';
+        FOR gap IN SELECT unnest(multirange(wanted.places) - covered) LOOP
+            CONTINUE WHEN idgen_private.partition_tidy_bound(key, lower(gap)) >= upper(gap);
+            PERFORM idgen_private.partition_check_default(key, wanted.start, gap);
+            part := idgen_private.partition_name(key.tbl, wanted.start, every, names);
+            names := names || part;
+            RETURN QUERY SELECT part, unnest(idgen_private.partition_create_one(key, part, gap));
+        END LOOP;
+    END LOOP;
+
+    IF NOT FOUND THEN
+        RAISE datetime_field_overflow USING
+            MESSAGE = format('the layout of %s.%I holds no time from %s to %s',
+                             key.tbl, key.col, clock, clock + ahead),
+            HINT = format('Check the clock, and the layout: %s.', key.layout);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_create IS
+    'the statements that give every key of the coming periods a partition';
+
+-- A publication without publish_via_partition_root sends each partition's rows under that
+-- partition's name. A subscription ignores a name that is new to it, until it is refreshed.
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_publication_fix(tbl regclass) RETURNS text
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT string_agg(format('ALTER PUBLICATION %I SET (publish_via_partition_root = true);',
+                             pubname), ' ')
+    FROM idgen_private.publications_of(tbl) WHERE NOT pubviaroot
+$$;
+COMMENT ON FUNCTION idgen_private.partition_publication_fix IS
+    'the statements that let subscribers get the rows of new partitions; NULL if they do already';
+
+-- A caller's word that subscriptions are refreshed is kept as a check on a recent partition.
+CREATE OR REPLACE FUNCTION idgen_private.partition_is_refreshed(tbl regclass) RETURNS boolean
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT EXISTS (SELECT FROM pg_inherits JOIN pg_constraint ON conrelid = inhrelid
+                   WHERE inhparent = tbl AND conname = 'subscriptions_are_refreshed')
+$$;
+COMMENT ON FUNCTION idgen_private.partition_is_refreshed IS
+    'whether a caller of id_partition has said that the table''s subscriptions are refreshed';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_publication_hint(tbl regclass) RETURNS text
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT 'Run ' || idgen_private.partition_publication_fix(tbl) || ' Then refresh each '
+           'subscription once: see "Logical replication" in docs/partitions.md. If you refresh them '
+           'after each call instead, pass refreshes_subscriptions => true to id_partition.'
+$$;
+COMMENT ON FUNCTION idgen_private.partition_publication_hint IS
+    'what to do about subscribers that miss new partitions; NULL if none does';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_heed_subscribers(
+    key idgen_private.partition_key, newest_made text, refreshes_subscriptions boolean
+) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    remedy text := idgen_private.partition_publication_hint(key.tbl);
+    problem text := format('subscribers of %s would miss the rows of each new partition', key.tbl);
+    newest regclass;
+    is_recorded boolean;
+BEGIN
+    IF remedy IS NULL THEN
+        RETURN NULL;
+    END IF;
+    newest := (SELECT part FROM idgen_private.partition_list(key) ORDER BY places DESC LIMIT 1);
+    is_recorded := idgen_private.partition_is_refreshed(key.tbl);
+    IF refreshes_subscriptions THEN
+        RETURN 'ALTER TABLE '
+               || coalesce(newest_made, CASE WHEN NOT is_recorded THEN newest::text END)
+               || ' ADD CONSTRAINT subscriptions_are_refreshed CHECK (true) NOT VALID;';
+    ELSIF newest IS NULL THEN
+        RAISE object_not_in_prerequisite_state USING MESSAGE = problem, HINT = remedy;
+    ELSIF newest_made IS NOT NULL AND NOT is_recorded THEN
+        -- Without new partitions, the table's own inserts would fail.
+        RAISE WARNING USING
+            ERRCODE = 'object_not_in_prerequisite_state', MESSAGE = problem, HINT = remedy;
+    END IF;
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_heed_subscribers IS
+    'refuses or warns where subscribers would miss new partitions; gives the statement that records '
+    'refreshes_subscriptions, if one is needed';
+
+-- What exists, and `keep`, give the statements that retire partitions.
+-- How old a partition certainly is.
+--
+-- A clock that has jumped ahead, a layout that was changed by hand and a job that did not run all
+-- look alike: the partitions leave a gap in time. So that gap does not count towards `keep`. Nor
+-- does the time beside it that no key bears out, since partitions are made ahead of their time.
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_edge_time(
+    key idgen_private.partition_key, places numrange, direction text
+) RETURNS timestamptz
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE WHEN idgen_private.partition_may_read(key.tbl) THEN
+        idgen_private.partition_time(key, idgen_private.edge_place(key, places, direction)) END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_edge_time IS
+    'the time of the first key of these places in an order; NULL if none can be read';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_cutoff(
+    key idgen_private.partition_key, clock timestamptz, every interval, keep interval
+) RETURNS timestamptz
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    present numeric := least(idgen_private.partition_floor(key, clock),
+                             idgen_private.layout_largest_id(key.layout));
+    past numrange := numrange(idgen_private.partition_floor(key, '-infinity'), present + 1);
+    remaining interval := clock - idgen_private.keep_cutoff(clock, keep);
+    stretch numrange;
+    starts timestamptz;
+    ends timestamptz;
+BEGIN
+    IF remaining = '0' THEN
+        RETURN clock;
+    END IF;
+    -- Each stretch is a run of partitions with no gap. The newest comes first.
+    FOR stretch IN
+        SELECT unnest(range_agg(numrange(least(low, high), high)) * multirange(past))
+        FROM idgen_private.partition_list(key), LATERAL (
+            SELECT idgen_private.partition_tidy_bound(key, lower(places * past)),
+                   idgen_private.partition_tidy_bound(key, upper(places * past))) AS tidy (low, high)
+        WHERE places && past
+        ORDER BY 1 DESC
+    LOOP
+        ends := CASE WHEN stretch @> present THEN clock
+                     ELSE idgen_private.partition_edge_time(key, stretch, 'DESC') END;
+        CONTINUE WHEN ends IS NULL;
+        -- The first partition may have been made at any time within its period.
+        starts := idgen_private.partition_time(key, lower(stretch)) + every;
+        IF ends - remaining < starts THEN
+            starts := least(starts, idgen_private.partition_edge_time(key, stretch, 'ASC'));
+        END IF;
+        IF ends - remaining >= starts THEN
+            RETURN ends - remaining;
+        END IF;
+        remaining := remaining - greatest(ends - starts, '0');
+    END LOOP;
+    RETURN '-infinity';
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_cutoff IS
+    'the time before which keys are certainly older than keep';
+
+-- The statements that retire partitions.
+
+CREATE TYPE idgen_private.partition_retirement AS (part regclass, statements text[]);
+COMMENT ON TYPE idgen_private.partition_retirement IS 'a partition, and how it is retired';
+
+-- An error would also undo the new partitions, and in the end inserts would fail.
+CREATE OR REPLACE FUNCTION idgen_private.partition_warn(subject text, problem text, remedy text) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RAISE WARNING USING
+        ERRCODE = 'object_not_in_prerequisite_state',
+        MESSAGE = format('%s is not retired: %s', subject, problem),
+        HINT = coalesce(remedy, 'Each call of id_partition tries again.');
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_warn IS 'tells why something old has to stay';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_is_period_start(
+    key idgen_private.partition_key, bound numeric, every interval
+) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    start timestamptz;
+BEGIN
+    bound := idgen_private.partition_tidy_bound(key, bound);
+    -- A long tick can begin before the period whose start it holds.
+    start := idgen_private.partition_period_start(idgen_private.partition_time(key, bound), every);
+    RETURN bound IN (idgen_private.partition_floor(key, start),
+                     idgen_private.partition_floor(key, start + every));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_is_period_start IS
+    'whether a bound is the smallest key of a period';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_referrer(key idgen_private.partition_key, places numrange)
+RETURNS regclass
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    referrer regclass;
+    condition text;
+BEGIN
+    -- A foreign key to a partitioned table always includes the partition key. It binds only the
+    -- rows in which none of its columns is NULL. DETACH also counts the partition's own rows.
+    FOR referrer, condition IN
+        SELECT c.conrelid,
+               string_agg(CASE WHEN target.attname = key.col
+                          THEN idgen_private.partition_condition(key, source.attname, places)
+                          ELSE format('%I IS NOT NULL', source.attname) END, ' AND ')
+        FROM pg_constraint c
+        CROSS JOIN unnest(c.conkey, c.confkey) pair (source_number, target_number)
+        JOIN pg_attribute source ON (source.attrelid, source.attnum) = (c.conrelid, source_number)
+        JOIN pg_attribute target ON (target.attrelid, target.attnum) = (c.confrelid, target_number)
+        WHERE c.contype = 'f' AND c.confrelid = key.tbl
+          AND NOT EXISTS (SELECT FROM pg_constraint above
+                          WHERE above.oid = c.conparentid AND above.confrelid = key.tbl)
+        GROUP BY c.oid, c.conrelid
+    LOOP
+        IF idgen_private.partition_has_row(referrer, condition) THEN
+            RETURN referrer;
+        END IF;
+    END LOOP;
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_referrer IS
+    'a table with rows that refer to keys of these places, among those that the caller can read';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_dependent(part regclass) RETURNS text
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT min(pg_describe_object(d.classid, d.objid, d.objsubid))
+    FROM (SELECT ARRAY(SELECT idgen_private.convert_family(part)::oid)) AS tree (family)
+    CROSS JOIN pg_class c
+    CROSS JOIN LATERAL (VALUES ('pg_class'::regclass, c.oid), ('pg_type', c.reltype))
+        AS used (class, id)
+    JOIN pg_depend d ON (d.refclassid, d.refobjid) = (used.class, used.id) AND d.deptype = 'n'
+    WHERE c.oid = ANY (family)
+      -- What belongs to the partition, or to one of its own partitions, is dropped with it.
+      AND NOT (d.classid = 'pg_class'::regclass AND d.objid = ANY (family))
+      AND NOT EXISTS (SELECT FROM pg_depend own
+                      WHERE (own.classid, own.objid) = (d.classid, d.objid)
+                        AND own.refclassid = 'pg_class'::regclass AND own.refobjid = ANY (family)
+                        AND own.deptype IN ('a', 'i'))
+      -- DETACH removes the partition's share of a foreign key to the whole table.
+      AND NOT EXISTS (SELECT FROM pg_constraint share
+                      WHERE (share.tableoid, share.oid) = (d.classid, d.objid)
+                        AND share.conparentid <> 0)
+$$;
+COMMENT ON FUNCTION idgen_private.partition_dependent IS
+    'an object that would stop DROP TABLE of a detached partition, or NULL';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_obstacle(
+    key idgen_private.partition_key, part regclass, places numrange, every interval,
+    dry_run boolean, drop_old boolean, OUT problem text, OUT remedy text
+)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    not_v7 text := format('NOT (%s)', idgen_private.v7_condition(key));
+    -- The time in a name like those that partition_name gives, as YYYYMMDDHH24MISSMS.
+    named_start text := (
+        SELECT digits || substr('00000101000000000', length(digits) + 1)
+        FROM pg_class, replace(substring(relname FROM
+            '_(2[0-9]{3}(?:_[0-9]{2}(?:_[0-9]{2}(?:_[0-9]{4,6})?)?)?)(?:_n[0-9]+)?$'
+        ), '_', '') AS digits
+        WHERE oid = part);
+    ends timestamptz := idgen_private.partition_time(key, upper(places));
+    culprit text;
+BEGIN
+    -- The bounds of an earlier layout can read as periods too, and as far older than they are.
+    -- snowflake_convert marks such partitions. After a change by hand, only a name can tell.
+    IF EXISTS (SELECT FROM pg_constraint WHERE conrelid = part AND conname = 'earlier_layout') THEN
+        problem := 'its bounds are of an earlier layout, and do not tell its age';
+        remedy := 'Detach it by hand when its rows are old enough.';
+        RETURN;
+    END IF;
+    IF lower(places) < idgen_private.first_timed_key(key.tbl, key.col, key.layout) THEN
+        problem := 'it can hold keys from before a conversion, whose age is unknown';
+        remedy := 'Detach it by hand when its rows are old enough.';
+        RETURN;
+    END IF;
+    -- Midnight in any time zone is the start of a minute in UTC.
+    IF EXISTS (SELECT FROM unnest(ARRAY[lower(places), upper(places)]) AS bound
+               WHERE NOT idgen_private.partition_is_period_start(key, bound, every)
+                 AND NOT idgen_private.partition_is_period_start(key, bound, '1 minute')) THEN
+        problem := 'its bounds are not whole minutes or periods, and may be of another layout';
+        remedy := 'Detach it by hand when its rows are old enough.';
+        RETURN;
+    END IF;
+    IF NOT key.is_uuid AND named_start >= to_char(ends, 'YYYYMMDDHH24MISSMS') COLLATE "C" THEN
+        problem := format('its name has a date at or after the end of its bounds, %s', ends);
+        remedy := 'If the key''s layout has changed, detach it by hand when its rows are old '
+                  'enough. Otherwise rename it.';
+        RETURN;
+    END IF;
+
+    IF (SELECT inhdetachpending FROM pg_inherits WHERE inhrelid = part) THEN
+        problem := 'a concurrent detach of it is unfinished';
+        remedy := format('Run ALTER TABLE %s DETACH PARTITION %s FINALIZE.', key.tbl, part);
+        RETURN;
+    END IF;
+    IF NOT (SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = part) THEN
+        problem := 'another role owns it';
+        remedy := format('Run ALTER TABLE %s OWNER TO %s.', part,
+                         (SELECT relowner::regrole FROM pg_class WHERE oid = key.tbl));
+        RETURN;
+    END IF;
+
+    culprit := CASE WHEN drop_old THEN idgen_private.partition_dependent(part) END;
+    IF culprit IS NOT NULL THEN
+        problem := format('%s depends on it', culprit);
+        remedy := 'Drop that, or point it at the partitioned table.';
+        RETURN;
+    END IF;
+
+    culprit := idgen_private.partition_referrer(key, places);
+    IF culprit IS NOT NULL THEN
+        problem := format('rows of %s refer to it', culprit);
+        remedy := 'Delete those rows or clear their references first. A detach does not cascade.';
+        RETURN;
+    END IF;
+
+    -- A random key can fall into any period, however young its row is.
+    -- partition_retire_one sees the rows that the table's own row security hides here.
+    IF key.is_uuid AND NOT idgen_private.partition_may_read(part)
+       AND (dry_run OR NOT row_security_active(key.tbl)) THEN
+        problem := 'its keys cannot all be read, to see that they are of version 7';
+        remedy := 'Call id_partition as a role that can read every row of it.';
+    ELSIF key.is_uuid AND idgen_private.partition_has_row(part, not_v7) THEN
+        problem := 'it holds keys that are not of version 7, whose age is unknown';
+        remedy := format('Delete or give new keys to the rows where %s, or detach it by hand.',
+                         not_v7);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_obstacle IS
+    'why an old partition has to stay, and what to do about it; NULLs if it can go';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_retire(
+    key idgen_private.partition_key, clock timestamptz, every interval, keep interval,
+    dry_run boolean, drop_old boolean
+) RETURNS SETOF idgen_private.partition_retirement
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    first_kept numeric;
+    part regclass;
+    places numrange;
+    obstacle record;
+BEGIN
+    -- The lowest key is the floor of every time before the epoch. A partition that starts there is
+    -- for the keys from before a conversion.
+    FOR part, places IN
+        SELECT * FROM idgen_private.partition_list(key) p
+        WHERE upper(p.places)
+              <= (SELECT idgen_private.partition_floor(key, idgen_private.keep_cutoff(clock, keep)))
+          AND lower(p.places) > (SELECT idgen_private.partition_floor(key, '-infinity'))
+        ORDER BY p.places
+    LOOP
+        IF first_kept IS NULL THEN
+            first_kept := idgen_private.partition_floor(
+                key, idgen_private.partition_cutoff(key, clock, every, keep));
+        END IF;
+        IF upper(places) > first_kept THEN
+            PERFORM idgen_private.partition_warn(
+                format('partition %s', part),
+                format('it is old only by time that no partition covers, up to %s', clock),
+                'Check the clock and the key''s layout. If both are right, this partition and the '
+                'later ones go once covered time adds up to keep. id_expire deletes their rows now.');
+            RETURN;
+        END IF;
+
+        obstacle := idgen_private.partition_obstacle(key, part, places, every, dry_run, drop_old);
+        IF obstacle.problem IS NOT NULL THEN
+            PERFORM idgen_private.partition_warn(format('partition %s', part), obstacle.problem,
+                                                 obstacle.remedy);
+            CONTINUE;
+        END IF;
+
+        -- DROP alone would be refused if a foreign key refers to the table.
+        RETURN QUERY
+        SELECT part, array_remove(ARRAY[
+            format('ALTER TABLE %s DETACH PARTITION %s;', key.tbl, part),
+            CASE WHEN drop_old
+                 THEN format('DROP %sTABLE %s;', CASE relkind WHEN 'f' THEN 'FOREIGN ' END, part)
+                 -- The table would seem empty to its owner, who is about to archive it.
+                 WHEN relforcerowsecurity
+                      AND NOT EXISTS (SELECT FROM pg_policy WHERE polrelid = part)
+                 THEN format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY;', part) END], NULL)
+        FROM pg_class WHERE oid = part;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_retire IS
+    'the statements that detach, and perhaps drop, the partitions that are wholly older than keep';
+
+-- Runs under the locks. Rows may have arrived since the plan was made.
+CREATE OR REPLACE FUNCTION idgen_private.partition_retire_one(
+    key idgen_private.partition_key, retirement idgen_private.partition_retirement
+) RETURNS void
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    subject text := format('partition %s', retirement.part);
+    statement text;
+BEGIN
+    IF key.is_uuid THEN
+        -- Unlike a query, a new check sees every row, whatever the snapshot and the row security.
+        BEGIN
+            EXECUTE format('ALTER TABLE %s ADD CHECK (%s)', retirement.part,
+                           idgen_private.v7_condition(key));
+            RAISE SQLSTATE 'IDUND';
+        EXCEPTION WHEN SQLSTATE 'IDUND' THEN
+            NULL;
+        END;
+    END IF;
+    FOREACH statement IN ARRAY retirement.statements LOOP
+        EXECUTE statement;
+    END LOOP;
+EXCEPTION
+    WHEN lock_not_available THEN RAISE;
+    WHEN check_violation THEN
+        PERFORM idgen_private.partition_warn(
+            subject, 'it holds keys that are not of version 7, whose age is unknown',
+            'Delete those rows or give them new keys, or detach it by hand.');
+    WHEN OTHERS THEN PERFORM idgen_private.partition_warn(subject, SQLERRM, NULL);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_retire_one IS
+    'retires one partition, or warns and leaves it as it is';
+
+-- The statements are gathered into a plan, which runs under its locks.
+-- Plans a call, and runs the plan under its locks.
+
+CREATE TYPE idgen_private.partition_plan AS (
+    key idgen_private.partition_key,
+    made_for text,  -- see partition_state
+    retiring idgen_private.partition_retirement[],
+    creating text[]
+);
+COMMENT ON TYPE idgen_private.partition_plan IS 'what one call of id_partition has to do';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_state(tbl regclass) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.partition_check_snapshot(tbl);
+    SELECT concat(key, ARRAY(SELECT p FROM idgen_private.partition_list(key) p ORDER BY part))
+    FROM idgen_private.partition_key_of(tbl) AS key
+$$;
+COMMENT ON FUNCTION idgen_private.partition_state IS 'a table''s key and partitions, as one text';
+
+-- The plan is made in a block that is rolled back, which frees its locks. Two calls that each kept
+-- some could wait for each other for good.
+CREATE OR REPLACE FUNCTION idgen_private.partition_plan_of(
+    tbl regclass, every interval, ahead interval, keep interval, dry_run boolean, drop_old boolean,
+    refreshes_subscriptions boolean
+) RETURNS idgen_private.partition_plan
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    plan idgen_private.partition_plan;
+    clock timestamptz;
+    newest_made text;
+BEGIN
+    -- This stops no read or write, but it waits for a call that is under way.
+    IF NOT dry_run THEN
+        EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', tbl);
+    END IF;
+    plan.made_for := idgen_private.partition_state(tbl);
+    plan.key := idgen_private.partition_key_of(tbl);
+    clock := clock_timestamp();
+
+    SELECT coalesce(array_agg(statement ORDER BY ordinality), '{}'),
+           (array_agg(part ORDER BY ordinality DESC))[1]
+    INTO plan.creating, newest_made
+    FROM idgen_private.partition_create(plan.key, clock, every, ahead) WITH ORDINALITY;
+    plan.creating := array_remove(plan.creating || idgen_private.partition_heed_subscribers(
+        plan.key, newest_made, refreshes_subscriptions), NULL);
+
+    plan.retiring := '{}';
+    BEGIN
+        plan.retiring := ARRAY(
+            SELECT r FROM idgen_private.partition_retire(
+                plan.key, clock, every, keep, dry_run, drop_old) r);
+    EXCEPTION
+        WHEN lock_not_available THEN RAISE;
+        WHEN OTHERS THEN
+            PERFORM idgen_private.partition_warn(format('the past of %s', tbl), SQLERRM, NULL);
+    END;
+    RAISE SQLSTATE 'IDUND';
+EXCEPTION WHEN SQLSTATE 'IDUND' THEN
+    RETURN plan;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_plan_of IS 'plans a call of id_partition';
+
+-- What DETACH, DROP and ATTACH lock (commands/tablecmds.c). The tables that the foreign keys
+-- reference come first and those that reference this one last, the order in which rows are written.
+CREATE OR REPLACE FUNCTION idgen_private.partition_locks(
+    plan idgen_private.partition_plan, OUT relations regclass[], OUT modes text[]
+)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    WITH linked (turn, rel) AS (
+        SELECT 1, confrelid FROM pg_constraint WHERE contype = 'f' AND conrelid = (plan.key).tbl
+        UNION
+        SELECT 4, conrelid FROM pg_constraint WHERE contype = 'f' AND confrelid = (plan.key).tbl
+    ), wanted (turn, rel, mode) AS (
+        SELECT turn, rel, 'SHARE ROW EXCLUSIVE' FROM linked
+        WHERE rel = (plan.key).tbl OR coalesce(pg_partition_root(rel), rel) = rel
+        UNION ALL
+        SELECT 2, (plan.key).tbl, 'SHARE UPDATE EXCLUSIVE'
+        UNION ALL
+        SELECT 3, partdefid, 'ACCESS EXCLUSIVE' FROM pg_partitioned_table
+        WHERE partrelid = (plan.key).tbl AND partdefid <> 0
+        UNION ALL
+        SELECT 3, part, 'ACCESS EXCLUSIVE' FROM unnest(plan.retiring)
+    )
+    SELECT array_agg(rel::regclass ORDER BY turn, rel),
+           array_agg(CASE WHEN cardinality(plan.retiring) > 0 THEN 'ACCESS EXCLUSIVE' ELSE mode END
+                     ORDER BY turn, rel)
+    FROM wanted
+$$;
+COMMENT ON FUNCTION idgen_private.partition_locks IS 'the locks that a plan needs';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_check_state(tbl regclass, expected text) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF idgen_private.partition_state(tbl) <> expected THEN
+        RAISE SQLSTATE 'IDNEW';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.partition_check_state IS
+    'raises IDNEW if a table has changed since its plan was made';
+
+CREATE OR REPLACE FUNCTION idgen_private.partition_run(plan idgen_private.partition_plan) RETURNS void
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.take_locks(
+        relations, modes,
+        format('SELECT idgen_private.partition_check_state(%L, %L)', (plan.key).tbl, plan.made_for)
+        || ARRAY(SELECT format('SELECT idgen_private.partition_retire_one(%L, %L)', plan.key, r)
+                 FROM unnest(plan.retiring) r)
+        || plan.creating,
+        patience => CASE WHEN cardinality(plan.retiring) > 0 THEN interval '1 minute' END)
+    FROM idgen_private.partition_locks(plan)
+    WHERE cardinality(plan.retiring) + cardinality(plan.creating) > 0
+$$;
+COMMENT ON FUNCTION idgen_private.partition_run IS 'takes a plan''s locks, and runs it';
+
+-- The settings after search_path put periods in UTC, and keep statements and messages in one
+-- spelling. lock_timeout stays the caller's.
+CREATE OR REPLACE FUNCTION @extschema@.id_partition(
+    tbl regclass,
+    every interval,
+    ahead interval,
+    keep interval DEFAULT NULL,
+    dry_run boolean DEFAULT false,
+    drop_old boolean DEFAULT false,
+    refreshes_subscriptions boolean DEFAULT false
+) RETURNS SETOF text
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
+SET search_path = pg_catalog, pg_temp
+SET TimeZone = 'UTC'
+SET DateStyle = ISO
+SET IntervalStyle = postgres
+SET quote_all_identifiers = off
+SET jit = off
+AS $$
+DECLARE
+    missing text := CASE WHEN tbl IS NULL THEN 'tbl'
+                         WHEN every IS NULL THEN 'every'
+                         WHEN ahead IS NULL THEN 'ahead'
+                         WHEN dry_run IS NULL THEN 'dry_run'
+                         WHEN drop_old IS NULL THEN 'drop_old'
+                         WHEN refreshes_subscriptions IS NULL THEN 'refreshes_subscriptions' END;
+    plan idgen_private.partition_plan;
+BEGIN
+    -- A scheduled job that did nothing in silence would be noticed only when inserts fail.
+    IF missing IS NOT NULL THEN
+        RAISE null_value_not_allowed USING
+            MESSAGE = format('argument %s of id_partition is NULL', missing),
+            HINT = 'Only keep may be NULL.';
+    END IF;
+    PERFORM idgen_private.partition_check_intervals(every, ahead, keep);
+    PERFORM idgen_private.partition_check_table(tbl);
+
+    LOOP
+        plan := idgen_private.partition_plan_of(tbl, every, ahead, keep, dry_run, drop_old,
+                                                refreshes_subscriptions);
+        EXIT WHEN dry_run;
+        BEGIN
+            PERFORM idgen_private.partition_run(plan);
+            EXIT;
+        EXCEPTION
+            WHEN SQLSTATE 'IDNEW' THEN
+                NULL;  -- Someone has changed the table meanwhile, so it needs a new plan.
+            WHEN lock_not_available THEN
+                IF current_setting('lock_timeout') <> '0' THEN
+                    RAISE;
+                END IF;
+                -- Retiring waits for every reader, and new partitions must not wait with it.
+                PERFORM idgen_private.partition_warn(format('the past of %s', tbl), SQLERRM, NULL);
+                keep := NULL;
+        END;
+    END LOOP;
+
+    RETURN QUERY
+    SELECT unnest(statements) FROM unnest(plan.retiring)
+    WHERE dry_run OR NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = part)
+    UNION ALL
+    SELECT unnest(plan.creating);
+END
+$$;
+COMMENT ON FUNCTION @extschema@.id_partition(
+    regclass, interval, interval, interval, boolean, boolean, boolean
+) IS
+    'makes the coming partitions of a table that is partitioned by a Snowflake or v7 key, and '
+    'retires old ones; returns the DDL that it ran, or with dry_run would run';
+
+
+-- Deletes a table's oldest rows by their keys.
+
+CREATE OR REPLACE FUNCTION idgen_private.expire_places(key idgen_private.partition_key, cutoff timestamptz)
+RETURNS numrange
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT numrange(least(low, high), high)
+    FROM least(idgen_private.partition_floor(key, cutoff),
+               idgen_private.layout_largest_id(key.layout) + 1.0) AS unrounded,
+         round(unrounded) AS high,
+         greatest(idgen_private.partition_floor(key, '-infinity'),
+                  idgen_private.first_timed_key(key.tbl, key.col, key.layout),
+                  -- The converter marks the partitions from before a change of layout.
+                  (SELECT max(upper(places))
+                   FROM idgen_private.partition_list(key) JOIN pg_constraint ON conrelid = part
+                   WHERE conname = 'earlier_layout')) AS low
+$$;
+COMMENT ON FUNCTION idgen_private.expire_places IS
+    'the places of the keys that hold a time, and one before the cutoff';
+
+-- The planner is left no other way to the oldest keys than their index. The statement that comes
+-- out names the first and the last of them, so its own plan follows from how many rows it meets.
+CREATE OR REPLACE FUNCTION idgen_private.expire_statement(
+    tbl regclass, keep interval, max_rows bigint, dry_run boolean
+) RETURNS text
+LANGUAGE plpgsql STABLE
+SET search_path = pg_catalog, pg_temp
+SET enable_seqscan = off
+SET enable_bitmapscan = off
+SET enable_sort = off
+SET jit = off
+AS $$
+DECLARE
+    missing text := CASE WHEN tbl IS NULL THEN 'tbl'
+                         WHEN keep IS NULL THEN 'keep'
+                         WHEN max_rows IS NULL THEN 'max_rows'
+                         WHEN dry_run IS NULL THEN 'dry_run' END;
+    key idgen_private.partition_key;
+    cutoff timestamptz;
+    places numrange;
+    first_key text;
+    last_key text;
+BEGIN
+    IF missing IS NOT NULL THEN
+        RAISE null_value_not_allowed USING
+            MESSAGE = format('argument %s of id_expire is NULL', missing),
+            HINT = 'Give it a value.';
+    ELSIF keep < interval '0' THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('keep is negative: %s', keep),
+            HINT = 'Give how long rows must stay, as in ''90 days''.';
+    ELSIF max_rows < 0 THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('max_rows is negative: %s', max_rows),
+            HINT = 'Give the most rows that one call may delete.';
+    END IF;
+
+    key := idgen_private.expire_key_of(tbl);
+    cutoff := idgen_private.keep_cutoff(now(), keep);
+    places := idgen_private.expire_places(key, cutoff);
+    IF NOT isempty(places) THEN
+        EXECUTE format(
+            'WITH oldest AS (SELECT %1$I AS id FROM %2$s WHERE %3$s ORDER BY 1 LIMIT %4$s) '
+            'SELECT min(%5$s), max(%5$s) FROM oldest',
+            key.col, tbl, idgen_private.timed_condition(key, places), max_rows,
+            -- A uuid has no min or max, but its text has the same order.
+            CASE WHEN key.is_uuid THEN 'id::text COLLATE "C"' ELSE 'id' END)
+        INTO first_key, last_key;
+    END IF;
+    IF first_key IS NULL THEN
+        RETURN 'SELECT 0';
+    ELSIF NOT key.is_uuid THEN
+        PERFORM idgen_private.expire_check_layout(key, places, cutoff);
+    END IF;
+
+    RETURN format(
+        'WITH gone AS (%s FROM %s WHERE %3$I OPERATOR(pg_catalog.>=) %4$L '
+        'AND %3$I OPERATOR(pg_catalog.<=) %5$L%6$s%7$s) SELECT pg_catalog.count(*) FROM gone',
+        CASE WHEN dry_run THEN 'SELECT' ELSE 'DELETE' END, tbl, key.col, first_key, last_key,
+        ' AND ' || idgen_private.v7_condition(key), CASE WHEN NOT dry_run THEN ' RETURNING 1' END);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.expire_statement IS
+    'the statement that deletes, or only counts, the oldest rows of a table, and gives their number';
+
+-- This sets nothing, so the table's triggers run under the caller's search_path, as in any DELETE.
+CREATE OR REPLACE FUNCTION @extschema@.id_expire(
+    tbl regclass, keep interval, max_rows bigint DEFAULT 100000, dry_run boolean DEFAULT false
+) RETURNS bigint
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
+DECLARE
+    deleted pg_catalog.int8;
+BEGIN
+    EXECUTE idgen_private.expire_statement(tbl, keep, max_rows, dry_run) INTO deleted;
+    RETURN deleted;
+END
+$$;
+COMMENT ON FUNCTION @extschema@.id_expire(regclass, interval, bigint, boolean) IS
+    'deletes the oldest rows whose Snowflake or v7 key is older than keep; returns how many it '
+    'deleted, or with dry_run would delete';
+
+CREATE OR REPLACE FUNCTION idgen_private.expire_keep(keep text) RETURNS interval
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF octet_length(keep) > 1024 THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = 'keep has more than 1,024 bytes', HINT = 'Give an interval, as in ''90 days''.';
+    ELSIF keep COLLATE "C" ~* '^[[:space:]+@]*[0-9.]+[[:space:]]*m?[[:space:]]*$'
+          AND keep::interval <> '0' THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('keep is ambiguous: PostgreSQL reads %L as %s', keep,
+                             CASE WHEN keep COLLATE "C" ~* 'm' THEN 'minutes' ELSE 'seconds' END),
+            HINT = 'Spell out the unit, as in ''90 days'', ''3 months'' or ''15 minutes''.';
+    END IF;
+    RETURN keep::interval;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.expire_keep IS 'an interval from text that spells out its unit';
+
+-- A literal without a type comes here. As an interval, '90' could not be told from '90 seconds'.
+CREATE OR REPLACE FUNCTION @extschema@.id_expire(
+    tbl regclass, keep text, max_rows bigint DEFAULT 100000, dry_run boolean DEFAULT false
+) RETURNS bigint
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
+BEGIN
+    RETURN @extschema@.id_expire(tbl, idgen_private.expire_keep(keep), max_rows, dry_run);
+END
+$$;
+COMMENT ON FUNCTION @extschema@.id_expire(regclass, text, bigint, boolean) IS
+    'the same with keep as text, which is refused if its unit is missing or ambiguous';
+
+-- The key by which id_expire tells a row's age.
+
+CREATE OR REPLACE FUNCTION idgen_private.expire_has_index(tbl regclass, col name) RETURNS boolean
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT NOT EXISTS (
+        SELECT FROM idgen_private.convert_family(tbl) AS member JOIN pg_class ON oid = member
+        WHERE relkind = 'r' AND NOT EXISTS (
+            SELECT FROM pg_index
+            JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]
+            JOIN pg_opclass ON pg_opclass.oid = indclass[0]
+            JOIN pg_am ON pg_am.oid = opcmethod
+            WHERE indrelid = member AND attname = col AND indisvalid AND indpred IS NULL
+              AND amname = 'btree' AND opcdefault))
+$$;
+COMMENT ON FUNCTION idgen_private.expire_has_index IS
+    'whether a B-tree starts with the column, in the table and in each one under it';
+
+CREATE OR REPLACE FUNCTION idgen_private.expire_key_of(tbl regclass) RETURNS idgen_private.partition_key
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    keys idgen_private.partition_key[];
+    key idgen_private.partition_key;
+    other regclass;
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl AND relkind IN ('r', 'p')) THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('%s is not a table', tbl),
+            HINT = 'Name the ordinary or partitioned table that holds the key.';
+    END IF;
+
+    -- Of several such columns, the one in the primary key counts.
+    keys := ARRAY(
+        SELECT k FROM idgen_private.timed_columns(tbl) k
+        ORDER BY EXISTS (SELECT FROM pg_constraint
+                         JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
+                         WHERE conrelid = k.tbl AND contype = 'p' AND attname = k.col) DESC
+        FETCH FIRST ROW WITH TIES);
+    IF keys = '{}' THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('table %s has no key whose default tells how it holds its time', tbl),
+            HINT = 'Give a bigint key the default snowflake_next(...) with a constant layout, or a '
+                   'uuid key the default uuid_v7(), even if the application supplies every key.';
+    ELSIF cardinality(keys) > 1 THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('table %s has several keys that hold a time: %s', tbl,
+                             (SELECT string_agg(quote_ident(col), ', ' ORDER BY col)
+                              FROM unnest(keys))),
+            HINT = 'Make one of them, and no other, part of the primary key.';
+    END IF;
+    key := keys[1];
+
+    SELECT d.tbl INTO other
+    FROM idgen_private.convert_family(tbl) AS member, idgen_private.key_defaults(member) d
+    WHERE member <> key.tbl AND NOT key.is_uuid AND d.col = key.col
+      AND (d.layout OPERATOR(@extschema@.=) key.layout) IS NOT TRUE;
+    IF FOUND THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('%s.%I has another layout than %s.%2$I', other, key.col, tbl),
+            HINT = 'Call id_expire on each table under it instead.';
+    END IF;
+
+    IF NOT idgen_private.expire_has_index(tbl, key.col) THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('no index starts with %s.%I', tbl, key.col),
+            HINT = format('Run CREATE INDEX ON %s (%I), and the same on any child table.',
+                          tbl, key.col);
+    END IF;
+    RETURN key;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.expire_key_of IS
+    'the one column of a table that tells the age of its rows, or an error';
+
+-- When a default is given another layout by hand, nothing records which keys came before, and those
+-- can read as years older than they are. The sign of it is a key that is older than the default, is
+-- recent if read in another preset, and is followed by no key until that recent time.
+CREATE OR REPLACE FUNCTION idgen_private.expire_check_layout(
+    key idgen_private.partition_key, places numrange, cutoff timestamptz
+) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    last_old numeric := idgen_private.edge_place(key, places, 'DESC');
+    first_kept numeric := idgen_private.edge_place(key, numrange(upper(places), NULL), 'ASC');
+    earlier text;
+    is_older boolean;
+BEGIN
+    SELECT min(preset) INTO earlier
+    FROM unnest(idgen_private.layout_presets()) AS preset,
+         CAST(preset AS @extschema@.snowflake_layout) AS layout
+    WHERE last_old > @extschema@.snowflake_floor(cutoff, layout)
+      AND last_old <= @extschema@.snowflake_ceil(
+          least(clock_timestamp(), idgen_private.partition_time(
+              key, least(first_kept, idgen_private.layout_largest_id(key.layout)))) + '1 min',
+          layout);
+    IF earlier IS NULL OR NOT has_table_privilege(key.tbl, 'SELECT') THEN
+        RETURN;
+    END IF;
+    EXECUTE format('SELECT bool_or(age(xmin) > $1) FROM %s WHERE %I IN ($2, $3)', key.tbl, key.col)
+    INTO is_older
+    USING (SELECT age(def.xmin) FROM pg_attrdef def
+           JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
+           WHERE adrelid = key.tbl AND attname = key.col),
+          idgen_private.edge_place(key, places, 'ASC')::bigint, last_old::bigint;
+    IF is_older THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('key %s of %s seems to be from an earlier default with the layout %s, '
+                             'in which it is not old', last_old, key.tbl, earlier),
+            DETAIL = 'The statement in the hint spares the keys up to that one for good.',
+            HINT = format('Run %s.', rtrim(idgen_private.first_timed_key_ddl(
+                       key.tbl, key.col, last_old::bigint + 1), ';'));
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.expire_check_layout IS
+    'raises if the keys that read as old seem to be recent ones of another layout';
 
 -- Several topics treat the tables of Citus apart.
 
@@ -3410,6 +5134,87 @@ $$;
 COMMENT ON FUNCTION idgen_private.check_partitions IS
     'partitions that draw in another layout than their table';
 
+-- Tables that id_partition can serve, and whose partitions leak rows or miss a subscriber.
+
+CREATE OR REPLACE FUNCTION idgen_private.is_partitioned_by_time(tbl regclass) RETURNS boolean
+LANGUAGE sql STABLE STRICT COST 10000 SET search_path = pg_catalog, pg_temp AS $$
+    SELECT EXISTS (SELECT FROM pg_partitioned_table
+                   JOIN pg_attribute ON (attrelid, attnum) = (partrelid, partattrs[0])
+                   WHERE partrelid = tbl AND partstrat = 'r'
+                     AND attname IN (SELECT col FROM idgen_private.timed_columns(tbl)))
+$$;
+COMMENT ON FUNCTION idgen_private.is_partitioned_by_time IS
+    'whether a table is partitioned by range of a Snowflake or v7 key';
+
+-- A query that names a partition meets neither the grants nor the policies of the tables above it.
+CREATE OR REPLACE FUNCTION idgen_private.partition_openings(part regclass)
+RETURNS TABLE (severity text, problem text, fix text)
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    WITH above AS (
+        SELECT c.* FROM pg_partition_ancestors(part) JOIN pg_class c ON c.oid = relid
+        WHERE relid <> part
+    ), granted AS (
+        SELECT grantee, privilege_type, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC') AS who
+        FROM pg_class, aclexplode(relacl) WHERE oid = part AND grantee <> relowner
+    )
+    SELECT 'error', 'it lacks the row security of its table, so a query on it reads every row',
+           idgen_private.partition_row_security_ddl(part::text, is_forced)
+    FROM pg_class, (SELECT bool_or(relforcerowsecurity) FROM above WHERE relrowsecurity
+                    HAVING count(*) > 0) AS guarded (is_forced)
+    WHERE oid = part AND relkind <> 'f' AND (
+        is_forced AND NOT (relrowsecurity AND relforcerowsecurity)
+        OR NOT relrowsecurity AND EXISTS (
+            SELECT FROM pg_roles WHERE NOT (rolsuper OR rolbypassrls) AND (
+                oid IN (SELECT member FROM pg_auth_members
+                        WHERE roleid IN ('pg_read_all_data'::regrole, 'pg_write_all_data'::regrole))
+                OR EXISTS (SELECT FROM granted WHERE grantee IN (0, pg_roles.oid)))))
+    UNION ALL
+    SELECT 'warning',
+           format('%s may do more with it than with its table', string_agg(DISTINCT who, ', ')),
+           format('REVOKE ALL ON %s FROM %s;', part, string_agg(DISTINCT who, ', '))
+    FROM granted
+    WHERE NOT EXISTS (
+        SELECT FROM above
+        WHERE CASE grantee WHEN 0 THEN has_table_privilege('public', above.oid, privilege_type)
+                           ELSE has_table_privilege(grantee, above.oid, privilege_type) END)
+    HAVING count(*) > 0
+$$;
+COMMENT ON FUNCTION idgen_private.partition_openings IS
+    'the ways in which a partition is more open than its table, each with the statement that ends it';
+
+CREATE OR REPLACE FUNCTION idgen_private.check_open_partitions(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    WITH by_time AS MATERIALIZED (
+        SELECT partrelid AS tbl,
+               EXISTS (SELECT FROM pg_partition_ancestors(partrelid) JOIN pg_class ON oid = relid
+                       WHERE relrowsecurity) AS is_guarded
+        FROM pg_partitioned_table WHERE idgen_private.is_partitioned_by_time(partrelid)
+    ), suspect AS MATERIALIZED (
+        SELECT part FROM by_time, idgen_private.convert_family(tbl) AS part
+        WHERE part <> tbl
+          AND (is_guarded OR (SELECT relacl IS NOT NULL FROM pg_class WHERE oid = part))
+    )
+    SELECT severity, part::text, problem, format('Run %s.', rtrim(fix, ';'))
+    FROM suspect, idgen_private.partition_openings(part)
+$$;
+COMMENT ON FUNCTION idgen_private.check_open_partitions IS
+    'partitions that are more open than their table';
+
+CREATE OR REPLACE FUNCTION idgen_private.check_published_partitions(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT 'warning', partrelid::regclass::text,
+           'it is published without publish_via_partition_root, so subscribers miss the rows of '
+           'each new partition', hint
+    FROM pg_partitioned_table, idgen_private.partition_publication_hint(partrelid) AS hint
+    WHERE EXISTS (SELECT FROM pg_publication WHERE NOT pubviaroot)
+      AND hint IS NOT NULL AND NOT idgen_private.partition_is_refreshed(partrelid)
+      AND idgen_private.is_partitioned_by_time(partrelid)
+$$;
+COMMENT ON FUNCTION idgen_private.check_published_partitions IS
+    'partitioned tables whose subscribers miss new partitions';
+
 -- Tables that logical replication writes in both directions.
 
 -- pg_publication_tables would open and lock each table, so this reads the catalogs under it.
@@ -3523,769 +5328,6 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_nestloop = 
 $$;
 COMMENT ON FUNCTION idgen_private.check_widths IS
     'columns too narrow for the IDs that they draw or reference';
-
--- id_partition, in stages. Of the rest of the extension they use only the public interface and
--- defaults.sql.
-
--- A table gives its key, and a time gives a place among that key's values.
--- The partition key. A "place" is a key's value as a number, so that bigint and uuid keys share
--- one kind of range, and the server's multiranges can find what no partition covers.
-
-CREATE TYPE idgen_private.partition_key AS (
-    tbl regclass,
-    col name,
-    is_uuid boolean,
-    layout @extschema@.snowflake_layout  -- NULL for a uuid
-);
-COMMENT ON TYPE idgen_private.partition_key IS 'the column that a table is partitioned by';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_check_table(tbl regclass) RETURNS void
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    rel pg_class;
-BEGIN
-    SELECT * INTO rel FROM pg_class WHERE oid = tbl;
-    IF rel.relkind IS DISTINCT FROM 'p' THEN
-        RAISE wrong_object_type USING
-            MESSAGE = format('%s is not a partitioned table', tbl),
-            HINT = CASE WHEN rel.relispartition
-                   THEN format('Name the table that it is a partition of, %s.',
-                               (SELECT inhparent::regclass FROM pg_inherits WHERE inhrelid = tbl))
-                   ELSE 'Create the table with PARTITION BY RANGE on its key. For one that is in '
-                        'use, see "Partitioning a live table" in docs/partitions.md.' END;
-    END IF;
-    IF NOT pg_has_role(rel.relowner, 'USAGE') THEN
-        RAISE insufficient_privilege USING
-            MESSAGE = format('must be owner of table %s', tbl),
-            HINT = format('Call id_partition as %s, or as a member of it.', rel.relowner::regrole);
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.partition_check_table IS
-    'raises unless the relation is a partitioned table that the caller owns';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_key_of(tbl regclass) RETURNS idgen_private.partition_key
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    col name;
-    col_number smallint;
-    col_type regtype;  -- for a domain, the type under it
-    col_default text;
-    drawn record;
-BEGIN
-    SELECT a.attname, a.attnum, class.opcintype, pg_get_expr(coalesce(d.adbin, t.typdefaultbin), 0)
-    INTO col, col_number, col_type, col_default
-    FROM pg_partitioned_table p
-    JOIN pg_attribute a ON (a.attrelid, a.attnum) = (p.partrelid, p.partattrs[0])
-    JOIN pg_opclass class ON class.oid = p.partclass[0]
-    JOIN pg_type t ON t.oid = a.atttypid
-    LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
-    WHERE p.partrelid = tbl AND p.partstrat = 'r' AND p.partnatts = 1;
-    IF NOT FOUND THEN
-        RAISE wrong_object_type USING
-            MESSAGE = format('%s is partitioned by %s', tbl, pg_get_partkeydef(tbl)),
-            HINT = 'id_partition needs PARTITION BY RANGE on one column, the key itself.';
-    END IF;
-
-    IF col_type NOT IN ('bigint'::regtype, 'uuid'::regtype) THEN
-        RAISE datatype_mismatch USING
-            MESSAGE = format('the partition key %s.%I has type %s', tbl, col, col_type),
-            HINT = 'id_partition needs a bigint that holds Snowflake IDs, or a uuid of version 7.';
-    END IF;
-
-    SELECT * INTO drawn FROM idgen_private.key_defaults(tbl) d
-    WHERE d.attnum = col_number AND d.is_whole;
-    -- uuidv7 is PostgreSQL 18's own generator, whose values sort among ours.
-    IF drawn.generator = 'uuid_v7' OR col_default = 'uuidv7()' THEN
-        RETURN (tbl, col, true, drawn.layout);
-    ELSIF drawn.layout IS NULL THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('the partition key %s.%I has %s', tbl, col,
-                             coalesce('the default ' || col_default, 'no default')),
-            HINT = 'The default tells how keys hold their time. Set it to uuid_v7(), or to '
-                   'snowflake_next(...) with a constant layout, even if the application supplies '
-                   'every key.';
-    END IF;
-    RETURN (tbl, col, false, drawn.layout);
-END
-$$;
-COMMENT ON FUNCTION idgen_private.partition_key_of IS
-    'the partition key, with the kind and the layout that its default shows';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_place(key idgen_private.partition_key, value text)
-RETURNS numeric
-LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    place numeric := 0;
-BEGIN
-    IF value IN ('MINVALUE', 'MAXVALUE') THEN
-        RETURN NULL;
-    ELSIF NOT key.is_uuid THEN
-        RETURN value::numeric;
-    END IF;
-    FOR byte IN 0..15 LOOP
-        place := place * 256 + get_byte(uuid_send(value::uuid), byte);
-    END LOOP;
-    RETURN place;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.partition_place IS
-    'the place of a key or a bound, given as text; NULL for MINVALUE and MAXVALUE';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_uuid(place numeric) RETURNS uuid
-LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-    SELECT string_agg(lpad(to_hex(mod(div(place, 2::numeric ^ shift), 4294967296)::bigint), 8, '0'),
-                      '' ORDER BY shift DESC)::uuid
-    FROM generate_series(0, 96, 32) shift
-$$;
-COMMENT ON FUNCTION idgen_private.partition_uuid IS 'the uuid at a place';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_literal(key idgen_private.partition_key, place numeric)
-RETURNS text
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT CASE WHEN key.is_uuid THEN quote_literal(idgen_private.partition_uuid(place))
-                ELSE place::text END
-$$;
-COMMENT ON FUNCTION idgen_private.partition_literal IS 'the key at a place, as SQL';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_condition(
-    key idgen_private.partition_key, col name, places numrange
-) RETURNS text
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT concat_ws(' AND ',
-        quote_ident(col) || ' >= ' || idgen_private.partition_literal(key, lower(places)),
-        quote_ident(col) || ' < ' || idgen_private.partition_literal(key, upper(places)))
-$$;
-COMMENT ON FUNCTION idgen_private.partition_condition IS
-    'SQL that is true where a column holds a key of these places';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_floor(key idgen_private.partition_key, at timestamptz)
-RETURNS numeric
-LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT CASE WHEN key.is_uuid
-                THEN idgen_private.partition_place(key, @extschema@.uuid_v7_floor(at)::text)
-                ELSE @extschema@.snowflake_floor(at, key.layout) END
-$$;
-COMMENT ON FUNCTION idgen_private.partition_floor IS 'the place of the smallest key of a time';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_time(key idgen_private.partition_key, place numeric)
-RETURNS timestamptz
-LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    IF key.is_uuid THEN
-        -- A bound need not be a valid v7, so only its first 48 bits are read.
-        RETURN to_timestamp(div(place, 2::numeric ^ 80) / 1000);
-    END IF;
-    RETURN @extschema@.snowflake_time(place::bigint, key.layout);
-END
-$$;
-COMMENT ON FUNCTION idgen_private.partition_time IS 'the start of the tick that a place lies in';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_tidy_bound(key idgen_private.partition_key, place numeric)
-RETURNS numeric
-LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT CASE WHEN key.is_uuid
-                THEN greatest(place, idgen_private.partition_floor(
-                                         key, idgen_private.partition_time(key, place)))
-                ELSE place END
-$$;
-COMMENT ON FUNCTION idgen_private.partition_tidy_bound IS
-    'reads a uuid bound that is a time followed by zeros as the smallest v7 of that time, since no '
-    'v7 lies between the two';
-
--- `every` and `ahead` give the periods that need a partition.
--- Periods of time. The arithmetic is in UTC, which id_partition sets as the time zone.
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_months(every interval) RETURNS numeric
-LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-    SELECT extract(year FROM every) * 12 + extract(month FROM every)
-$$;
-COMMENT ON FUNCTION idgen_private.partition_months IS
-    'the years and months of an interval, in months';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_is_aligned(every interval) RETURNS boolean
-LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    months numeric := idgen_private.partition_months(every);
-    seconds numeric := extract(epoch FROM every);
-BEGIN
-    -- No layout has a tick above a second, so no two periods can start in the same tick.
-    IF every NOT BETWEEN interval '1 second' AND interval '100 years' THEN
-        RETURN false;
-    ELSIF months <> 0 THEN
-        RETURN every = date_trunc('month', every) AND (12 % months = 0 OR months % 12 = 0);
-    END IF;
-    RETURN seconds % 1 = 0 AND (86400 % seconds = 0 OR seconds % 86400 = 0);
-END
-$$;
-COMMENT ON FUNCTION idgen_private.partition_is_aligned IS
-    'whether periods of this length fit the clock and the calendar';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_check_intervals(
-    every interval, ahead interval, keep interval
-) RETURNS void
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    most_periods CONSTANT integer := 2000;
-BEGIN
-    IF NOT idgen_private.partition_is_aligned(every) THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = format('periods of %s cannot be aligned to UTC boundaries', every),
-            HINT = 'For every, give whole seconds, minutes or hours that divide a day; whole days '
-                   'or weeks; 1, 2, 3, 4 or 6 months; or whole years. The longest is 100 years.';
-    END IF;
-    IF ahead NOT BETWEEN interval '0' AND interval '1000 years'
-       OR extract(epoch FROM ahead) > most_periods * extract(epoch FROM every) THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = format('ahead is out of range: %s, with periods of %s', ahead, every),
-            HINT = format('It must be from 0 to %s periods, and at most 1000 years.', most_periods);
-    END IF;
-    IF keep < interval '0' THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = format('keep is negative: %s', keep),
-            HINT = 'Give how long rows must stay, 0 or more, or NULL to keep them all.';
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.partition_check_intervals IS
-    'raises unless id_partition can work with these intervals';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_period_start(at timestamptz, every interval)
-RETURNS timestamptz
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    months numeric := idgen_private.partition_months(every);
-    seconds numeric := extract(epoch FROM every);
-    first_monday CONSTANT numeric := 4 * 86400;  -- 1970-01-05
-    since_monday numeric := floor(extract(epoch FROM at)) - first_monday;
-    into_period integer;
-BEGIN
-    IF months = 0 THEN
-        RETURN to_timestamp(first_monday + seconds * floor(since_monday / seconds));
-    END IF;
-    into_period := (extract(year FROM at) * 12 + extract(month FROM at) - 1) % months;
-    RETURN date_trunc('month', at) - make_interval(months => into_period);
-END
-$$;
-COMMENT ON FUNCTION idgen_private.partition_period_start IS
-    'the start of the period that holds a time';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_key_times(key idgen_private.partition_key)
-RETURNS SETOF timestamptz
-LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    IF key.is_uuid THEN
-        RETURN NEXT @extschema@.uuid_time(@extschema@.uuid_v7());
-    ELSE
-        -- Drawing an ID would write, and the mark is where IDs go on after a restart.
-        RETURN QUERY
-        SELECT unnest(ARRAY[last_id_at, mark]) FROM @extschema@.snowflake_status
-        WHERE state <> 'failing';
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.partition_key_times IS
-    'how far the generator has come, which is past the clock after a burst or a step back';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_periods(
-    key idgen_private.partition_key, clock timestamptz, every interval, ahead interval
-) RETURNS TABLE (start timestamptz, places numrange)
-LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-    WITH present (at) AS (
-        SELECT clock UNION SELECT at FROM idgen_private.partition_key_times(key) at WHERE at > clock
-    ), wanted AS (
-        SELECT DISTINCT start
-        FROM present, generate_series(idgen_private.partition_period_start(at, every),
-                                      greatest(at, at + ahead), every) start
-    )
-    -- The floors saturate, so a period outside the layout has no keys. The period in which the
-    -- layout ends is left open, since an upper bound would shut out the very last key.
-    SELECT start, numrange(low, nullif(high, idgen_private.partition_floor(key, 'infinity')))
-    FROM wanted,
-         idgen_private.partition_floor(key, start) low,
-         idgen_private.partition_floor(key, start + every) high
-    WHERE low < high
-$$;
-COMMENT ON FUNCTION idgen_private.partition_periods IS
-    'the periods that need a partition, with the places of their keys';
-
--- The catalog gives the partitions that exist.
--- The partitions that a table has, whoever made them.
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_list(key idgen_private.partition_key)
-RETURNS TABLE (part regclass, places numrange)
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    -- Given no relation, pg_get_expr does not lock the partition.
-    SELECT c.oid::regclass, numrange(idgen_private.partition_place(key, bound[1]),
-                                     idgen_private.partition_place(key, bound[2]))
-    FROM pg_inherits i
-    JOIN pg_class c ON c.oid = i.inhrelid
-    CROSS JOIN regexp_match(pg_get_expr(c.relpartbound, 0),
-                            'FROM [(]''?([^'')]+)''?[)] TO [(]''?([^'')]+)''?[)]') bound
-    WHERE i.inhparent = key.tbl AND bound IS NOT NULL
-$$;
-COMMENT ON FUNCTION idgen_private.partition_list IS
-    'every partition but the default one, with the places of its keys';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_check_snapshot(tbl regclass) RETURNS void
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    IF current_setting('transaction_isolation') NOT IN ('repeatable read', 'serializable') THEN
-        RETURN;
-    END IF;
-    -- At these levels a query of the catalog sees it as it was before the lock was granted, while
-    -- pg_partition_tree and the DDL see it as it is.
-    IF EXISTS (
-        SELECT FROM (SELECT * FROM pg_inherits WHERE inhparent = tbl) seen
-        FULL JOIN (SELECT relid::oid FROM pg_partition_tree(tbl) WHERE level = 1) actual
-            ON relid = inhrelid
-        WHERE inhrelid IS NULL OR relid IS NULL AND NOT inhdetachpending
-    ) THEN
-        RAISE serialization_failure USING
-            MESSAGE = format('the partitions of %s have changed since this transaction began', tbl),
-            HINT = 'Call id_partition again in a new transaction, or at READ COMMITTED.';
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.partition_check_snapshot IS
-    'raises if the transaction sees other partitions than the table has';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_may_read(rel regclass) RETURNS boolean
-LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-    SELECT has_schema_privilege(relnamespace, 'USAGE') AND has_table_privilege(oid, 'SELECT')
-           AND NOT row_security_active(oid)
-    FROM pg_class WHERE oid = rel
-$$;
-COMMENT ON FUNCTION idgen_private.partition_may_read IS 'whether the caller can see every row';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_has_row(rel regclass, condition text) RETURNS boolean
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    answer boolean;
-BEGIN
-    IF idgen_private.partition_may_read(rel) THEN
-        EXECUTE format('SELECT EXISTS (SELECT FROM %s WHERE %s)', rel, condition) INTO answer;
-    END IF;
-    RETURN answer;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.partition_has_row IS
-    'whether a row meets a condition; NULL if the caller cannot see every row';
-
--- The periods, less what exists, give the statements that make partitions.
--- The statements that make partitions.
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_name(
-    tbl regclass, start timestamptz, every interval, taken text[]
-) RETURNS text
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    rel pg_class := (SELECT c FROM pg_class c WHERE oid = tbl);
-    most_bytes integer := current_setting('max_identifier_length');
-    months numeric := idgen_private.partition_months(every);
-    seconds numeric := extract(epoch FROM every);
-    label text := to_char(start, CASE WHEN months >= 12 THEN 'YYYY'
-                                      WHEN months > 0 THEN 'YYYY_MM'
-                                      WHEN seconds % 86400 = 0 THEN 'YYYY_MM_DD'
-                                      WHEN seconds % 60 = 0 THEN 'YYYY_MM_DD_HH24MI'
-                                      ELSE 'YYYY_MM_DD_HH24MISS' END);
-    attempt integer := 1;
-    stem text;
-    suffix text;
-    candidate text;
-BEGIN
-    LOOP
-        stem := rel.relname;
-        suffix := '_' || label || CASE WHEN attempt > 1 THEN '_n' || attempt ELSE '' END;
-        IF octet_length(stem || suffix) > most_bytes THEN
-            -- A hash of the whole name keeps apart the tables that differ only in what is cut off.
-            suffix := '_' || left(encode(sha256(convert_to(stem, getdatabaseencoding())), 'hex'), 6)
-                      || suffix;
-            WHILE octet_length(stem || suffix) > most_bytes LOOP
-                stem := left(stem, -1);
-            END LOOP;
-        END IF;
-        candidate := format('%s.%I', rel.relnamespace::regnamespace, stem || suffix);
-        -- A table brings a type of the same name.
-        IF candidate <> ALL (taken)
-           AND to_regclass(candidate) IS NULL AND to_regtype(candidate) IS NULL THEN
-            RETURN candidate;
-        END IF;
-        attempt := attempt + 1;
-    END LOOP;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.partition_name IS
-    'a free name for a partition of the period, quoted and with its schema';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_create_one(
-    key idgen_private.partition_key, part text, places numrange
-) RETURNS text[]
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    -- CREATE TABLE ... PARTITION OF would stop all reads and writes of the table, and ATTACH stops
-    -- neither. ATTACH adds the indexes, foreign keys and triggers; the rest is copied here.
-    SELECT array_remove(ARRAY[
-        format('CREATE TABLE %s (LIKE %s INCLUDING DEFAULTS INCLUDING CONSTRAINTS '
-               'INCLUDING GENERATED INCLUDING STORAGE INCLUDING COMPRESSION)%s%s;',
-               part, key.tbl, ' USING ' || quote_ident(am.amname),
-               ' TABLESPACE ' || quote_ident(space.spcname)),
-        format('ALTER TABLE %s OWNER TO %s;', part, c.relowner::regrole),
-        CASE c.relreplident WHEN 'f' THEN format('ALTER TABLE %s REPLICA IDENTITY FULL;', part) END,
-        format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s);', key.tbl, part,
-               idgen_private.partition_literal(key, lower(places)),
-               coalesce(idgen_private.partition_literal(key, upper(places)), 'MAXVALUE'))
-    ], NULL)
-    FROM pg_class c
-    LEFT JOIN pg_am am ON am.oid = c.relam
-    LEFT JOIN pg_tablespace space ON space.oid = c.reltablespace
-    WHERE c.oid = key.tbl
-$$;
-COMMENT ON FUNCTION idgen_private.partition_create_one IS 'the statements that make one partition';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_check_default(
-    key idgen_private.partition_key, start timestamptz, places numrange
-) RETURNS void
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    part regclass := (SELECT nullif(partdefid, 0) FROM pg_partitioned_table
-                      WHERE partrelid = key.tbl);
-    condition text := idgen_private.partition_condition(key, key.col, places);
-BEGIN
-    -- Moving the rows would fire the table's triggers and cascade along its foreign keys, so that
-    -- is left to the owner.
-    IF idgen_private.partition_has_row(part, condition) THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('the default partition %s has rows of the period that starts at %s',
-                             part, start),
-            DETAIL = format('They are those where %s.', condition),
-            HINT = 'In one transaction, detach it, call id_partition, move the rows into the table '
-                   'and attach it again. See "A default partition" in docs/partitions.md.';
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.partition_check_default IS
-    'raises if the default partition has rows that belong in a new one';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_create(
-    key idgen_private.partition_key, clock timestamptz, every interval, ahead interval
-) RETURNS SETOF text
-LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    covered nummultirange;
-    open_part regclass;
-    open_places numrange;
-    wanted record;
-    gap numrange;
-    names text[];
-    part text;
-BEGIN
-    SELECT coalesce(range_agg(places), '{}'), min(p.part::oid) FILTER (WHERE upper_inf(places)),
-           range_merge(range_agg(places) FILTER (WHERE upper_inf(places)))
-    INTO covered, open_part, open_places
-    FROM idgen_private.partition_list(key) p;
-
-    FOR wanted IN
-        SELECT * FROM idgen_private.partition_periods(key, clock, every, ahead) ORDER BY start
-    LOOP
-        IF open_places && wanted.places AND NOT upper_inf(wanted.places) THEN
-            RAISE WARNING USING
-                ERRCODE = 'object_not_in_prerequisite_state',
-                MESSAGE = format('partition %s reaches to MAXVALUE, so no partition can follow it',
-                                 open_part),
-                HINT = 'Detach it, and attach it again with an upper bound above its keys.';
-            open_places := NULL;
-        END IF;
-
-        -- Partitions made by hand can leave several gaps in one period.
-        names := '{}';
-        FOR gap IN SELECT unnest(multirange(wanted.places) - covered) LOOP
-            CONTINUE WHEN idgen_private.partition_tidy_bound(key, lower(gap)) >= upper(gap);
-            PERFORM idgen_private.partition_check_default(key, wanted.start, gap);
-            part := idgen_private.partition_name(key.tbl, wanted.start, every, names);
-            names := names || part;
-            RETURN QUERY SELECT unnest(idgen_private.partition_create_one(key, part, gap));
-        END LOOP;
-    END LOOP;
-
-    IF NOT FOUND THEN
-        RAISE datetime_field_overflow USING
-            MESSAGE = format('the layout of %s.%I holds no time from %s to %s',
-                             key.tbl, key.col, clock, clock + ahead),
-            HINT = format('Check the clock, and the layout: %s.', key.layout);
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.partition_create IS
-    'the statements that give every key of the coming periods a partition';
-
--- What exists, and `keep`, give the statements that retire partitions.
--- The statements that retire partitions.
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_is_period_start(
-    key idgen_private.partition_key, bound numeric, every interval
-) RETURNS boolean
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    start timestamptz;
-BEGIN
-    bound := idgen_private.partition_tidy_bound(key, bound);
-    -- The lowest key is the floor of every period before the epoch, and the keys from before a
-    -- conversion lie just above it.
-    IF bound IS NULL OR bound <= idgen_private.partition_floor(key, '-infinity') THEN
-        RETURN false;
-    END IF;
-    -- A long tick can begin before the period whose start it holds.
-    start := idgen_private.partition_period_start(idgen_private.partition_time(key, bound), every);
-    RETURN bound IN (idgen_private.partition_floor(key, start),
-                     idgen_private.partition_floor(key, start + every));
-END
-$$;
-COMMENT ON FUNCTION idgen_private.partition_is_period_start IS
-    'whether a bound is the smallest key of a period';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_referrer(key idgen_private.partition_key, places numrange)
-RETURNS regclass
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    referrer regclass;
-    condition text;
-BEGIN
-    -- A foreign key to a partitioned table always includes the partition key. It binds only the
-    -- rows in which none of its columns is NULL. DETACH also counts the partition's own rows.
-    FOR referrer, condition IN
-        SELECT c.conrelid,
-               string_agg(CASE WHEN target.attname = key.col
-                          THEN idgen_private.partition_condition(key, source.attname, places)
-                          ELSE format('%I IS NOT NULL', source.attname) END, ' AND ')
-        FROM pg_constraint c
-        CROSS JOIN unnest(c.conkey, c.confkey) pair (source_number, target_number)
-        JOIN pg_attribute source ON (source.attrelid, source.attnum) = (c.conrelid, source_number)
-        JOIN pg_attribute target ON (target.attrelid, target.attnum) = (c.confrelid, target_number)
-        WHERE c.contype = 'f' AND c.confrelid = key.tbl
-          AND NOT EXISTS (SELECT FROM pg_constraint above
-                          WHERE above.oid = c.conparentid AND above.confrelid = key.tbl)
-        GROUP BY c.oid, c.conrelid
-    LOOP
-        IF idgen_private.partition_has_row(referrer, condition) THEN
-            RETURN referrer;
-        END IF;
-    END LOOP;
-    RETURN NULL;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.partition_referrer IS
-    'a table with rows that refer to keys of these places, among those that the caller can read';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_dependent(part regclass) RETURNS text
-LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-    SELECT min(pg_describe_object(d.classid, d.objid, d.objsubid))
-    FROM pg_class c
-    CROSS JOIN LATERAL (VALUES ('pg_class'::regclass, c.oid), ('pg_type', c.reltype))
-        AS used (class, id)
-    JOIN pg_depend d ON (d.refclassid, d.refobjid) = (used.class, used.id) AND d.deptype = 'n'
-    WHERE c.oid = part
-      -- What belongs to the partition is dropped with it.
-      AND (d.classid, d.objid) <> ('pg_class'::regclass, part)
-      AND NOT EXISTS (SELECT FROM pg_depend own
-                      WHERE (own.classid, own.objid) = (d.classid, d.objid)
-                        AND (own.refclassid, own.refobjid) = ('pg_class'::regclass, part)
-                        AND own.deptype IN ('a', 'i'))
-      -- DETACH removes the partition's share of a foreign key to the whole table.
-      AND NOT EXISTS (SELECT FROM pg_constraint share
-                      WHERE (share.tableoid, share.oid) = (d.classid, d.objid)
-                        AND share.conparentid <> 0)
-$$;
-COMMENT ON FUNCTION idgen_private.partition_dependent IS
-    'an object that would stop DROP TABLE of a detached partition, or NULL';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_obstacle(
-    key idgen_private.partition_key, part regclass, places numrange, drop_old boolean,
-    OUT problem text, OUT remedy text
-)
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    not_v7 text := format('get_byte(uuid_send(%I), 6) >> 4 <> 7', key.col);
-    -- The time in a name like those that partition_name gives, as YYYYMMDDHH24MISSMS.
-    named_start text := (
-        SELECT digits || substr('00000101000000000', length(digits) + 1)
-        FROM pg_class, replace(substring(relname FROM
-            '_(2[0-9]{3}(?:_[0-9]{2}(?:_[0-9]{2}(?:_[0-9]{4,6})?)?)?)(?:_n[0-9]+)?$'
-        ), '_', '') AS digits
-        WHERE oid = part);
-    ends timestamptz := idgen_private.partition_time(key, upper(places));
-    culprit text;
-BEGIN
-    -- The bounds of an earlier layout can read as periods too, and as far older than they are.
-    -- snowflake_convert marks such partitions. After a change by hand, only a name can tell.
-    IF EXISTS (SELECT FROM pg_constraint WHERE conrelid = part AND conname = 'earlier_layout') THEN
-        problem := 'its bounds are of an earlier layout, and do not tell its age';
-        remedy := 'Detach it by hand when its rows are old enough.';
-        RETURN;
-    END IF;
-    IF NOT key.is_uuid AND named_start >= to_char(ends, 'YYYYMMDDHH24MISSMS') COLLATE "C" THEN
-        problem := format('its name has a date at or after the end of its bounds, %s', ends);
-        remedy := 'If the key''s layout has changed, detach it by hand when its rows are old '
-                  'enough. Otherwise rename it.';
-        RETURN;
-    END IF;
-
-    IF (SELECT inhdetachpending FROM pg_inherits WHERE inhrelid = part) THEN
-        problem := 'a concurrent detach of it is unfinished';
-        remedy := format('Run ALTER TABLE %s DETACH PARTITION %s FINALIZE.', key.tbl, part);
-        RETURN;
-    END IF;
-    IF NOT (SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = part) THEN
-        problem := 'another role owns it';
-        remedy := format('Run ALTER TABLE %s OWNER TO %s.', part,
-                         (SELECT relowner::regrole FROM pg_class WHERE oid = key.tbl));
-        RETURN;
-    END IF;
-
-    culprit := CASE WHEN drop_old THEN idgen_private.partition_dependent(part) END;
-    IF culprit IS NOT NULL THEN
-        problem := format('%s depends on it', culprit);
-        remedy := 'Drop that, or point it at the partitioned table.';
-        RETURN;
-    END IF;
-
-    culprit := idgen_private.partition_referrer(key, places);
-    IF culprit IS NOT NULL THEN
-        problem := format('rows of %s refer to it', culprit);
-        remedy := 'Delete those rows or clear their references first. A detach does not cascade.';
-        RETURN;
-    END IF;
-
-    -- A random key can fall into any period, however young its row is.
-    IF key.is_uuid AND NOT idgen_private.partition_may_read(part) THEN
-        problem := 'its keys cannot all be read, to see that they are of version 7';
-        remedy := 'Call id_partition as a role that can read every row of it.';
-    ELSIF key.is_uuid AND idgen_private.partition_has_row(part, not_v7) THEN
-        problem := 'it holds keys that are not of version 7, whose age is unknown';
-        remedy := format('Delete or give new keys to the rows where %s, or detach it by hand.',
-                         not_v7);
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.partition_obstacle IS
-    'why an old partition has to stay, and what to do about it; NULLs if it can go';
-
-CREATE OR REPLACE FUNCTION idgen_private.partition_retire(
-    key idgen_private.partition_key, clock timestamptz, every interval, keep interval,
-    drop_old boolean
-) RETURNS SETOF text
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    first_kept numeric;
-    part regclass;
-    places numrange;
-    obstacle record;
-BEGIN
-    -- No key is that old, and a timestamp could not hold the cutoff.
-    IF keep IS NULL OR keep > interval '5000 years' THEN
-        RETURN;
-    END IF;
-    first_kept := idgen_private.partition_floor(
-        key, idgen_private.partition_period_start(least(clock, clock - keep), every));
-
-    FOR part, places IN
-        SELECT * FROM idgen_private.partition_list(key) p
-        WHERE upper(p.places) <= first_kept ORDER BY p.places
-    LOOP
-        CONTINUE WHEN NOT (idgen_private.partition_is_period_start(key, lower(places), every)
-                           AND idgen_private.partition_is_period_start(key, upper(places), every));
-
-        -- An error here would also undo the new partitions, and in the end inserts would fail.
-        obstacle := idgen_private.partition_obstacle(key, part, places, drop_old);
-        IF obstacle.problem IS NOT NULL THEN
-            RAISE WARNING USING
-                ERRCODE = 'object_not_in_prerequisite_state',
-                MESSAGE = format('partition %s is not retired: %s', part, obstacle.problem),
-                HINT = obstacle.remedy;
-            CONTINUE;
-        END IF;
-
-        -- DROP alone would be refused if a foreign key refers to the table.
-        RETURN NEXT format('ALTER TABLE %s DETACH PARTITION %s;', key.tbl, part);
-        IF drop_old THEN
-            RETURN QUERY
-            SELECT format('DROP %sTABLE %s;', CASE relkind WHEN 'f' THEN 'FOREIGN ' END, part)
-            FROM pg_class WHERE oid = part;
-        END IF;
-    END LOOP;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.partition_retire IS
-    'the statements that detach, and perhaps drop, the partitions that are wholly older than keep';
-
--- The public function locks the table, gathers the statements and runs them.
--- The settings after search_path put periods in UTC, and keep statements and messages in one
--- spelling. lock_timeout stays the caller's.
-CREATE OR REPLACE FUNCTION @extschema@.id_partition(
-    tbl regclass,
-    every interval,
-    ahead interval,
-    keep interval DEFAULT NULL,
-    dry_run boolean DEFAULT false,
-    drop_old boolean DEFAULT false
-) RETURNS SETOF text
-LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
-SET search_path = pg_catalog, pg_temp
-SET TimeZone = 'UTC'
-SET DateStyle = ISO
-SET IntervalStyle = postgres
-SET quote_all_identifiers = off
-SET jit = off
-AS $$
-DECLARE
-    missing text := CASE WHEN tbl IS NULL THEN 'tbl'
-                         WHEN every IS NULL THEN 'every'
-                         WHEN ahead IS NULL THEN 'ahead'
-                         WHEN dry_run IS NULL THEN 'dry_run'
-                         WHEN drop_old IS NULL THEN 'drop_old' END;
-    key idgen_private.partition_key;
-    clock timestamptz;
-    creating text[];
-    retiring text[];
-    statement text;
-BEGIN
-    -- A scheduled job that did nothing in silence would be noticed only when inserts fail.
-    IF missing IS NOT NULL THEN
-        RAISE null_value_not_allowed USING
-            MESSAGE = format('argument %s of id_partition is NULL', missing),
-            HINT = 'Only keep may be NULL.';
-    END IF;
-    PERFORM idgen_private.partition_check_intervals(every, ahead, keep);
-    PERFORM idgen_private.partition_check_table(tbl);
-
-    -- ATTACH needs this lock anyway. It stops no read or write, but it does stop a second call,
-    -- which then finds the work done.
-    IF NOT dry_run THEN
-        EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', tbl);
-    END IF;
-    PERFORM idgen_private.partition_check_snapshot(tbl);
-
-    -- All rows that have to be read are read here, before any stronger lock is taken.
-    key := idgen_private.partition_key_of(tbl);
-    clock := clock_timestamp();
-    creating := ARRAY(SELECT idgen_private.partition_create(key, clock, every, ahead));
-    retiring := ARRAY(SELECT idgen_private.partition_retire(key, clock, every, keep, drop_old));
-
-    -- A query locks the table and then its default partition. DETACH needs the first to itself and
-    -- ATTACH the second, so in the other order they would deadlock with that query.
-    FOREACH statement IN ARRAY retiring || creating LOOP
-        IF NOT dry_run THEN
-            EXECUTE statement;
-        END IF;
-        RETURN NEXT statement;
-    END LOOP;
-END
-$$;
-COMMENT ON FUNCTION @extschema@.id_partition(
-    regclass, interval, interval, interval, boolean, boolean
-) IS
-    'makes the coming partitions of a table that is partitioned by a Snowflake or v7 key, and '
-    'retires old ones; returns the DDL that it ran, or with dry_run would run';
-
 
 
 -- A Citus cluster: constant pairs on its tables, and what each of its nodes says of itself.
@@ -4628,10 +5670,125 @@ $$;
 COMMENT ON FUNCTION idgen_private.check_nodes IS
     'defaults whose node is unset, or is one that their layout cannot hold';
 
-CREATE OR REPLACE FUNCTION @extschema@.id_mask_new_key() RETURNS void
+-- What keeps the table of keys closed, whole and in place. The table is no part of the extension,
+-- and a restore creates it as it does any other. So event triggers look after it: see triggers.sql.
+
+-- This reads the catalog, since to_regclass fails for a role that may not use the schema.
+CREATE OR REPLACE FUNCTION idgen_private.mask_table() RETURNS regclass
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT pg_class.oid FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+    WHERE nspname = 'idgen_keys' AND relname = 'mask' AND relkind = 'r'
+$$;
+COMMENT ON FUNCTION idgen_private.mask_table IS 'the table of masking keys, or NULL';
+
+CREATE OR REPLACE FUNCTION idgen_private.mask_close_table() RETURNS void
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     command text;
+BEGIN
+    FOR command IN
+        SELECT DISTINCT format('REVOKE ALL ON %s FROM %s', target,
+                               coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
+        FROM (SELECT 'TABLE idgen_keys.mask', relacl, relowner
+              FROM pg_class WHERE oid = idgen_private.mask_table()
+              UNION ALL
+              SELECT 'SCHEMA idgen_keys', nspacl, nspowner
+              FROM pg_namespace WHERE nspname = 'idgen_keys') AS secret (target, acl, owner)
+        CROSS JOIN aclexplode(acl)
+        WHERE grantee <> owner
+    LOOP
+        EXECUTE command;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.mask_close_table IS
+    'takes back what default privileges have granted on a new table of keys and on its schema';
+
+-- Two servers can each give one number to a key of their own. With the number alone as the primary
+-- key, as 0.2.0 and its dumps have it, a copy from one server to the other would skip that key.
+CREATE OR REPLACE FUNCTION idgen_private.mask_widen_primary_key() RETURNS void
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF EXISTS (SELECT FROM pg_constraint
+               JOIN pg_attribute ON attrelid = conrelid AND attname = 'created_at'
+               WHERE conrelid = idgen_private.mask_table() AND conname = 'mask_pkey'
+                 AND conkey = '{1}' AND atttypid = 'timestamptz'::regtype AND attnotnull) THEN
+        ALTER TABLE idgen_keys.mask
+            DROP CONSTRAINT mask_pkey, ADD CONSTRAINT mask_pkey PRIMARY KEY (number, created_at);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.mask_widen_primary_key IS
+    'lets the table of keys hold two keys of one number';
+
+CREATE OR REPLACE FUNCTION idgen_private.mask_after_ddl() RETURNS event_trigger
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_event_trigger_ddl_commands()
+                   WHERE object_type = 'table' AND object_identity = 'idgen_keys.mask') THEN
+        RETURN;
+    ELSIF TG_TAG = 'CREATE TABLE' THEN
+        -- A dump's own grants come later, and stay.
+        PERFORM idgen_private.mask_close_table();
+    ELSE
+        PERFORM idgen_private.mask_widen_primary_key();
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.mask_after_ddl IS 'sets up a table of keys that a restore makes';
+
+CREATE OR REPLACE FUNCTION idgen_private.mask_refuse_drop() RETURNS event_trigger
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF EXISTS (SELECT FROM pg_event_trigger_dropped_objects()
+               WHERE object_type IN ('table', 'table column')
+                 AND address_names IN ('{idgen_keys,mask}', '{idgen_keys,mask,key}'))
+       -- A dump makes these two settings. One that drops the table (--clean) then brings it back.
+       AND (current_setting('row_security'), current_setting('check_function_bodies'))
+           <> ('off', 'off')
+    THEN
+        RAISE dependent_objects_still_exist USING
+            MESSAGE = 'cannot drop the keys in idgen_keys.mask, since every public ID depends on them',
+            HINT = 'If a schema tool wrote this statement, have it ignore the schema idgen_keys. '
+                   'To give up all public IDs, run DROP SCHEMA idgen_keys CASCADE.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.mask_refuse_drop IS 'lets only DROP SCHEMA drop the table of keys';
+
+CREATE OR REPLACE FUNCTION idgen_private.mask_unwanted_publications() RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT string_agg(quote_ident(pubname), ', ')
+    FROM idgen_private.publications_of(idgen_private.mask_table())
+    WHERE NOT EXISTS (SELECT FROM pg_constraint
+                      WHERE conrelid = idgen_private.mask_table() AND conname = 'may_be_published')
+$$;
+COMMENT ON FUNCTION idgen_private.mask_unwanted_publications IS
+    'the publications that send the keys although the owner has not asked for that, or NULL';
+
+CREATE OR REPLACE FUNCTION idgen_private.check_mask_keys(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT 'error', 'idgen_keys.mask',
+           format('publication %s sends the masking keys, and stops a subscriber that lacks their '
+                  'table', names),
+           'Publish named tables or schemas instead, and rotate the key if it has been sent. If '
+           'subscribers are to have the keys, run SELECT @extschema@.id_mask_new_key(publish => true).'
+    FROM idgen_private.mask_unwanted_publications() AS names WHERE names IS NOT NULL
+    UNION ALL
+    SELECT 'warning', 'idgen_keys.mask',
+           format('%s may read or change the masking keys', string_agg(DISTINCT who, ', ')),
+           format('Run REVOKE ALL ON idgen_keys.mask FROM %s.', string_agg(DISTINCT who, ', '))
+    FROM pg_class, aclexplode(relacl), coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC') AS who
+    WHERE oid = idgen_private.mask_table() AND grantee <> relowner
+    HAVING count(*) > 0
+$$;
+COMMENT ON FUNCTION idgen_private.check_mask_keys IS 'masking keys that are published or granted';
+
+CREATE OR REPLACE FUNCTION @extschema@.id_mask_new_key(publish boolean) RETURNS void
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    publications text;
     trusted boolean;
 BEGIN
     IF NOT pg_has_role('pg_database_owner', 'USAGE') THEN
@@ -4666,28 +5823,32 @@ BEGIN
     END IF;
     IF to_regclass('idgen_keys.mask') IS NULL THEN
         CREATE TABLE idgen_keys.mask (
-            number integer PRIMARY KEY,
+            number integer,
             key bytea NOT NULL,
-            created_at timestamptz NOT NULL DEFAULT now()
-        );
+            created_at timestamptz NOT NULL DEFAULT now(),
+            PRIMARY KEY (number, created_at)
+        ) USING heap;  -- The library reads it as it does a catalog.
         ALTER TABLE idgen_keys.mask OWNER TO pg_database_owner;
         COMMENT ON TABLE idgen_keys.mask IS
             'the keys of id_mask and id_unmask, 16 bytes each; the highest number masks';
+        -- An event trigger has done this, unless someone has turned those off.
+        PERFORM idgen_private.mask_close_table();
+    END IF;
 
-        -- Nobody is handed the keys, whatever ALTER DEFAULT PRIVILEGES has said.
-        FOR command IN
-            SELECT DISTINCT format('REVOKE ALL ON %s FROM %s', target,
-                                   coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
-            FROM (SELECT 'TABLE idgen_keys.mask', relacl, relowner
-                  FROM pg_class WHERE oid = to_regclass('idgen_keys.mask')
-                  UNION ALL
-                  SELECT 'SCHEMA idgen_keys', nspacl, nspowner
-                  FROM pg_namespace WHERE nspname = 'idgen_keys') AS secret (target, acl, owner)
-            CROSS JOIN aclexplode(acl)
-            WHERE grantee <> owner
-        LOOP
-            EXECUTE command;
-        END LOOP;
+    -- The owner's wish is kept as a check, so that it holds for later keys and in a dump.
+    IF publish AND NOT EXISTS (SELECT FROM pg_constraint
+                               WHERE conrelid = to_regclass('idgen_keys.mask')
+                                 AND conname = 'may_be_published') THEN
+        ALTER TABLE idgen_keys.mask ADD CONSTRAINT may_be_published CHECK (true);
+    END IF;
+    publications := idgen_private.mask_unwanted_publications();
+    IF publications IS NOT NULL THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('publication %s would send the masking key, and stop a subscriber that '
+                             'lacks its table', publications),
+            HINT = 'Publish named tables or schemas instead. If subscribers are to have the key, '
+                   'prepare them as "Logical replication" in docs/public-ids.md says, and run '
+                   'SELECT @extschema@.id_mask_new_key(publish => true).';
     END IF;
 
     -- This lock puts two calls in order, and delays no reader.
@@ -4697,19 +5858,46 @@ BEGIN
             MESSAGE = 'this database already stores 1,000 keys for masking, which is the most',
             HINT = 'Delete from idgen_keys.mask those whose IDs need no longer work.';
     END IF;
+    -- Each call writes the newest row again. So a snapshot that misses a key gets a serialization
+    -- failure here, which clients know to retry.
+    UPDATE idgen_keys.mask SET number = number
+    WHERE number = (SELECT max(number) FROM idgen_keys.mask);
     -- Two random UUIDs hold 244 bits from the server's cryptographic source.
-    INSERT INTO idgen_keys.mask (number, key)
+    INSERT INTO idgen_keys.mask (number, key, created_at)
     SELECT coalesce(max(number), 0) + 1,
-           substr(sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())), 1, 16)
-    FROM idgen_keys.mask
-    -- Under the lock, only a key that is newer than the snapshot can conflict. This clause makes
-    -- that a serialization failure, which clients know to retry.
-    ON CONFLICT (number) DO NOTHING;
+           substr(sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())), 1, 16),
+           clock_timestamp()
+    FROM idgen_keys.mask;
 END
+$$;
+COMMENT ON FUNCTION @extschema@.id_mask_new_key(boolean) IS
+    'stores a random key, and with publish lets publications send the keys from now on';
+
+CREATE OR REPLACE FUNCTION @extschema@.id_mask_new_key() RETURNS void
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT @extschema@.id_mask_new_key(false)
 $$;
 COMMENT ON FUNCTION @extschema@.id_mask_new_key() IS
     'stores a random key, with which id_mask makes its results from now on';
 
+
+-- Both fire ALWAYS, since some restores set session_replication_role to replica.
+
+CREATE EVENT TRIGGER pg_idgen_keys_after_ddl ON ddl_command_end
+    WHEN TAG IN ('CREATE TABLE', 'ALTER TABLE') EXECUTE FUNCTION idgen_private.mask_after_ddl();
+ALTER EVENT TRIGGER pg_idgen_keys_after_ddl ENABLE ALWAYS;
+COMMENT ON EVENT TRIGGER pg_idgen_keys_after_ddl IS
+    'keeps default privileges off the table of masking keys';
+
+CREATE EVENT TRIGGER pg_idgen_keys_before_drop ON sql_drop
+    WHEN TAG IN ('DROP TABLE', 'ALTER TABLE', 'DROP OWNED')
+    EXECUTE FUNCTION idgen_private.mask_refuse_drop();
+ALTER EVENT TRIGGER pg_idgen_keys_before_drop ENABLE ALWAYS;
+COMMENT ON EVENT TRIGGER pg_idgen_keys_before_drop IS
+    'keeps a schema tool from dropping the table of masking keys';
+
+-- An earlier release may have left its table here.
+SELECT idgen_private.mask_widen_primary_key();
 
 -- Everyone may call the new functions and use the new types, whatever ALTER DEFAULT PRIVILEGES has
 -- said. Arrays and the row types of views have no privileges of their own.

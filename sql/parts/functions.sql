@@ -4,4 +4,5 @@
 \include planner.sql
 \include tools.sql
 \include check/library/*.sql
-\include id_mask_new_key.sql
+\include masking/guards.sql
+\include masking/new_key.sql

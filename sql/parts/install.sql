@@ -28,5 +28,6 @@ CREATE TYPE @extschema@.snowflake_layout;
 \include layout_order.sql
 \include mark.sql
 \include functions.sql
+\include masking/triggers.sql
 \include grant_new_objects.sql
 \include grant_mark.sql

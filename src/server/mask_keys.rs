@@ -1,11 +1,12 @@
-//! The stored masking keys, read from `idgen_keys.mask` whatever the caller's privileges.
+//! The stored masking keys, read from `idgen_keys.mask` for a role that may use its schema. The
+//! role needs no privilege on the table, and so never sees a key.
 //!
 //! `id_mask_new_key()` makes that table at its first call, and it is no part of the extension. So a
 //! database without keys dumps as if there were no such thing, and `DROP EXTENSION` loses no key.
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 use std::rc::Rc;
 
 use idgen_core::mask::{Cipher, Key};
@@ -19,12 +20,13 @@ use crate::error::{Failure, Result};
 const MOST_KEYS: usize = 1000;
 
 /// Tells a transaction's snapshots apart. With one `xmax`, transactions can only leave the lists of
-/// those in progress, so equal counts mean equal lists.
+/// those in progress, so equal counts mean equal lists. The role is the one that was allowed the keys.
 #[derive(PartialEq)]
 struct View {
     xmax: pg_sys::TransactionId,
     in_progress: (u32, i32),
     own_command: pg_sys::CommandId,
+    role: pg_sys::Oid,
 }
 
 type Ciphers = Rc<[Cipher]>;
@@ -59,6 +61,7 @@ pub fn visible() -> Result<Ciphers> {
     // Declared again without pgrx's guard, which would cost more than masking does.
     unsafe extern "C" {
         safe fn ActiveSnapshotSet() -> bool;
+        safe fn GetUserId() -> pg_sys::Oid;
         fn GetActiveSnapshot() -> pg_sys::Snapshot;
     }
     if !ActiveSnapshotSet() {
@@ -68,7 +71,8 @@ pub fn visible() -> Result<Ciphers> {
     // SAFETY: there is an active snapshot, which outlives the call.
     let snapshot = unsafe { &mut *GetActiveSnapshot() };
     let in_progress = (snapshot.xcnt, snapshot.subxcnt);
-    let view = View { xmax: snapshot.xmax, in_progress, own_command: snapshot.curcid };
+    let view =
+        View { xmax: snapshot.xmax, in_progress, own_command: snapshot.curcid, role: GetUserId() };
     if let Some((_, ciphers)) = REMEMBERED.borrow().as_ref().filter(|(last, _)| *last == view) {
         return Ok(ciphers.clone());
     }
@@ -84,13 +88,16 @@ fn read(snapshot: pg_sys::Snapshot) -> Result<Ciphers> {
     let mut keys = Lookup::every_row(table.oid()).as_of(snapshot, |row| {
         room.next()?;
         // SAFETY: `open` has checked the types of both columns.
-        Some(unsafe { (row.get::<i32>(1), Key::new(row.bytes(2).unwrap_or_default())) })
+        let (number, bytes) = unsafe { (row.get::<i32>(1), row.bytes(2).unwrap_or_default()) };
+        Some((number, <[u8; 16]>::try_from(bytes).ok(), Key::new(bytes)))
     });
     if keys.len() > MOST_KEYS {
         return Err(Failure::MaskKeyTable("has over 1,000 keys", "Delete the oldest.").into());
     }
-    keys.sort_by_key(|(number, _)| Reverse(*number));
-    let ciphers: Result<Ciphers> = keys.into_iter().map(|(_, key)| Ok(Cipher::new(key?))).collect();
+    // Two servers can each make a key of one number. Its bytes then pick the same one on both.
+    keys.sort_by_key(|(number, bytes, _)| Reverse((*number, *bytes)));
+    let ciphers: Result<Ciphers> =
+        keys.into_iter().map(|(.., key)| Ok(Cipher::new(key?))).collect();
     Ok(Some(ciphers?).filter(|ciphers| !ciphers.is_empty()).ok_or(Failure::NoMaskKey)?)
 }
 
@@ -113,10 +120,28 @@ fn open() -> Result<PgRelation> {
             return Err(Failure::MaskKeyTable(problem, remedy).into());
         }
         let types: Vec<_> = table.tuple_desc().iter().take(2).map(|it| it.atttypid).collect();
-        if !table.is_table() || types != [pg_sys::INT4OID, pg_sys::BYTEAOID] {
-            let remedy = "It must be a plain table that starts with number integer, key bytea.";
+        let is_heap = table.is_table() && table.rd_tableam == pg_sys::GetHeapamTableAmRoutine();
+        if !is_heap || types != [pg_sys::INT4OID, pg_sys::BYTEAOID] {
+            let remedy = "It must be a heap table that starts with number integer, key bytea.";
             return Err(Failure::MaskKeyTable("has been altered", remedy).into());
         }
+        require_usage(schema)?;
         Ok(table)
+    }
+}
+
+fn require_usage(schema: pg_sys::Oid) -> Result<()> {
+    // SAFETY: called within a transaction. A role's name is a C string.
+    unsafe {
+        let (role, usage) = (pg_sys::GetUserId(), pg_sys::ACL_USAGE as pg_sys::AclMode);
+        #[cfg(any(feature = "pg14", feature = "pg15"))]
+        let result = pg_sys::pg_namespace_aclcheck(schema, role, usage);
+        #[cfg(not(any(feature = "pg14", feature = "pg15")))]
+        let result = pg_sys::object_aclcheck(pg_sys::NamespaceRelationId, schema, role, usage);
+        if result == pg_sys::AclResult::ACLCHECK_OK {
+            return Ok(());
+        }
+        let name = CStr::from_ptr(pg_sys::quote_identifier(pg_sys::GetUserNameFromId(role, false)));
+        Err(Failure::MaskingNotGranted(name.to_string_lossy().into_owned()).into())
     }
 }

@@ -1,25 +1,9 @@
 """Public IDs under keys that the database stores."""
 
 import pytest
+from masking.helpers import GRANT, MASK, MERGE, NEW_KEY, copy_keys, unmask
 
-from harness.process import wait_until
-from support import fails, owned_database, running, visitor, wait_for_event
-
-MASK = "SELECT id_mask(7, 'ord')"
-NEW_KEY = "SELECT id_mask_new_key()"
-
-
-def unmask(db, *texts):
-    return [db.value("SELECT id_unmask(%s, 'ord')", [text]) for text in texts]
-
-
-@pytest.fixture
-def shop(new_server):
-    """A server, and its database's owner, who has stored no key yet."""
-    server = new_server()
-    owner = owned_database(server)
-    owner.execute("CREATE EXTENSION pg_idgen")
-    return server, owner
+from support import fails, running, visitor, wait_for_event
 
 
 def test_without_a_key_both_ways_fail(db):
@@ -149,7 +133,7 @@ def test_a_lookup_is_one_index_probe_and_a_parallel_query_agrees(db):
 
 
 @pytest.mark.parametrize("maker", ["shop", "postgres"])
-def test_ordinary_roles_use_the_keys_but_neither_read_nor_make_them(shop, maker):
+def test_granted_roles_use_the_keys_but_neither_read_nor_make_them(shop, maker):
     server, owner = shop
     guest, db = visitor(server, "shop"), server.connect("shop", maker)
     db.execute("""
@@ -157,6 +141,9 @@ def test_ordinary_roles_use_the_keys_but_neither_read_nor_make_them(shop, maker)
         ALTER DEFAULT PRIVILEGES GRANT ALL ON SCHEMAS TO PUBLIC;
     """)
     db.execute(f"{NEW_KEY}; ANALYZE idgen_keys.mask")
+    with fails("42501"):
+        guest.execute(MASK)
+    owner.execute(GRANT)
     assert unmask(guest, guest.value(MASK)) == [7]
     for query in [NEW_KEY, "TABLE idgen_keys.mask"]:
         with fails("42501"):
@@ -187,7 +174,7 @@ def test_an_altered_table_is_an_error(db):
     db.execute(NEW_KEY)
     for change, sqlstate in {
         "UPDATE idgen_keys.mask SET key = 'short'": "22023",
-        "ALTER TABLE idgen_keys.mask DROP key": "55000",
+        "ALTER TABLE idgen_keys.mask DROP number": "55000",
         "ALTER TABLE idgen_keys.mask ALTER key TYPE int USING 1": "55000",
         "INSERT INTO idgen_keys.mask SELECT generate_series(2, 1001), 'x'": "55000",
     }.items():
@@ -209,6 +196,7 @@ def test_keys_survive_two_dumps_and_restores_and_drop_extension(shop, role):
     db = server.connect("third")
     db.execute("DROP EXTENSION pg_idgen; CREATE EXTENSION pg_idgen")
     guest = visitor(server, "third")
+    db.execute(GRANT)
     assert (guest.value(MASK), unmask(guest, *issued)) == (issued[-1], [7, 7])
     with fails("42501"):
         guest.execute("TABLE idgen_keys.mask")
@@ -238,37 +226,12 @@ def test_keys_follow_the_databases_owner_as_they_do_again_after_no_owner(shop):
         assert unmask(owner, issued) == [7]
 
 
-def copy_keys(server, source, target, *options):
-    dump = server.run("pg_dump", "--schema=idgen_keys", *options, source)
-    server.run_sql(dump, target)
-
-
 def test_keys_are_copied_to_another_database_as_the_manual_says(server, db):
     with server.create_database() as other:
-        for options in [[], ["--data-only", "--inserts", "--on-conflict-do-nothing"]]:
+        for options in [[], MERGE]:
             db.execute(NEW_KEY)
             copy_keys(server, db.info.dbname, other.info.dbname, *options)
             assert other.value(MASK) == db.value(MASK)
-
-
-def test_a_subscription_that_the_first_key_stopped_goes_on_as_the_manual_says(new_server):
-    server = new_server({"wal_level": "logical", "wal_retrieve_retry_interval": "200ms"})
-    source, target = server.create_database("source"), server.create_database("target")
-    source.execute("CREATE PUBLICATION everything FOR ALL TABLES")
-    # Within one server, CREATE SUBSCRIPTION would wait for itself if it made the slot.
-    source.execute("SELECT pg_create_logical_replication_slot('everything', 'pgoutput')")
-    target.execute(f"""
-        CREATE SUBSCRIPTION everything CONNECTION '{server.conninfo("source")}'
-        PUBLICATION everything WITH (create_slot = false)
-    """)
-    source.execute(NEW_KEY)
-    wait_until(lambda: '"idgen_keys' in server.log.read_text(), "the subscription to fail")
-
-    copy_keys(server, "source", "target", "--schema-only")
-    target.execute("ALTER SUBSCRIPTION everything REFRESH PUBLICATION")
-    source.execute(NEW_KEY)
-    wait_until(lambda: len(target.rows("TABLE idgen_keys.mask")) == 2, "both keys")
-    assert target.value(MASK) == source.value(MASK)
 
 
 def test_any_role_still_dumps_a_database_without_a_key(shop):

@@ -87,6 +87,10 @@ def version(db):
     return db.value("SELECT extversion FROM pg_catalog.pg_extension WHERE extname = 'pg_idgen'")
 
 
+#: The full name of `object`. A function keeps its grants when it gains an argument.
+NAME = r"regexp_replace(object.identity, '(\.id_partition)\(.*', '\1')"
+
+
 def members(db):
     """The kind and the full name of each object of the extension."""
     return set(db.rows(f"SELECT object.type, object.identity FROM {MEMBERS}"))
@@ -96,7 +100,7 @@ def privileges(db):
     """Who may do what with the extension's objects, as (object, role, privilege, may pass it on)"""
     return set(
         db.rows(f"""
-            SELECT object.identity, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'),
+            SELECT {NAME}, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'),
                    privilege_type, is_grantable
             FROM {MEMBERS}
             JOIN (SELECT tableoid, oid, coalesce(proacl, acldefault('f', proowner)) FROM pg_proc

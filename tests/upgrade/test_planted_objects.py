@@ -115,7 +115,8 @@ def test_a_planted_object_with_a_new_objects_name_is_never_adopted(shop, fresh, 
                 with db.transaction():
                     db.execute(UPDATE)
             except psycopg.Error as error:
-                assert re.search("already exists|is not a member", str(error)), command
+                refusals = "already exists|is not a member|of existing function"
+                assert re.search(refusals, str(error)), command
                 assert version(db) == shop.release
             else:
                 # The extension keeps this one in its private schema.

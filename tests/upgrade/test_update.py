@@ -7,10 +7,10 @@ import pytest
 from upgrade.helpers import (
     CURRENT,
     MEMBERS,
+    NAME,
     UPDATE,
     assert_page_runs,
     assert_rise_in_turns,
-    members,
     privileges,
     version,
 )
@@ -37,12 +37,12 @@ DEFAULT_PRIVILEGES = {
 
 def kept(db):
     """The extension's objects, less the private ones in SQL, which the update makes anew."""
-    remade = db.column(f"""
-        SELECT object.identity FROM {MEMBERS}
-        WHERE object.schema = 'idgen_private' AND object.type IN ('function', 'type')
-          AND NOT EXISTS (SELECT FROM pg_proc WHERE oid = objid AND probin IS NOT NULL)
-    """)
-    return {name for _, name in members(db)} - set(remade)
+    query = f"""
+        SELECT {NAME} FROM {MEMBERS}
+        WHERE (object.schema = 'idgen_private' AND object.type IN ('function', 'type')) IS NOT TRUE
+           OR EXISTS (SELECT FROM pg_proc WHERE oid = objid AND probin IS NOT NULL)
+    """
+    return set(db.column(query))
 
 
 @pytest.mark.parametrize("user", ["shop", "postgres"], ids=["owner", "superuser"])
@@ -187,7 +187,7 @@ def test_new_objects_get_a_fresh_installs_privileges_whatever_the_defaults(shop,
     fresh.execute("CREATE EXTENSION pg_idgen")
 
     old &= kept(updated)
-    added = {name for _, name in members(updated)} - old
+    added = set(updated.column(f"SELECT {NAME} FROM {MEMBERS}")) - old
     before = {each for each in before if each[0] in old}
     expected = {each for each in privileges(fresh) if each[0] in added}
     assert expected, "the update adds no object that has privileges"

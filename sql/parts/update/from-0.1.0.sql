@@ -9,4 +9,5 @@ WHERE classoid = 'pg_type'::regclass
 
 \include layout_order.sql
 \include functions.sql
+\include masking/triggers.sql
 \include grant_new_objects.sql
