@@ -145,7 +145,8 @@ def test_autovacuum_gives_way(new_server):
     db = new_server({"autovacuum_naptime": 1}).create_database()
     create(db, "converting")
     db.execute("""
-        ALTER TABLE events SET (autovacuum_vacuum_cost_delay = 100, autovacuum_vacuum_cost_limit = 1);
+        ALTER TABLE events
+            SET (autovacuum_vacuum_cost_delay = 100, autovacuum_vacuum_cost_limit = 1);
         INSERT INTO events SELECT FROM generate_series(1, 100000);
     """)
     db.execute("DELETE FROM events WHERE id % 50 = 0")

@@ -1,6 +1,7 @@
 """A web API whose clients see only public IDs.
 
-Run it with PGDATABASE set to a database in which id_mask_new_key() has been called, and try:
+Run it with PGDATABASE set to a database in which id_mask_new_key() has been called, as a role that
+has USAGE on the schema idgen_keys. Then try:
 
 curl -d book localhost:8000/orders
 curl localhost:8000/orders/ord_...

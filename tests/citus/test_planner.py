@@ -2,6 +2,8 @@
 
 from planner.helpers import HOUR, TIME, assert_same_rows, plan
 
+from support import fails
+
 
 def fill(cluster):
     """Makes `events`, with a key for each minute from the start of 2024."""
@@ -47,14 +49,18 @@ def test_each_shard_uses_its_key_and_the_results_agree(new_cluster):
         assert db.execute(f"DELETE FROM events WHERE {TIME} {HOUR}").rowcount == 60
 
 
-def test_a_wrong_layout_warns_once_and_not_for_each_shard(new_cluster):
+def test_a_missing_layout_and_a_key_without_a_time_are_refused_on_every_node(new_cluster):
     cluster = new_cluster()
     fill(cluster)
-    seen = []
+    with cluster.coordinator.connect() as db:
+        db.execute("INSERT INTO events (id, n) VALUES (7, -1)")
+        with fails("22023", "id_expire"):
+            db.execute(f"DELETE FROM events WHERE {TIME} < '2024-01-01 00:05Z'")
+        assert db.value("SELECT id_expire('events', '1 day', 5)") == 5
+        assert db.value("SELECT min(id) FROM events") == 7
+        db.execute("ALTER TABLE events ALTER id SET DEFAULT snowflake_next('discord')")
     for node in cluster.nodes:
-        # Within a transaction, a worker plans its own shards in the client's connection.
-        with node.connect() as db, db.transaction():
-            db.add_notice_handler(lambda notice: seen.append(notice.message_primary))
-            db.execute("SELECT max(snowflake_time(id, 'discord')) FROM events")
-    assert len(seen) == len(cluster.nodes), seen
-    assert all("events.id" in warning for warning in seen)
+        with node.connect() as db:
+            for rest in ["", "WHERE id = 7"]:
+                with fails("22023", "'discord'"):
+                    db.execute(f"SELECT max(snowflake_time(id)) FROM events {rest}")

@@ -49,7 +49,8 @@ def test_it_deletes_the_oldest_rows_first_in_every_layout(db):
 @pytest.mark.parametrize("layout", ["twitter", "js53"])
 def test_it_spares_a_sequences_keys_also_after_a_restore(server, db, layout, start):
     db.execute(f"""
-        CREATE TABLE t (id bigint GENERATED ALWAYS AS IDENTITY (START {start}) PRIMARY KEY, age int);
+        CREATE TABLE t (
+            id bigint GENERATED ALWAYS AS IDENTITY (START {start}) PRIMARY KEY, age int);
         INSERT INTO t (age) VALUES (0), (0);
         SELECT snowflake_convert('t', 'id', 0, 3, '{layout}');
         INSERT INTO t VALUES (-5, 0);

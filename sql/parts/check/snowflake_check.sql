@@ -73,5 +73,5 @@ AS $$
     ORDER BY severity, object COLLATE "C", problem COLLATE "C"
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_check() IS
-    'what could make Snowflake IDs repeat or fail in this database, each with its remedy; no rows '
-    'when all is well';
+    'what could make Snowflake IDs repeat or fail in this database, or leaks rows or keys, each '
+    'with its remedy; no rows when all is well';
