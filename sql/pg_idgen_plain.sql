@@ -2837,14 +2837,24 @@ $$;
 COMMENT ON FUNCTION idgen_private.lock_holders IS 'the locks of others that conflict with a mode';
 
 -- Between two tries, nothing is held and nothing is requested that a client would queue behind.
-CREATE FUNCTION idgen_private.lock_await_holders(rel regclass, wanted_mode text, until timestamptz)
-RETURNS void
-LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp AS $$
+CREATE FUNCTION idgen_private.lock_await_holders(
+    rel regclass, wanted_mode text, pause interval, until timestamptz
+) RETURNS boolean
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     holders pg_locks[] := ARRAY(SELECT h FROM idgen_private.lock_holders(rel, wanted_mode) h);
-    stuck integer := (SELECT min(pid) FROM unnest(holders)
-                      WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid)));
+    in_the_way text[] := ARRAY(SELECT virtualtransaction FROM unnest(holders));
+    stuck integer;
 BEGIN
+    PERFORM pg_sleep(extract(epoch FROM least(pause, until - clock_timestamp())));
+    holders := ARRAY(SELECT h FROM idgen_private.lock_holders(rel, wanted_mode) h
+                     WHERE virtualtransaction = ANY (in_the_way));
+    IF cardinality(holders) = 0 THEN
+        RETURN false;
+    END IF;
+
+    SELECT min(pid) INTO stuck FROM unnest(holders)
+    WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid));
     IF stuck IS NOT NULL THEN
         RAISE deadlock_detected USING
             MESSAGE = format('process %s has locked %s, and waits for this transaction', stuck, rel),
@@ -2865,14 +2875,16 @@ BEGIN
 
     WHILE clock_timestamp() < until AND EXISTS (
         SELECT FROM idgen_private.lock_holders(rel, wanted_mode)
-        WHERE virtualtransaction IN (SELECT virtualtransaction FROM unnest(holders))
+        WHERE virtualtransaction = ANY (in_the_way)
     ) LOOP
         PERFORM pg_sleep(0.05);
     END LOOP;
+    RETURN true;
 END
 $$;
 COMMENT ON FUNCTION idgen_private.lock_await_holders IS
-    'waits, at most until a time, for the transactions that now stand in the way of a lock';
+    'pauses, and then waits at most until a time for the transactions that stood in the way of a '
+    'lock; tells whether any of them outlasted the pause';
 
 CREATE FUNCTION idgen_private.lock_wait_until(until timestamptz) RETURNS text
 LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp AS $$
@@ -2895,7 +2907,8 @@ DECLARE
     longest_try CONSTANT interval :=
         least(current_setting('deadlock_timeout')::interval, '1 s') * 0.4;
     try integer := 0;
-    length interval;
+    length interval := longest_try / 4;
+    slow_tries integer := 0;
     ends timestamptz;
     rel regclass;
     mode text;
@@ -2903,9 +2916,6 @@ DECLARE
 BEGIN
     LOOP
         try := try + 1;
-        -- A short try costs clients little where it runs into one of them, and a long one outlasts
-        -- their slower transactions.
-        length := longest_try / (ARRAY[2, 1, 16, 8, 4])[(try - 1) % 5 + 1];
         ends := NULL;
         BEGIN
             FOR rel, mode, statement IN
@@ -2923,10 +2933,19 @@ BEGIN
             NULL;
         END;
 
-        -- The clients that have queued get at least as long as they were stopped.
-        PERFORM pg_sleep(extract(epoch FROM least(length, deadline - clock_timestamp())));
-        PERFORM idgen_private.lock_await_holders(
-            rel, mode, least(clock_timestamp() + least(try, 10) * interval '1 s', deadline));
+        -- The clients get as long as they were stopped. If those in the way are done by then, they
+        -- were waiting for the try itself, and many short tries find a gap soonest. Slower
+        -- transactions need a longer one, and so does a lock of `then_run`, whose holder is unknown.
+        IF idgen_private.lock_await_holders(
+               rel, mode, length * CASE WHEN rel IS NULL THEN slow_tries + 1 ELSE 1 END,
+               least(clock_timestamp() + least(slow_tries + 1, 10) * interval '1 s', deadline))
+           OR rel IS NULL
+        THEN
+            length := least(length * 2, longest_try);
+            slow_tries := slow_tries + 1;
+        ELSE
+            length := greatest(length / 2, longest_try / 40);
+        END IF;
         IF clock_timestamp() >= deadline THEN
             RAISE lock_not_available USING
                 MESSAGE = format('could not lock %s in time', coalesce(rel::text, 'a table')),
