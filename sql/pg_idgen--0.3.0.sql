@@ -3373,6 +3373,11 @@ BEGIN
         job := idgen_private.convert_find(tables, keys, dc, worker, layout, is_schema);
     END LOOP;
 
+    -- The plan begins with this too, but it is of no use once shards have been read in parallel.
+    IF EXISTS (SELECT FROM unnest(job.columns) WHERE is_root AND idgen_private.convert_in_citus(rel))
+    THEN
+        SET LOCAL citus.multi_shard_modify_mode = sequential;
+    END IF;
     statements := ARRAY(SELECT idgen_private.convert_plan(job));
     IF statements = '{}' THEN
         RAISE NOTICE '% is converted already', subject;
@@ -3380,10 +3385,6 @@ BEGIN
     END IF;
     IF EXISTS (SELECT FROM pg_extension WHERE extname = 'citus') THEN
         statements := ARRAY(SELECT idgen_private.convert_citus_plan(job, statements));
-        -- This mode is of no use once the checks have read shards in parallel.
-        IF starts_with(statements[1], 'SET LOCAL citus.multi_shard_modify_mode') THEN
-            EXECUTE statements[1];
-        END IF;
     END IF;
 
     SELECT array_agg(idgen_private.convert_one_line(format('%s. %s', problem, remedy))

@@ -58,9 +58,10 @@ def test_a_missing_layout_and_a_key_without_a_time_are_refused_on_every_node(new
             db.execute(f"DELETE FROM events WHERE {TIME} < '2024-01-01 00:05Z'")
         assert db.value("SELECT id_expire('events', '1 day', 5)") == 5
         assert db.value("SELECT min(id) FROM events") == 7
-        db.execute("ALTER TABLE events ALTER id SET DEFAULT snowflake_next('discord')")
+        db.execute("CREATE TABLE posts (id bigint DEFAULT snowflake_next('discord'))")
+        db.execute("SELECT create_distributed_table('posts', 'id')")
     for node in cluster.nodes:
         with node.connect() as db:
             for rest in ["", "WHERE id = 7"]:
                 with fails("22023", "'discord'"):
-                    db.execute(f"SELECT max(snowflake_time(id)) FROM events {rest}")
+                    db.execute(f"SELECT max(snowflake_time(id)) FROM posts {rest}")
