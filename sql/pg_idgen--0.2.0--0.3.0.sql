@@ -630,6 +630,12 @@ ALTER FUNCTION @extschema@.snowflake_floor(timestamptz, @extschema@.snowflake_la
 ALTER FUNCTION @extschema@.snowflake_ceil(timestamptz) SUPPORT idgen_private.planner_support;
 ALTER FUNCTION @extschema@.snowflake_ceil(timestamptz, @extschema@.snowflake_layout)
     SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.snowflake_encode(timestamptz, integer, integer, integer)
+    SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.snowflake_encode(
+    timestamptz, integer, integer, integer, @extschema@.snowflake_layout
+) SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.uuid_v7(timestamptz) SUPPORT idgen_private.planner_support;
 ALTER FUNCTION @extschema@.uuid_v7_floor(timestamptz) SUPPORT idgen_private.planner_support;
 ALTER FUNCTION @extschema@.uuid_v7_ceil(timestamptz) SUPPORT idgen_private.planner_support;
 
@@ -1154,13 +1160,14 @@ CREATE OR REPLACE FUNCTION idgen_private.first_timed_key(
 LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     SELECT greatest(
         -- What a sequence may have reached. Layout::first_timed_id is the same rule in Rust.
-        least(greatest(@extschema@.snowflake_floor(
-                           @extschema@.snowflake_time(0::bigint, layout) + interval '168 hours',
-                           layout),
+        least(greatest(@extschema@.snowflake_floor(epoch + interval '168 hours', layout),
                        1::bigint << 31), 1::bigint << 40),
+        CASE WHEN epoch < '2020-01-01 00:00Z'
+             THEN @extschema@.snowflake_floor(epoch + interval '720 hours', layout) END,
         (SELECT max(substring(conname FROM '^no_time_below_([0-9]{1,19})(?:_|$)')::bigint)
          FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = conkey[1]
          WHERE conrelid = tbl AND contype = 'c' AND attname = col))
+    FROM @extschema@.snowflake_time(0::bigint, layout) AS epoch
 $$;
 COMMENT ON FUNCTION idgen_private.first_timed_key IS
     'the lowest key of a column that is taken to hold a time';
@@ -4646,7 +4653,8 @@ $$;
 COMMENT ON FUNCTION idgen_private.expire_statement IS
     'the statement that deletes, or only counts, the oldest rows of a table, and gives their number';
 
--- This sets nothing, so the table's triggers run under the caller's search_path, as in any DELETE.
+-- The two public functions set nothing, so the table's triggers run under the caller's search_path,
+-- as in any DELETE.
 CREATE OR REPLACE FUNCTION @extschema@.id_expire(
     tbl regclass, keep interval, max_rows bigint DEFAULT 100000, dry_run boolean DEFAULT false
 ) RETURNS bigint
@@ -4654,7 +4662,8 @@ LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 DECLARE
     deleted pg_catalog.int8;
 BEGIN
-    EXECUTE idgen_private.expire_statement(tbl, keep, max_rows, dry_run) INTO deleted;
+    EXECUTE idgen_private.expire_statement(tbl, idgen_private.expire_keep(keep), max_rows, dry_run)
+    INTO deleted;
     RETURN deleted;
 END
 $$;
@@ -4662,12 +4671,32 @@ COMMENT ON FUNCTION @extschema@.id_expire(regclass, interval, bigint, boolean) I
     'deletes the oldest rows whose Snowflake or v7 key is older than keep; returns how many it '
     'deleted, or with dry_run would delete';
 
+-- A literal without a type comes here, where its unit can still be seen.
+CREATE OR REPLACE FUNCTION @extschema@.id_expire(
+    tbl regclass, keep text, max_rows bigint DEFAULT 100000, dry_run boolean DEFAULT false
+) RETURNS bigint
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
+DECLARE
+    deleted pg_catalog.int8;
+BEGIN
+    EXECUTE idgen_private.expire_statement(tbl, idgen_private.expire_keep(keep), max_rows, dry_run)
+    INTO deleted;
+    RETURN deleted;
+END
+$$;
+COMMENT ON FUNCTION @extschema@.id_expire(regclass, text, bigint, boolean) IS
+    'the same with keep as text, which may be under an hour if it spells out its unit';
+
+-- PostgreSQL reads '90' as seconds and '3m' as minutes. Whoever meant days or months would lose
+-- nearly every row.
+
 CREATE OR REPLACE FUNCTION idgen_private.expire_keep(keep text) RETURNS interval
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF octet_length(keep) > 1024 THEN
         RAISE invalid_parameter_value USING
-            MESSAGE = 'keep has more than 1,024 bytes', HINT = 'Give an interval, as in ''90 days''.';
+            MESSAGE = 'keep has more than 1,024 bytes',
+            HINT = 'Give an interval, as in ''90 days''.';
     ELSIF keep COLLATE "C" ~* '^[[:space:]+@]*[0-9.]+[[:space:]]*m?[[:space:]]*$'
           AND keep::interval <> '0' THEN
         RAISE invalid_parameter_value USING
@@ -4678,36 +4707,41 @@ BEGIN
     RETURN keep::interval;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.expire_keep IS 'an interval from text that spells out its unit';
+COMMENT ON FUNCTION idgen_private.expire_keep(text) IS
+    'an interval from text that spells out its unit';
 
--- A literal without a type comes here. As an interval, '90' could not be told from '90 seconds'.
-CREATE OR REPLACE FUNCTION @extschema@.id_expire(
-    tbl regclass, keep text, max_rows bigint DEFAULT 100000, dry_run boolean DEFAULT false
-) RETURNS bigint
-LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
+CREATE OR REPLACE FUNCTION idgen_private.expire_keep(keep interval) RETURNS interval
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN @extschema@.id_expire(tbl, idgen_private.expire_keep(keep), max_rows, dry_run);
+    IF keep > '0' AND keep < '1 hour' THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('keep is %s, which may have been meant as days or months', keep),
+            HINT = format('Spell out the unit, as in ''90 days''. If you do mean less than an hour, '
+                          'pass it as text: ''%s seconds''.', trim_scale(extract(epoch FROM keep)));
+    END IF;
+    RETURN keep;
 END
 $$;
-COMMENT ON FUNCTION @extschema@.id_expire(regclass, text, bigint, boolean) IS
-    'the same with keep as text, which is refused if its unit is missing or ambiguous';
+COMMENT ON FUNCTION idgen_private.expire_keep(interval) IS
+    'an interval, unless it is so short that its unit may be a mistake';
 
 -- The key by which id_expire tells a row's age.
 
-CREATE OR REPLACE FUNCTION idgen_private.expire_has_index(tbl regclass, col name) RETURNS boolean
+CREATE OR REPLACE FUNCTION idgen_private.expire_unindexed(tbl regclass, col name) RETURNS regclass
 LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-    SELECT NOT EXISTS (
-        SELECT FROM idgen_private.convert_family(tbl) AS member JOIN pg_class ON oid = member
-        WHERE relkind = 'r' AND NOT EXISTS (
-            SELECT FROM pg_index
-            JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]
-            JOIN pg_opclass ON pg_opclass.oid = indclass[0]
-            JOIN pg_am ON pg_am.oid = opcmethod
-            WHERE indrelid = member AND attname = col AND indisvalid AND indpred IS NULL
-              AND amname = 'btree' AND opcdefault))
+    SELECT coalesce(pg_partition_root(member), member)
+    FROM idgen_private.convert_family(tbl) AS member JOIN pg_class ON oid = member
+    WHERE relkind = 'r' AND NOT EXISTS (
+        SELECT FROM pg_index
+        JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]
+        JOIN pg_opclass ON pg_opclass.oid = indclass[0]
+        JOIN pg_am ON pg_am.oid = opcmethod
+        WHERE indrelid = member AND attname = col AND indisvalid AND indpred IS NULL
+          AND amname = 'btree' AND opcdefault)
+    ORDER BY 1 LIMIT 1
 $$;
-COMMENT ON FUNCTION idgen_private.expire_has_index IS
-    'whether a B-tree starts with the column, in the table and in each one under it';
+COMMENT ON FUNCTION idgen_private.expire_unindexed IS
+    'the table, or one under it, that needs a B-tree which starts with the column; NULL if none does';
 
 CREATE OR REPLACE FUNCTION idgen_private.expire_key_of(tbl regclass) RETURNS idgen_private.partition_key
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -4732,8 +4766,8 @@ BEGIN
     IF keys = '{}' THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('table %s has no key whose default tells how it holds its time', tbl),
-            HINT = 'Give a bigint key the default snowflake_next(...) with a constant layout, or a '
-                   'uuid key the default uuid_v7(), even if the application supplies every key.';
+            HINT = 'Move an integer key to Snowflake IDs with snowflake_convert, or give a uuid key '
+                   'the default uuid_v7(), even if the application supplies every key.';
     ELSIF cardinality(keys) > 1 THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('table %s has several keys that hold a time: %s', tbl,
@@ -4753,11 +4787,11 @@ BEGIN
             HINT = 'Call id_expire on each table under it instead.';
     END IF;
 
-    IF NOT idgen_private.expire_has_index(tbl, key.col) THEN
+    other := idgen_private.expire_unindexed(tbl, key.col);
+    IF other IS NOT NULL THEN
         RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('no index starts with %s.%I', tbl, key.col),
-            HINT = format('Run CREATE INDEX ON %s (%I), and the same on any child table.',
-                          tbl, key.col);
+            MESSAGE = format('no index starts with %s.%I', other, key.col),
+            HINT = format('Run CREATE INDEX ON %s (%I).', other, key.col);
     END IF;
     RETURN key;
 END
@@ -5153,6 +5187,28 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_nestloop = 
 $$;
 COMMENT ON FUNCTION idgen_private.check_partitions IS
     'partitions that draw in another layout than their table';
+
+-- A query on such a column calls none of our functions, so the planner cannot refuse it.
+CREATE OR REPLACE FUNCTION idgen_private.check_generated_times(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT 'error', format('%s.%I', tbl, attname),
+           format('it is generated from %s with the layout left out, and so holds wrong values',
+                  label),
+           format('Drop the column, and add it again with the layout %L.',
+                  idgen_private.convert_layout_name(layout))
+    FROM (SELECT * FROM unnest(columns)
+          WHERE NOT is_echo AND layout::text <> (SELECT idgen_private.spelled_out('twitter')::text)
+          OFFSET 0) AS key, LATERAL (
+        SELECT attname, pg_get_expr(adbin, adrelid) AS expression
+        FROM pg_attribute a JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, a.attnum)
+        WHERE attrelid = tbl AND attgenerated <> '' OFFSET 0) AS generated
+    WHERE @extschema@.snowflake_floor(now(), layout) <> @extschema@.snowflake_floor(now())
+      AND (strpos(expression, format('.snowflake_time(%I)', col)) > 0
+           OR strpos(expression, format('.snowflake_decode(%I)', col)) > 0)
+$$;
+COMMENT ON FUNCTION idgen_private.check_generated_times IS
+    'generated columns that read a key in another layout than its default''s';
 
 -- Tables that id_partition can serve, and whose partitions leak rows or miss a subscriber.
 
@@ -5762,7 +5818,13 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF EXISTS (SELECT FROM pg_event_trigger_dropped_objects()
                WHERE object_type IN ('table', 'table column')
-                 AND address_names IN ('{idgen_keys,mask}', '{idgen_keys,mask,key}'))
+                     AND address_names IN ('{idgen_keys,mask}', '{idgen_keys,mask,key}')
+                  -- A tool that is about to drop the table drops its primary key first.
+                  OR object_type = 'table constraint'
+                     AND address_names = '{idgen_keys,mask,mask_pkey}'
+                     AND NOT EXISTS (
+                         SELECT FROM pg_constraint JOIN pg_namespace n ON n.oid = connamespace
+                         WHERE nspname = 'idgen_keys' AND conname = 'mask_pkey'))
        -- A dump makes these two settings. One that drops the table (--clean) then brings it back.
        AND (current_setting('row_security'), current_setting('check_function_bodies'))
            <> ('off', 'off')

@@ -216,18 +216,21 @@ impl Failure {
                 format!("the query leaves out the layout of column {column}, and would misread it"),
                 format!(
                     "Pass '{}' as the last argument of snowflake_time, snowflake_decode, \
-                     snowflake_floor or snowflake_ceil. To delete old rows, use id_expire.",
+                     snowflake_floor, snowflake_ceil or snowflake_encode. To delete old rows, use \
+                     id_expire.",
                     layout.preset_name().map_or_else(|| layout.to_string(), str::to_owned)
                 ),
             ),
             Self::KeyWithoutTime { table, key } => (
                 Code::ERRCODE_INVALID_PARAMETER_VALUE,
                 format!(
-                    "key {key} of table {table} holds no time, so only id_expire may delete by time"
+                    "key {key} of table {table} holds no time, and its row may be new: \
+                     delete by time with id_expire, which spares it"
                 ),
                 format!(
-                    "Its row may be new. Run SELECT id_expire({table}, keep => '90 days', \
-                     dry_run => true)."
+                    "To delete such rows on purpose, use a statement that does not read the key's \
+                     time. To count the others, put your own period into: \
+                     SELECT id_expire({table}, keep => '90 days', dry_run => true)."
                 ),
             ),
             Self::NoMaskKey => (

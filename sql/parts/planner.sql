@@ -23,6 +23,12 @@ ALTER FUNCTION @extschema@.snowflake_floor(timestamptz, @extschema@.snowflake_la
 ALTER FUNCTION @extschema@.snowflake_ceil(timestamptz) SUPPORT idgen_private.planner_support;
 ALTER FUNCTION @extschema@.snowflake_ceil(timestamptz, @extschema@.snowflake_layout)
     SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.snowflake_encode(timestamptz, integer, integer, integer)
+    SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.snowflake_encode(
+    timestamptz, integer, integer, integer, @extschema@.snowflake_layout
+) SUPPORT idgen_private.planner_support;
+ALTER FUNCTION @extschema@.uuid_v7(timestamptz) SUPPORT idgen_private.planner_support;
 ALTER FUNCTION @extschema@.uuid_v7_floor(timestamptz) SUPPORT idgen_private.planner_support;
 ALTER FUNCTION @extschema@.uuid_v7_ceil(timestamptz) SUPPORT idgen_private.planner_support;
 

@@ -7,13 +7,14 @@ CREATE FUNCTION idgen_private.first_timed_key(
 LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     SELECT greatest(
         -- What a sequence may have reached. Layout::first_timed_id is the same rule in Rust.
-        least(greatest(@extschema@.snowflake_floor(
-                           @extschema@.snowflake_time(0::bigint, layout) + interval '168 hours',
-                           layout),
+        least(greatest(@extschema@.snowflake_floor(epoch + interval '168 hours', layout),
                        1::bigint << 31), 1::bigint << 40),
+        CASE WHEN epoch < '2020-01-01 00:00Z'
+             THEN @extschema@.snowflake_floor(epoch + interval '720 hours', layout) END,
         (SELECT max(substring(conname FROM '^no_time_below_([0-9]{1,19})(?:_|$)')::bigint)
          FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = conkey[1]
          WHERE conrelid = tbl AND contype = 'c' AND attname = col))
+    FROM @extschema@.snowflake_time(0::bigint, layout) AS epoch
 $$;
 COMMENT ON FUNCTION idgen_private.first_timed_key IS
     'the lowest key of a column that is taken to hold a time';

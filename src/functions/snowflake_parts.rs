@@ -42,7 +42,7 @@ fn snowflake_encode(
 ) -> Result<i64> {
     let node = Node { dc: dc.into(), worker: worker.into() };
     let parts = Parts { time: generated_at.into(), node, sequence: sequence.into() };
-    Ok(layout.or_twitter().encode(parts)?)
+    Ok(snowflake_bound(layout.or_twitter().encode(parts)?, layout.0.is_none()))
 }
 
 /// The smallest Snowflake ID of a time, as a bound for ranges and partitions.

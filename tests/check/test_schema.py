@@ -186,3 +186,16 @@ def test_it_works_in_another_schema_whatever_the_search_path_offers(server):
     """)
     found = db.column('SELECT object FROM "Id Gen".snowflake_check()')
     assert found == ["public.t.a", "public.t.b", "public.t.b"]
+
+
+@pytest.mark.contract
+def test_a_generated_time_that_leaves_out_the_layout(db):
+    db.execute("""
+        CREATE TABLE t (
+            id bigint DEFAULT snowflake_next(1, 3, 'discord'),
+            other bigint DEFAULT snowflake_next(1, 3),
+            wrong timestamptz GENERATED ALWAYS AS (snowflake_time(id)) STORED,
+            made timestamptz GENERATED ALWAYS AS (snowflake_time(id, 'discord')) STORED,
+            other_made timestamptz GENERATED ALWAYS AS (snowflake_time(other)) STORED)
+    """)
+    expect(db, ("error", "public.t.wrong", "'discord'"))

@@ -41,7 +41,8 @@ def test_it_deletes_the_oldest_rows_first_in_every_layout(db):
         assert ages(db) == [0, 89, 91]
         assert (expire(db), expire(db), ages(db)) == (1, 0, [0, 89])
         assert expire(db, keep="'178000000 years'") == 0
-        assert db.value("SELECT id_expire('t', %s)", [timedelta(minutes=15)]) == 1
+        assert db.value("SELECT id_expire('t', %s, 9, true)", [timedelta(hours=1)]) == 1
+        assert expire(db, keep="'15 minutes'") == 1
         db.execute("DROP TABLE t")
 
 
@@ -60,6 +61,24 @@ def test_it_spares_a_sequences_keys_also_after_a_restore(server, db, layout, sta
         server.run_sql(server.run("pg_dump", db.info.dbname), restored.info.dbname)
         for each in (db, restored):
             assert (expire(each), ages(each)) == (1, [0, 0, 0])
+
+
+def test_it_spares_timestamps_that_were_keys_before_a_default_was_set_by_hand(db):
+    create(db)
+    db.execute("INSERT INTO t SELECT extract(epoch FROM now()) * 1000^generate_series(0, 2), 0")
+    assert expire(db) == 0
+
+
+@pytest.mark.extension_only
+def test_the_planner_and_id_expire_agree_on_the_first_key_that_holds_a_time(db):
+    for layout in [*PRESETS, "epoch=2024-01-01 time=41 sequence=8", "js53 tick=1s time=32"]:
+        create(db, layout)
+        first = db.value("SELECT idgen_private.first_timed_key('t', 'id', %s)", [layout])
+        delete = f"DELETE FROM t WHERE snowflake_time(id, '{layout}') < now()"
+        db.execute(f"INSERT INTO t VALUES ({first}); {delete}; INSERT INTO t VALUES ({first - 1})")
+        with fails("22023", "holds no time"):
+            db.execute(delete)
+        db.execute("DROP TABLE t")
 
 
 def test_a_saved_plan_spares_the_keys_made_before_it_runs(db):
@@ -83,7 +102,7 @@ def test_an_applications_keys_count_if_they_are_of_the_layout(db, made_in, named
     assert ages(db) == left
 
 
-@pytest.mark.parametrize("earlier", ["discord", "js53"])
+@pytest.mark.parametrize("earlier", ["discord", "sonyflake"])
 def test_it_refuses_after_a_change_of_layout_by_hand_and_its_hint_works(db, earlier):
     create(db, earlier)
     add_rows(db, earlier, 1, 2)
@@ -168,6 +187,7 @@ def test_wrong_arguments_are_named_and_delete_nothing(db):
     for arguments, sqlstate, words in [
         ("'t', '90'", "22023", "'90' as seconds"),
         ("'t', ' 3 M'", "22023", "as minutes"),
+        ("'t', interval '3m'", "22023", "as text: '180 seconds'"),
         ("'t', '-1 day'", "22023", "keep is negative"),
         ("'t', repeat('1', 2000)", "22023", "1,024"),
         ("'t', 'soon'", "22007", "soon"),
@@ -192,6 +212,7 @@ def test_a_table_that_it_cannot_serve_is_refused(db):
         f"(id {key} / 2 PRIMARY KEY)": "no key whose default",
         f"(a {key} UNIQUE, b {key} UNIQUE)": "several keys that hold a time: a, b",
         f"(tenant int, id {key}, PRIMARY KEY (tenant, id))": "CREATE INDEX ON public.t (id)",
+        f"(id {key} PRIMARY KEY); CREATE TABLE u () INHERITS (t)": "CREATE INDEX ON public.u (id)",
         f"(id {key} PRIMARY KEY); {heir}": "public.u.id has another layout",
     }.items():
         with db.transaction(force_rollback=True), fails("55000", words):

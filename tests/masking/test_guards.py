@@ -24,6 +24,7 @@ def test_only_dropping_the_schema_drops_the_keys(shop):
             "ALTER TABLE idgen_keys.mask DROP key",
             # As migra writes it.
             'SET check_function_bodies = off; drop table "idgen_keys"."mask"',
+            'alter table "idgen_keys"."mask" drop constraint "mask_pkey"',
             "DROP SCHEMA idgen_keys",
         ]:
             with fails("2BP01", "idgen_keys"):

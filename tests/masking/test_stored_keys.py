@@ -174,7 +174,7 @@ def test_an_altered_table_is_an_error(db):
     db.execute(NEW_KEY)
     for change, sqlstate in {
         "UPDATE idgen_keys.mask SET key = 'short'": "22023",
-        "ALTER TABLE idgen_keys.mask DROP number": "55000",
+        "ALTER TABLE idgen_keys.mask ALTER number TYPE bigint": "55000",
         "ALTER TABLE idgen_keys.mask ALTER key TYPE int USING 1": "55000",
         "INSERT INTO idgen_keys.mask SELECT generate_series(2, 1001), 'x'": "55000",
     }.items():

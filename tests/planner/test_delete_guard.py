@@ -29,6 +29,7 @@ DELETES = [
     "DELETE FROM {T} WHERE snowflake_time(id)::date < current_date - 90",
     f"DELETE FROM {{T}} WHERE (snowflake_decode(id)).generated_at < {OLD}",
     f"DELETE FROM {{T}} WHERE id < snowflake_floor({OLD})",
+    f"DELETE FROM {{T}} WHERE id < snowflake_encode({OLD}, 0, 0, 0)",
     "DELETE FROM {T} WHERE id <= snowflake_ceil('2021-01-01')",
     f"DELETE FROM {{T}} WHERE id < (SELECT snowflake_floor({OLD}))",
     f"DELETE FROM {{T}} WHERE id IN (SELECT id FROM {{T}} WHERE {IS_OLD} LIMIT 100)",
@@ -70,7 +71,7 @@ def test_a_reference_to_such_a_key_is_guarded_too(keys):
         f"snowflake_time(order_id) < {OLD}",
         f"order_id IN (SELECT id FROM orders WHERE {IS_OLD})",
     ]:
-        with fails("22023", "key 1 of table 'lines'"), keys.transaction():
+        with fails("22023", "key 1 of table 'orders'"), keys.transaction():
             keys.execute(f"DELETE FROM lines WHERE {condition}")
 
 
@@ -88,7 +89,7 @@ def test_a_statement_that_takes_no_such_key_for_a_time_runs(keys):
 def test_the_hint_works_when_pasted(keys):
     with pytest.raises(Exception, match="id_expire") as caught, keys.transaction():
         keys.execute(f"DELETE FROM orders WHERE {IS_OLD}")
-    call = caught.value.diag.message_hint.split("Run ")[1].removesuffix(".")
+    call = caught.value.diag.message_hint.split("into: ")[1].removesuffix(".")
     assert keys.value(call) == 1
 
 
@@ -113,7 +114,7 @@ def test_a_v7_bound_deletes_no_v4_key(keys):
         CREATE TABLE visits (id uuid PRIMARY KEY);
         INSERT INTO visits VALUES (uuid_v7('2020-01-01')), ('003f6a1c-52b7-4e0d-9a41-7c1e5d20b8f3');
     """)
-    for bound in [f"uuid_v7_floor({OLD})", "uuid_v7_ceil('2021-01-01')"]:
+    for bound in [f"uuid_v7({OLD})", f"uuid_v7_floor({OLD})", "uuid_v7_ceil('2021-01-01')"]:
         with fails("22023", "003f6a1c", "id_expire"), keys.transaction():
             keys.execute(f"DELETE FROM visits WHERE id < {bound}")
     assert keys.execute(f"DELETE FROM visits WHERE uuid_v7_time(id) < {OLD}").rowcount == 1

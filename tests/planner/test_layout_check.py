@@ -52,6 +52,8 @@ QUERIES = [
     f"DELETE FROM t WHERE id < snowflake_floor({OLD}{{L}})",
     "DELETE FROM t WHERE id < snowflake_floor('2020-01-01'{L})",
     "DELETE FROM t WHERE snowflake_ceil('2020-01-01'{L}) >= id OR bare = 1",
+    f"DELETE FROM t WHERE id < snowflake_encode({OLD}, 0, 0, 0{{L}})",
+    "DELETE FROM t WHERE id < snowflake_encode('2020-01-01', 0, 0, 0{L})",
     f"DELETE FROM t WHERE id <= snowflake_floor({OLD}{{L}}) - 1",
     f"DELETE FROM t WHERE id < (SELECT snowflake_floor({OLD}{{L}}))",
     "DELETE FROM t WHERE id < (SELECT snowflake_floor('2020-01-01'{L}))",

@@ -61,12 +61,11 @@ proptest! {
 
 #[test]
 fn a_sequences_numbers_lie_below_the_first_timed_id() {
-    for (_, preset) in idgen_core::Layout::PRESETS {
-        assert_eq!(preset.first_timed_id(), 1 << 40);
-    }
     let first_timed = |text: &str| {
         idgen_core::Layout::from_text(text.as_bytes()).expect("a valid layout").first_timed_id()
     };
+    assert!(first_timed("twitter") > 1 << 53);
+    assert_eq!(first_timed("js53"), 1 << 40);
     assert_eq!(first_timed("epoch=2024-01-01 time=41 sequence=8"), (7 * 86_400_000) << 8);
     assert_eq!(first_timed("epoch=2024-01-01 tick=1s time=32 sequence=8"), 1 << 31);
 }

@@ -82,7 +82,8 @@ $$;
 COMMENT ON FUNCTION idgen_private.expire_statement IS
     'the statement that deletes, or only counts, the oldest rows of a table, and gives their number';
 
--- This sets nothing, so the table's triggers run under the caller's search_path, as in any DELETE.
+-- The two public functions set nothing, so the table's triggers run under the caller's search_path,
+-- as in any DELETE.
 CREATE FUNCTION @extschema@.id_expire(
     tbl regclass, keep interval, max_rows bigint DEFAULT 100000, dry_run boolean DEFAULT false
 ) RETURNS bigint
@@ -90,7 +91,8 @@ LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 DECLARE
     deleted pg_catalog.int8;
 BEGIN
-    EXECUTE idgen_private.expire_statement(tbl, keep, max_rows, dry_run) INTO deleted;
+    EXECUTE idgen_private.expire_statement(tbl, idgen_private.expire_keep(keep), max_rows, dry_run)
+    INTO deleted;
     RETURN deleted;
 END
 $$;
@@ -98,32 +100,18 @@ COMMENT ON FUNCTION @extschema@.id_expire(regclass, interval, bigint, boolean) I
     'deletes the oldest rows whose Snowflake or v7 key is older than keep; returns how many it '
     'deleted, or with dry_run would delete';
 
-CREATE FUNCTION idgen_private.expire_keep(keep text) RETURNS interval
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    IF octet_length(keep) > 1024 THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = 'keep has more than 1,024 bytes', HINT = 'Give an interval, as in ''90 days''.';
-    ELSIF keep COLLATE "C" ~* '^[[:space:]+@]*[0-9.]+[[:space:]]*m?[[:space:]]*$'
-          AND keep::interval <> '0' THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = format('keep is ambiguous: PostgreSQL reads %L as %s', keep,
-                             CASE WHEN keep COLLATE "C" ~* 'm' THEN 'minutes' ELSE 'seconds' END),
-            HINT = 'Spell out the unit, as in ''90 days'', ''3 months'' or ''15 minutes''.';
-    END IF;
-    RETURN keep::interval;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.expire_keep IS 'an interval from text that spells out its unit';
-
--- A literal without a type comes here. As an interval, '90' could not be told from '90 seconds'.
+-- A literal without a type comes here, where its unit can still be seen.
 CREATE FUNCTION @extschema@.id_expire(
     tbl regclass, keep text, max_rows bigint DEFAULT 100000, dry_run boolean DEFAULT false
 ) RETURNS bigint
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
+DECLARE
+    deleted pg_catalog.int8;
 BEGIN
-    RETURN @extschema@.id_expire(tbl, idgen_private.expire_keep(keep), max_rows, dry_run);
+    EXECUTE idgen_private.expire_statement(tbl, idgen_private.expire_keep(keep), max_rows, dry_run)
+    INTO deleted;
+    RETURN deleted;
 END
 $$;
 COMMENT ON FUNCTION @extschema@.id_expire(regclass, text, bigint, boolean) IS
-    'the same with keep as text, which is refused if its unit is missing or ambiguous';
+    'the same with keep as text, which may be under an hour if it spells out its unit';

@@ -1,19 +1,20 @@
 -- The key by which id_expire tells a row's age.
 
-CREATE FUNCTION idgen_private.expire_has_index(tbl regclass, col name) RETURNS boolean
+CREATE FUNCTION idgen_private.expire_unindexed(tbl regclass, col name) RETURNS regclass
 LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-    SELECT NOT EXISTS (
-        SELECT FROM idgen_private.convert_family(tbl) AS member JOIN pg_class ON oid = member
-        WHERE relkind = 'r' AND NOT EXISTS (
-            SELECT FROM pg_index
-            JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]
-            JOIN pg_opclass ON pg_opclass.oid = indclass[0]
-            JOIN pg_am ON pg_am.oid = opcmethod
-            WHERE indrelid = member AND attname = col AND indisvalid AND indpred IS NULL
-              AND amname = 'btree' AND opcdefault))
+    SELECT coalesce(pg_partition_root(member), member)
+    FROM idgen_private.convert_family(tbl) AS member JOIN pg_class ON oid = member
+    WHERE relkind = 'r' AND NOT EXISTS (
+        SELECT FROM pg_index
+        JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]
+        JOIN pg_opclass ON pg_opclass.oid = indclass[0]
+        JOIN pg_am ON pg_am.oid = opcmethod
+        WHERE indrelid = member AND attname = col AND indisvalid AND indpred IS NULL
+          AND amname = 'btree' AND opcdefault)
+    ORDER BY 1 LIMIT 1
 $$;
-COMMENT ON FUNCTION idgen_private.expire_has_index IS
-    'whether a B-tree starts with the column, in the table and in each one under it';
+COMMENT ON FUNCTION idgen_private.expire_unindexed IS
+    'the table, or one under it, that needs a B-tree which starts with the column; NULL if none does';
 
 CREATE FUNCTION idgen_private.expire_key_of(tbl regclass) RETURNS idgen_private.partition_key
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -38,8 +39,8 @@ BEGIN
     IF keys = '{}' THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('table %s has no key whose default tells how it holds its time', tbl),
-            HINT = 'Give a bigint key the default snowflake_next(...) with a constant layout, or a '
-                   'uuid key the default uuid_v7(), even if the application supplies every key.';
+            HINT = 'Move an integer key to Snowflake IDs with snowflake_convert, or give a uuid key '
+                   'the default uuid_v7(), even if the application supplies every key.';
     ELSIF cardinality(keys) > 1 THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('table %s has several keys that hold a time: %s', tbl,
@@ -59,11 +60,11 @@ BEGIN
             HINT = 'Call id_expire on each table under it instead.';
     END IF;
 
-    IF NOT idgen_private.expire_has_index(tbl, key.col) THEN
+    other := idgen_private.expire_unindexed(tbl, key.col);
+    IF other IS NOT NULL THEN
         RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('no index starts with %s.%I', tbl, key.col),
-            HINT = format('Run CREATE INDEX ON %s (%I), and the same on any child table.',
-                          tbl, key.col);
+            MESSAGE = format('no index starts with %s.%I', other, key.col),
+            HINT = format('Run CREATE INDEX ON %s (%I).', other, key.col);
     END IF;
     RETURN key;
 END

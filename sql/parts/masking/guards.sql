@@ -70,7 +70,13 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF EXISTS (SELECT FROM pg_event_trigger_dropped_objects()
                WHERE object_type IN ('table', 'table column')
-                 AND address_names IN ('{idgen_keys,mask}', '{idgen_keys,mask,key}'))
+                     AND address_names IN ('{idgen_keys,mask}', '{idgen_keys,mask,key}')
+                  -- A tool that is about to drop the table drops its primary key first.
+                  OR object_type = 'table constraint'
+                     AND address_names = '{idgen_keys,mask,mask_pkey}'
+                     AND NOT EXISTS (
+                         SELECT FROM pg_constraint JOIN pg_namespace n ON n.oid = connamespace
+                         WHERE nspname = 'idgen_keys' AND conname = 'mask_pkey'))
        -- A dump makes these two settings. One that drops the table (--clean) then brings it back.
        AND (current_setting('row_security'), current_setting('check_function_bodies'))
            <> ('off', 'off')

@@ -18,6 +18,8 @@ pub struct Column {
 
 /// What a column's Snowflake IDs are like.
 pub struct Keys {
+    /// The table whose default generates them.
+    pub table: Oid,
     pub layout: Layout,
     /// The lowest key that holds a time. `idgen_private.first_timed_key` is its twin in SQL.
     pub first_timed: i64,
@@ -73,10 +75,11 @@ impl Column {
             let table = column.open();
             let layout = SnowflakeDefault::of(&table, column.number)?.constant_layout();
             let recorded = column.recorded_first_timed_key(&table);
-            Some(
-                layout
-                    .map(|it| Keys { layout: it, first_timed: it.first_timed_id().max(recorded) }),
-            )
+            Some(layout.map(|layout| Keys {
+                table: column.table,
+                layout,
+                first_timed: layout.first_timed_id().max(recorded),
+            }))
         })?
     }
 

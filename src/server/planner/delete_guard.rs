@@ -84,16 +84,13 @@ unsafe fn reference(table_number: pg_sys::Index, column: Column) -> *mut Var {
 /// before the catalog is updated to 0.3.0.
 unsafe fn guard(root: *mut PlannerInfo, column: Column, key: *mut Var) -> Option<*mut Node> {
     let ty = pg_sys::getBaseType((*key).vartype);
-    let (table, none) = (column.table.into(), pg_sys::InvalidOid);
-    let mut arguments: Vec<*mut Node> = vec![
-        pg_sys::makeConst(pg_sys::OIDOID, -1, none, 4, table, false, true).cast(),
-        nodes::copy(key.cast()),
-    ];
-    let mut types = vec![pg_sys::OIDOID, ty];
-    if ty != pg_sys::UUIDOID {
-        arguments.push(nodes::constant(pg_sys::INT8OID, column.keys(root)?.first_timed));
-        types.push(pg_sys::INT8OID);
-    }
+    let keys = if ty == pg_sys::UUIDOID { None } else { Some(column.keys(root)?) };
+    let table = keys.as_ref().map_or(column.table, |keys| keys.table).into();
+    let table = pg_sys::makeConst(pg_sys::OIDOID, -1, pg_sys::InvalidOid, 4, table, false, true);
+    let first_timed = keys.map(|keys| nodes::constant(pg_sys::INT8OID, keys.first_timed));
+    let arguments = [table.cast(), nodes::copy(key.cast())].into_iter().chain(first_timed);
+    let types: Vec<_> =
+        arguments.clone().map(|argument| pg_sys::getBaseType(pg_sys::exprType(argument))).collect();
     let schema = pg_sys::get_namespace_oid(c"idgen_private".as_ptr(), true);
     let function = nodes::function_in(schema, c"require_time", &types)?;
     nodes::symbol(function).starts_with(b"pg_idgen_").then(|| nodes::call(function, arguments))

@@ -46,7 +46,7 @@ fn remember(value: u128, bound: Bound) {
     });
 }
 
-/// Notes a result of `snowflake_floor` or `snowflake_ceil`, and hands it on.
+/// Notes a result of `snowflake_floor`, `snowflake_ceil` or `snowflake_encode`, and hands it on.
 pub fn snowflake_bound(id: i64, omits_layout: bool) -> i64 {
     // A time outside the layout gives one of these two, which a query may well name for itself.
     if id != 0 && id != i64::MAX {

@@ -93,7 +93,9 @@ impl Call {
 unsafe fn answer(request: *mut pg_sys::Node) -> Option<*mut pg_sys::Node> {
     let request = nodes::cast::<pg_sys::SupportRequestSimplify>(request)?;
     let call = &*request.fcall;
-    let is_generator = pg_sys::func_volatile(call.funcid) as u8 == pg_sys::PROVOLATILE_VOLATILE;
+    // `uuid_v7(at)` is volatile too, but serves as a bound.
+    let is_generator = pg_sys::func_volatile(call.funcid) as u8 == pg_sys::PROVOLATILE_VOLATILE
+        && (call.funcresulttype != pg_sys::UUIDOID || call.args.is_null());
     match request.root.as_mut() {
         None if is_generator => return copy::batchable(call),
         Some(root) if !is_generator && is_being_simplified(root) => {

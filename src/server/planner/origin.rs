@@ -116,7 +116,8 @@ unsafe fn bound_of(call: &FuncExpr) -> Option<Bound> {
         b"pg_idgen_snowflake_floor" | b"pg_idgen_snowflake_ceil" => {
             members::<Node>(call.args).len() == 1
         }
-        b"pg_idgen_uuid_v7_floor" | b"pg_idgen_uuid_v7_ceil" => false,
+        b"pg_idgen_snowflake_encode" => members::<Node>(call.args).len() == 4,
+        b"pg_idgen_uuid_v7_floor" | b"pg_idgen_uuid_v7_ceil" | b"pg_idgen_uuid_v7_at" => false,
         _ => return None,
     };
     Some(Bound { omits_layout })

@@ -33,10 +33,13 @@ impl Layout {
     /// The smallest ID that is taken to hold a time. A smaller one may be a sequence's number.
     ///
     /// That is 2^40, which few sequences reach. A layout whose IDs rise slowly gives up its first
-    /// week at most, but always the range of a 32-bit integer.
+    /// week at most, but always the range of a 32-bit integer. An epoch before 2020 is long
+    /// past, so such a layout can spare its first 30 days, which in Twitter's hold all below 2^53.
     pub fn first_timed_id(&self) -> i64 {
-        const WEEK_MS: i64 = 7 * 86_400_000;
-        self.floor(self.epoch.plus(WEEK_MS)).clamp(1 << 31, 1 << 40)
+        const YEAR_2020: UnixMs = UnixMs(1_577_836_800_000);
+        let after = |days: i64| self.floor(self.epoch.plus(days * 86_400_000));
+        let long_past = if self.epoch < YEAR_2020 { after(30) } else { 0 };
+        after(7).clamp(1 << 31, 1 << 40).max(long_past)
     }
 
     /// Whether an ID that both layouts hold has the same time in each.

@@ -86,3 +86,25 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_nestloop = 
 $$;
 COMMENT ON FUNCTION idgen_private.check_partitions IS
     'partitions that draw in another layout than their table';
+
+-- A query on such a column calls none of our functions, so the planner cannot refuse it.
+CREATE FUNCTION idgen_private.check_generated_times(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT 'error', format('%s.%I', tbl, attname),
+           format('it is generated from %s with the layout left out, and so holds wrong values',
+                  label),
+           format('Drop the column, and add it again with the layout %L.',
+                  idgen_private.convert_layout_name(layout))
+    FROM (SELECT * FROM unnest(columns)
+          WHERE NOT is_echo AND layout::text <> (SELECT idgen_private.spelled_out('twitter')::text)
+          OFFSET 0) AS key, LATERAL (
+        SELECT attname, pg_get_expr(adbin, adrelid) AS expression
+        FROM pg_attribute a JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, a.attnum)
+        WHERE attrelid = tbl AND attgenerated <> '' OFFSET 0) AS generated
+    WHERE @extschema@.snowflake_floor(now(), layout) <> @extschema@.snowflake_floor(now())
+      AND (strpos(expression, format('.snowflake_time(%I)', col)) > 0
+           OR strpos(expression, format('.snowflake_decode(%I)', col)) > 0)
+$$;
+COMMENT ON FUNCTION idgen_private.check_generated_times IS
+    'generated columns that read a key in another layout than its default''s';
