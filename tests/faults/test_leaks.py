@@ -28,6 +28,11 @@ KINDS = {
     "number": ("22023", "id_time('12345')", ""),
     "key": ("22023", "id_mask(1, 'ord', 'short')", ""),
     "no key": ("55000", "id_mask(1, 'ord')", ""),
+    "left out": (
+        "22023",
+        "snowflake_time(id) FROM (TABLE t UNION ALL TABLE t) u",
+        "CREATE TABLE t (id bigint DEFAULT snowflake_next('js53'))",
+    ),
     "bounds": ("22003", NEXT, "ALTER SEQUENCE idgen_private.mark RESTART 0 MAXVALUE 1"),
 }
 

@@ -60,3 +60,22 @@ def test_each_remedy_gets_every_row_to_a_subscriber(new_server, remedy):
         target.execute("ALTER SUBSCRIPTION p REFRESH PUBLICATION")
     wait_until(lambda: len(target.rows("TABLE events")) == 100, "the rows")
     expect(source)
+
+
+def test_the_manuals_recipe_moves_a_live_subscription_to_the_table(new_server):
+    server = new_server({"wal_level": "logical", "wal_retrieve_retry_interval": "200ms"})
+    source, target = server.create_database("source"), server.create_database("target")
+    tables = [Table(target), Table(source)]
+    for table in tables:
+        table.partition("1 year", "1 year")
+    source.execute("CREATE PUBLICATION shop FOR TABLE events; INSERT INTO events DEFAULT VALUES")
+    subscribe(server, source, target, "shop")
+    syncing = "SELECT FROM pg_subscription_rel WHERE srsubstate <> 'r'"
+    wait_until(lambda: not target.rows(syncing), "the first copy")
+
+    source.execute("ALTER PUBLICATION shop SET (publish_via_partition_root = true)")
+    target.execute("ALTER SUBSCRIPTION shop REFRESH PUBLICATION WITH (copy_data = false)")
+    for table in tables:
+        table.partition("1 year", "5 years")
+    source.execute("INSERT INTO events VALUES (DEFAULT), (snowflake_floor(now() + '4 years'))")
+    wait_until(lambda: len(target.rows("TABLE events")) == 3, "the rows")

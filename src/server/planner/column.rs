@@ -26,8 +26,8 @@ pub struct Keys {
 }
 
 impl Column {
-    /// This column, and then those whose keys it holds: the same column of its parent table, and
-    /// the columns that it references, at any distance.
+    /// This column, and then those whose keys it holds: the same column of a partition's table,
+    /// and the columns that it references, at any distance.
     pub unsafe fn lineage(self) -> impl Iterator<Item = Self> {
         let (mut found, mut next) = (vec![self], 0_usize);
         std::iter::from_fn(move || {
@@ -43,15 +43,15 @@ impl Column {
     }
 
     unsafe fn sources(self) -> Vec<Self> {
-        // pg_inherits starts with `inhrelid oid, inhparent oid`. Its OIDs are not in the bindings.
-        let parents = Lookup::by_oid(Oid::from(2611), 2680, self.table).all(|row| row.get(2));
-        let name = pg_sys::get_attname(self.table, self.number, false);
-        let inherited = parents
-            .into_iter()
-            .map(|table| Self { table, number: pg_sys::get_attnum(table, name) });
-        let mut sources: Vec<_> = inherited.filter(|column| column.number > 0).collect();
-
-        let table = self.open();
+        let (table, mut sources) = (self.open(), Vec::new());
+        if (*table.rd_rel).relispartition {
+            // pg_inherits starts with `inhrelid oid, inhparent oid`. The bindings lack its OIDs.
+            let parent = Lookup::by_oid(Oid::from(2611), 2680, self.table).first(|row| row.get(2));
+            let name = pg_sys::get_attname(self.table, self.number, false);
+            let inherited =
+                parent.map(|table| Self { table, number: pg_sys::get_attnum(table, name) });
+            sources.extend(inherited.filter(|column| column.number > 0));
+        }
         for key in members::<ForeignKeyCacheInfo>(pg_sys::RelationGetFKeyList(table.as_ptr())) {
             let key = &**key;
             let place = key.conkey[..key.nkeys as usize].iter().position(|it| *it == self.number);
