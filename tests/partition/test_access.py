@@ -81,3 +81,18 @@ def test_the_check_reports_partitions_that_are_more_open_and_its_hints_close_the
     )
     follow_hints(frozen)
     expect(frozen)
+
+
+@pytest.mark.parametrize("is_referenced", [True, False])
+def test_forced_row_security_hides_no_reference_from_a_detach(frozen, is_referenced):
+    frozen.execute("SET ROLE keeper")
+    table = Table(frozen)
+    table.add("jan", "2030-01-01", "2030-02-01")
+    table.insert("2030-01-10")
+    frozen.execute("CREATE TABLE notes (event bigint REFERENCES events)")
+    if is_referenced:
+        frozen.execute("INSERT INTO notes SELECT id FROM events")
+    forced = "notes" if is_referenced else "jan"
+    frozen.execute(f"ALTER TABLE {forced} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
+    table.partition(keep="0", drop_old=True)
+    assert ("jan" in table.bounds()) == is_referenced

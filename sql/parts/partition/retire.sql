@@ -214,16 +214,17 @@ BEGIN
             CONTINUE;
         END IF;
 
-        -- DROP alone would be refused if a foreign key refers to the table.
         RETURN QUERY
         SELECT part, array_remove(ARRAY[
+            -- It would seem empty to its owner: to DETACH's check of references, and in the archive.
+            CASE WHEN relforcerowsecurity
+                      AND NOT EXISTS (SELECT FROM pg_policy WHERE polrelid = part)
+                 THEN format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY;', part) END,
+            -- DROP alone would be refused if a foreign key refers to the table.
             format('ALTER TABLE %s DETACH PARTITION %s;', key.tbl, part),
             CASE WHEN drop_old
                  THEN format('DROP %sTABLE %s;', CASE relkind WHEN 'f' THEN 'FOREIGN ' END, part)
-                 -- The table would seem empty to its owner, who is about to archive it.
-                 WHEN relforcerowsecurity
-                      AND NOT EXISTS (SELECT FROM pg_policy WHERE polrelid = part)
-                 THEN format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY;', part) END], NULL)
+            END], NULL)
         FROM pg_class WHERE oid = part;
     END LOOP;
 END
@@ -231,11 +232,12 @@ $$;
 COMMENT ON FUNCTION idgen_private.partition_retire IS
     'the statements that detach, and perhaps drop, the partitions that are wholly older than keep';
 
--- Runs under the locks. Rows may have arrived since the plan was made.
+-- Runs under the locks. Rows may have arrived since the plan was made. DETACH looks for references
+-- as the caller, so row security is made to raise an error where it would hide some.
 CREATE FUNCTION idgen_private.partition_retire_one(
     key idgen_private.partition_key, retirement idgen_private.partition_retirement
 ) RETURNS void
-LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
 DECLARE
     subject text := format('partition %s', retirement.part);
     statement text;
