@@ -162,14 +162,10 @@ class Server(AbstractContextManager["Server"]):
         self._host_name.set(name)
 
     def _check_clock(self) -> None:
-        """A faulty set-up would silently give real time."""
-        if not (self.clock and self._postmaster):
-            return
-        with self.connect() as connection:
-            before = self.clock.expected()
-            seen = connection.value("SELECT extract(epoch FROM clock_timestamp())::float8")
-            if not before - 1e-4 <= seen <= self.clock.expected() + 1e-4:
-                raise RuntimeError(f"the server's clock reads {seen}, not {before}")
+        if self.clock and self._postmaster:
+            query = "SELECT extract(epoch FROM clock_timestamp())::float8"
+            with self.connect() as connection:
+                self.clock.check(lambda: connection.value(query))
 
     def follow(self, primary: "Server") -> "Server":
         """Starts as a streaming standby. This server's `source` was `primary`."""
