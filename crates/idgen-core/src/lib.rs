@@ -34,6 +34,7 @@ mod error;
 mod instant;
 mod layout;
 pub mod mask;
+pub mod ownership;
 pub mod snowflake;
 mod state;
 pub mod text;

@@ -38,7 +38,7 @@ impl fmt::Display for Field {
 }
 
 /// A node number as a caller gave it. A layout checks its range.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Node {
     /// The data centre.
     pub dc: i64,
