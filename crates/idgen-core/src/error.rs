@@ -24,6 +24,9 @@ pub enum Error {
     #[error("the clock ({now}) is too far behind {what} ({ahead})")]
     ClockBehind { now: UnixMs, ahead: UnixMs, what: &'static str, limit_ms: i64 },
 
+    #[error("the generator needs no reset: it is only {lead_ms} ms ahead of the clock")]
+    NeedlessReset { lead_ms: i64 },
+
     #[error("invalid layout {text}: {reason}")]
     LayoutText { text: Excerpt, reason: String },
 
@@ -85,6 +88,9 @@ impl Error {
             Self::ClockBehind { limit_ms, .. } => {
                 format!("The clock may be at most {limit_ms} ms behind.")
             }
+            Self::NeedlessReset { .. } => "If the clock is behind, a reset repeats IDs. If it was \
+                                           ahead, the gap closes by itself."
+                .into(),
             Self::LayoutText { .. } | Self::LayoutBytes(_) => format!(
                 "Give a preset ({}) or fields from high to low, \
                  as in 'epoch=2024-01-01 tick=10ms time=39 sequence=8 worker=16'. \

@@ -35,8 +35,9 @@ impl UnixMs {
         self.0.saturating_sub(other.0)
     }
 
+    /// This many milliseconds later, or as late as there is.
     #[inline]
-    pub(crate) fn plus(self, ms: i64) -> Self {
+    pub fn plus(self, ms: i64) -> Self {
         Self(self.0.saturating_add(ms))
     }
 }

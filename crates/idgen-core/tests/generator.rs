@@ -1,10 +1,11 @@
 mod common;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use common::{DAY, Failure, START, TestHost, layout, new_life, seeded};
 use idgen_core::snowflake::{Generator, RESERVATION_MS};
+use idgen_core::uuid::{self, Uuid};
 use idgen_core::{Clock, Error, Field, Layout, Node, State, UnixMs};
 use proptest::prelude::*;
 
@@ -193,6 +194,26 @@ fn slow_traffic_spreads_evenly_over_shards() {
         }
         assert!(shards.iter().all(|count| (140..260).contains(count)), "{name} {gap}: {shards:?}");
     }
+}
+
+/// Each makes up to five IDs in the same milliseconds as all the others.
+#[test]
+fn of_a_hundred_pairs_of_servers_with_one_node_ninety_nine_share_no_id() {
+    let ids_of = |server: u64| -> HashSet<i64> {
+        let (mut host, state) = (TestHost::new(1000), new_life(1));
+        host.fingerprint = uuid::v8(Uuid::nil(), &server.to_le_bytes()).as_u64_pair().1;
+        let mut connection = Connection::new(&state);
+        let mut ids = HashSet::new();
+        for tick in 0..40 {
+            host.advance(1000);
+            ids.extend((0..=tick % 5).map(|_| connection.draw(&host, Layout::TWITTER, 3).unwrap()));
+        }
+        ids
+    };
+    let servers: Vec<_> = (0..150).map(ids_of).collect();
+    let pairs = (0..150).flat_map(|one| (0..one).map(move |other| (one, other)));
+    let sharing = pairs.clone().filter(|(a, b)| !servers[*a].is_disjoint(&servers[*b])).count();
+    assert!(sharing * 100 <= pairs.count(), "{sharing} pairs share an ID");
 }
 
 #[test]

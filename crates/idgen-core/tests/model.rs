@@ -142,7 +142,7 @@ fn a_reset_never_makes_a_sound_node_repeat() {
         // With room to borrow, nothing waits, so a clock that stands still is a sound one.
         let backend = Backend { max_lead: 5000, ..Backend::new(0, 0) };
         let before = backend.draw(state, 1);
-        let reset = move || state.reset(&backend).map(|_| before).unwrap();
+        let reset = move || state.reset(&backend, true).map(|_| before).unwrap();
         in_parallel(reset, || backend.draw(state, 2));
     });
 }

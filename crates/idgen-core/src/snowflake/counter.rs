@@ -46,6 +46,12 @@ impl Reading {
         self.0 & 1 == 1
     }
 
+    /// The value of a counter that was raised to `time`. No ID gives one like it at the start of a
+    /// tick, since a start at sequence number 0 is not late.
+    pub fn raised(time: UnixMs) -> Self {
+        Self::new(Position::at(time), true)
+    }
+
     /// The next position of the same tick.
     #[inline]
     pub fn successor(self) -> Self {
@@ -92,7 +98,7 @@ impl Counters {
     /// Brings every counter up to `floor`.
     pub(super) fn raise(&self, floor: UnixMs) {
         for counter in self.all() {
-            counter.fetch_max(Reading::new(Position::at(floor), false).0, SeqCst);
+            counter.fetch_max(Reading::raised(floor).0, SeqCst);
         }
     }
 
@@ -105,6 +111,6 @@ impl Counters {
 
     pub(crate) fn latest(&self) -> Option<UnixMs> {
         let highest = self.all().map(|counter| counter.load(SeqCst)).max()?;
-        (highest > 0).then(|| Reading(highest).position().time())
+        Some(Reading(highest).position()).filter(|position| position.0 > 0).map(Position::time)
     }
 }

@@ -17,6 +17,12 @@ const SLOWEST_FLUSH_MS: i64 = 30_000;
 pub trait Request<H: Host>: Copy + PartialEq {
     /// The layout and node that are asked for, or why the call is refused.
     fn resolve(self, host: &H) -> Result<(Layout, Node), H::Error>;
+
+    /// Lets the server note or refuse what [`Self::resolve`] gave, before an ID is drawn under it.
+    /// It is called after the mark has been checked, with no lock held.
+    fn admit(self, _layout: &Layout, _node: Node) -> Result<(), H::Error> {
+        Ok(())
+    }
 }
 
 impl<H: Host> Request<H> for (Layout, Node) {
@@ -109,7 +115,7 @@ impl<'s, R> Generator<'s, R> {
             let stored = host.peek_mark()?;
             self.mark = self.mark.filter(|remembered| *remembered == stored);
         }
-        host.admit(node)?;
+        request.admit(layout, node)?;
         if self.mark.is_some() {
             host.await_standbys()?;
         }
@@ -126,7 +132,7 @@ impl<'s, R> Generator<'s, R> {
             self.mark = self.mark.filter(|mark| self.state.ledger.is_current(*mark));
             let bound = self.mark.unwrap_or_default().time();
 
-            let step = step::step(layout, last, now, max_lead, waited_for)?;
+            let step = step::step(layout, last, now, max_lead, waited_for, host.fingerprint())?;
             check_skew(host, now.ms, last.position().time(), "the last ID")?;
             check_skew(host, now.ms, bound.plus(-RESERVATION_MS), "the durable mark")?;
 

@@ -3,7 +3,7 @@
 use super::counter::Position;
 use super::{Host, check_skew, lead_limit};
 use crate::atomic::{AtomicI64, AtomicU64, SeqCst};
-use crate::{State, UnixMs};
+use crate::{Error, State, UnixMs};
 
 /// How far ahead of the IDs a mark is written, and so how often it is flushed.
 pub const RESERVATION_MS: i64 = 1000;
@@ -51,6 +51,16 @@ pub trait MarkStore {
 
     /// Replaces the mark, and returns once it is on disk.
     fn write(&mut self, mark: Mark) -> Result<(), Self::Error>;
+
+    /// Times that the IDs of the server's other databases may have come up to before it started.
+    fn other_marks(&mut self) -> Result<Vec<UnixMs>, Self::Error> {
+        Ok(Vec::new())
+    }
+
+    /// Brings each of [`Self::other_marks`] that is beyond `ceiling` back to it.
+    fn lower_other_marks(&mut self, _ceiling: UnixMs) -> Result<(), Self::Error> {
+        Ok(())
+    }
 }
 
 const DATABASES: usize = if cfg!(feature = "model") { 2 } else { 1024 };
@@ -124,12 +134,28 @@ impl State {
             // marks raise nothing, or each new connection would push IDs further ahead.
             check_skew(host, now, found.time(), "the durable mark")?;
             found.time().within(UnixMs(0), Position::LAST, "the generator")?;
-            self.counters.raise(found.time());
+            let floor = found.time().max(self.floor_of_other_databases(host, &mut store, now)?);
+            self.counters.raise(floor);
             // A second is added to the clock, not to the old mark. Otherwise each of several quick
             // restarts would leave the IDs another second ahead.
-            base.plus(RESERVATION_MS).max(needed.max(found.time()).plus(1))
+            base.plus(RESERVATION_MS).max(needed.max(floor).plus(1))
         };
         self.ledger.write(&mut store, time.min(Position::LAST.plus(2 * RESERVATION_MS)))
+    }
+
+    /// Databases share the counters, so the first one to draw after a start raises them for all. A
+    /// mark beyond the skew is left out, since it must fail no database but its own.
+    fn floor_of_other_databases<S: MarkStore>(
+        &self,
+        host: &impl Host,
+        store: &mut S,
+        now: UnixMs,
+    ) -> Result<UnixMs, S::Error> {
+        if self.ledger.writes() > 0 {
+            return Ok(UnixMs(0));
+        }
+        let limit = now.plus(host.max_clock_skew()).min(Position::LAST);
+        Ok(store.other_marks()?.into_iter().filter(|time| *time <= limit).max().unwrap_or_default())
     }
 
     /// Gives a new, empty store the highest mark that this life wrote for its database.
@@ -145,9 +171,18 @@ impl State {
     ///
     /// Counters and the mark come down only as far as a sound clock could have taken them, so
     /// nodes that the wrong clock never touched keep every promise.
-    pub fn reset<H: Host>(&self, host: &H) -> Result<(Mark, Mark), H::Error> {
+    ///
+    /// While IDs can be drawn it takes `force`: the clock may be the one that is behind.
+    pub fn reset<H: Host>(&self, host: &H, force: bool) -> Result<(Mark, Mark), H::Error> {
         let mut store = host.lock_mark()?;
         let found = store.read()?;
+        // These are the times that a draw checks against the skew.
+        let reserved = if self.ledger.is_current(found) { RESERVATION_MS } else { 0 };
+        let furthest = self.counters.latest().unwrap_or_default().max(found.time().plus(-reserved));
+        let lead_ms = furthest.since(host.now().ms).max(0);
+        if !force && lead_ms <= host.max_clock_skew() {
+            return Err(Error::NeedlessReset { lead_ms }.into());
+        }
         let ceiling = host.now().ms.plus(lead_limit(host)).plus(RESERVATION_MS);
         ceiling.within(UnixMs(0), Position::LAST, "the generator")?;
 
@@ -155,6 +190,7 @@ impl State {
         let tag = self.ledger.tag.load(SeqCst);
         let kept = Mark::new(found.time().min(ceiling), tag);
         store.write(kept)?;
+        store.lower_other_marks(ceiling)?;
         // The tag changes first. A connection that sees a lowered counter then also sees that the
         // mark which it remembers is out of date.
         self.ledger.seed(tag + 1);

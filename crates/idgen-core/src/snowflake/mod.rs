@@ -19,7 +19,7 @@ pub use mark::{Mark, MarkStore, RESERVATION_MS};
 pub use mark_file::{FileError, MarkFile};
 pub use system_host::{SystemError, SystemHost};
 
-use crate::{Clock, Error, Node, UnixMs};
+use crate::{Clock, Error, UnixMs};
 
 /// The lead that a server allows unless it is told otherwise: one second.
 pub const DEFAULT_MAX_LEAD_MS: i64 = 1000;
@@ -30,6 +30,13 @@ pub const DEFAULT_MAX_CLOCK_SKEW_MS: i64 = 24 * 60 * 60 * 1000;
 pub trait Host: Clock {
     /// How many milliseconds the clock may be behind the last ID or the mark.
     fn max_clock_skew(&self) -> i64;
+
+    /// A number that looks random, stays the same across restarts, and differs from any other
+    /// server's, as that of [`identify`](crate::ownership::identify) does. It sets where a quiet
+    /// tick starts.
+    fn fingerprint(&self) -> u64 {
+        0
+    }
 
     /// Waits for sole access to the mark of the caller's database, which lasts until the result
     /// is dropped.
@@ -45,12 +52,6 @@ pub trait Host: Clock {
     /// without a lock, and it need not be on disk yet.
     fn peek_mark(&self) -> Result<Mark, Self::Error> {
         self.lock_mark()?.read()
-    }
-
-    /// Lets the host note or refuse the node that IDs are about to be drawn under. It is called at
-    /// least once after each [`Self::peek_mark`] and each change of node, with no lock held.
-    fn admit(&self, _node: Node) -> Result<(), Self::Error> {
-        Ok(())
     }
 
     /// Waits until the mark that this connection last read or wrote under the lock has reached

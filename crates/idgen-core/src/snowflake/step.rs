@@ -14,23 +14,30 @@ pub(super) enum Step {
     Wait(Duration, UnixMs),
 }
 
-/// Decides what follows `last`. `waited_for` is the tick of the caller's latest [`Step::Wait`].
+/// Decides what follows `last`. `waited_for` is the tick of the caller's latest [`Step::Wait`], and
+/// `server` is the host's fingerprint.
 pub(super) fn step(
     layout: &Layout,
     last: Reading,
     now: Now,
     max_lead: i64,
     waited_for: UnixMs,
+    server: u64,
 ) -> Result<Step, Error> {
     let clock = tick_at(layout, now.ms)?;
     if last.position() < Position::at(clock.start) {
-        let first =
-            if follows_busy_tick(layout, last, clock) { 0 } else { spread(layout, clock.start) };
+        let is_busy = follows_busy_tick(layout, last, clock, server);
+        let first = if is_busy { 0 } else { quiet_start(layout, clock.start, server) };
         let position = Position(Position::at(clock.start).0 + first);
         return Ok(Step::Take(Reading::new(position, first > 0), clock));
     }
 
     let tick = tick_at(layout, last.position().time())?;
+    // Servers that were restored from one dump all begin at its mark, so they need their offsets.
+    let first = quiet_start(layout, tick.start, server);
+    if last == Reading::raised(tick.start) && first > 0 {
+        return Ok(Step::Take(Reading::new(Position(last.position().0 + first), true), tick));
+    }
     if last.position().0 + 1 < end_of(layout, tick).0 {
         return Ok(Step::Take(last.successor(), tick));
     }
@@ -62,8 +69,21 @@ fn capacity(layout: &Layout) -> u64 {
     (layout.max(Field::Sequence) + 1).min(layout.tick_ms() << Position::BITS) as u64
 }
 
-/// The first sequence number of a quiet tick. Were it 0, slow traffic would give only multiples
-/// of 4096, and `id % n` would fill one shard.
+/// The first sequence number of a quiet tick.
+fn quiet_start(layout: &Layout, start: UnixMs, server: u64) -> u64 {
+    (spread(layout, start) + offset(layout, server)) % capacity(layout)
+}
+
+/// Keeps apart two servers that have one node number by mistake, while each makes fewer IDs in a
+/// tick than their offsets differ by. One that varied by tick would make them meet sooner or later.
+fn offset(layout: &Layout, server: u64) -> u64 {
+    // As in `spread`, a long tick skips fewer numbers.
+    let share = if layout.tick_ms() <= 10 { 2 } else { 16 };
+    server % (capacity(layout) / share).max(1)
+}
+
+/// The part that all servers have in common. Without it, slow traffic would give the same sequence
+/// number again and again, and `id % n` would fill one shard.
 fn spread(layout: &Layout, start: UnixMs) -> u64 {
     // A tick that starts late may run out early, and its caller then waits for the next one. So a
     // long tick skips fewer numbers. Skipping is of no use unless the sequence is the lowest field.
@@ -77,8 +97,8 @@ fn spread(layout: &Layout, start: UnixMs) -> u64 {
 
 /// Whether the tick just before `tick` used a sixteenth of its sequence, so that `tick` is likely
 /// to need all of its own.
-fn follows_busy_tick(layout: &Layout, last: Reading, tick: Tick) -> bool {
+fn follows_busy_tick(layout: &Layout, last: Reading, tick: Tick, server: u64) -> bool {
     let previous = tick.start.plus(-layout.tick_ms()).max(UnixMs(0));
-    let first = if last.late_start() { spread(layout, previous) } else { 0 };
+    let first = if last.late_start() { quiet_start(layout, previous, server) } else { 0 };
     last.position().0 >= Position::at(previous).0 + first + capacity(layout) / 16
 }

@@ -50,6 +50,7 @@ pub struct TestHost {
     pub nanos: Rc<Cell<i128>>,
     pub frozen: Cell<bool>,
     pub max_lead: i64,
+    pub fingerprint: u64,
     pub disk: Disk,
     pub longest_sleep: Cell<Duration>,
 }
@@ -77,7 +78,8 @@ impl From<Error> for Failure {
 impl TestHost {
     pub fn new(max_lead: i64) -> Self {
         let (frozen, disk, longest_sleep): (_, Disk, _) = Default::default();
-        let host = Self { nanos: disk.clock.clone(), frozen, max_lead, disk, longest_sleep };
+        let (nanos, fingerprint) = (disk.clock.clone(), 0x9e37_79b9_7f4a_7c15);
+        let host = Self { nanos, frozen, max_lead, fingerprint, disk, longest_sleep };
         host.set(START);
         host
     }
@@ -118,6 +120,10 @@ impl Clock for TestHost {
 impl Host for TestHost {
     fn max_clock_skew(&self) -> i64 {
         DAY
+    }
+
+    fn fingerprint(&self) -> u64 {
+        self.fingerprint
     }
 
     fn lock_mark(&self) -> Result<impl MarkStore<Error = Failure>, Failure> {
