@@ -8,10 +8,6 @@ use crate::server::report::notify;
 
 pub type Result<T> = std::result::Result<T, Box<Failure>>;
 
-/// What to do about an inherited node, for the warning and the error alike.
-pub const COPY_HINT: &str = "Give this server a node number of its own. If the other server is \
-    gone or takes no more writes, call snowflake_claim() in this database.";
-
 pub enum Failure {
     Core(Error),
     NullArgument(&'static str),
@@ -34,8 +30,14 @@ pub enum Failure {
     /// The shard's id.
     CitusCopiesWouldDiffer(i64),
     CitusNodeWithoutMetadata,
-    InheritedNode(Node),
-    DataDirectory(std::io::Error),
+    InheritedNode {
+        node: Node,
+        problem: String,
+        hint: String,
+    },
+    NodeHistoryAltered,
+    /// A file of the data directory.
+    DataFile(&'static str, std::io::Error),
     StandbyWaitCancelled,
     /// The function that was refused.
     NotOwner(&'static str),
@@ -70,6 +72,7 @@ pub enum Failure {
         needed: u32,
     },
     SegmentGone(&'static str),
+    NoSharedMemory,
 }
 
 impl From<Error> for Box<Failure> {
@@ -103,6 +106,11 @@ impl Failure {
                 error.hint()
                     + " Correct the clock or raise pg_idgen.max_clock_skew. If the clock is right \
                        and was once ahead, a superuser can call snowflake_reset().",
+            ),
+            Self::Core(error @ Error::NeedlessReset { .. }) => (
+                code_of(&error),
+                error.to_string(),
+                error.hint() + " To reset all the same, run SELECT snowflake_reset(force => true).",
             ),
             Self::Core(error) => (code_of(&error), error.to_string(), error.hint()),
             Self::NullArgument(name) => (
@@ -180,21 +188,26 @@ impl Failure {
             ),
             Self::CitusNodeWithoutMetadata => (
                 NOT_READY,
-                "this Citus worker has no metadata, and so no node number".into(),
-                "Run SELECT start_metadata_sync_to_all_nodes() on the coordinator.".into(),
+                "this Citus node has no metadata, and so no node number".into(),
+                "For a worker, run SELECT start_metadata_sync_to_all_nodes() on the coordinator. \
+                 On a server that stands alone, run SELECT citus_set_coordinator_host('localhost')."
+                    .into(),
             ),
-            Self::InheritedNode(Node { dc, worker }) => (
+            Self::InheritedNode { node: Node { dc, worker }, problem, hint } => (
                 NOT_READY,
-                format!(
-                    "node ({dc}, {worker}) is inherited from another server, \
-                     and pg_idgen.on_copy is \"refuse\""
-                ),
-                COPY_HINT.into(),
+                format!("node ({dc}, {worker}) is inherited from another server: {problem}"),
+                hint,
             ),
-            Self::DataDirectory(error) => (
+            Self::NodeHistoryAltered => (
+                NOT_READY,
+                "idgen_private.node_history or its index has been altered".into(),
+                "It must use the access method heap, and its index must be node_history_node."
+                    .into(),
+            ),
+            Self::DataFile(name, error) => (
                 Code::ERRCODE_IO_ERROR,
-                format!("could not look at the data directory or its PG_VERSION: {error}"),
-                "pg_idgen tells a server from its copies by them.".into(),
+                format!("pg_idgen could not use \"{name}\" of the data directory: {error}"),
+                "Check the disk, and that the server's user owns the file.".into(),
             ),
             Self::StandbyWaitCancelled => (
                 Code::ERRCODE_QUERY_CANCELED,
@@ -288,6 +301,14 @@ impl Failure {
                 ),
                 "Another release was in use since the server started. Restart the server.".into(),
             ),
+            Self::NoSharedMemory => (
+                Code::ERRCODE_OUT_OF_MEMORY,
+                "pg_idgen found no shared memory left, as after a transaction with too many locks"
+                    .into(),
+                "Add pg_idgen to shared_preload_libraries, which prevents this, and restart the \
+                 server."
+                    .into(),
+            ),
             Self::SegmentGone(name) => (
                 NOT_READY,
                 format!("the shared state of {name} cannot be attached"),
@@ -309,7 +330,9 @@ fn code_of(error: &Error) -> Code {
         | Error::LocalId(_)
         | Error::Version { .. } => Code::ERRCODE_INVALID_PARAMETER_VALUE,
         Error::Time { .. } | Error::TimeOfId(_) => Code::ERRCODE_DATETIME_FIELD_OVERFLOW,
-        Error::ClockBehind { .. } => Code::ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+        Error::ClockBehind { .. } | Error::NeedlessReset { .. } => {
+            Code::ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE
+        }
         Error::LayoutText { .. } => Code::ERRCODE_INVALID_TEXT_REPRESENTATION,
         Error::Malformed { .. } | Error::OtherPrefix { .. } => {
             Code::ERRCODE_INVALID_TEXT_REPRESENTATION

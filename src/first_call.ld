@@ -24,6 +24,8 @@ SECTIONS {
     /* Finding the mark in the catalog */
     *(.text*FnMut*call_mut* .text*PgRelation* .text*pgrx*array* .text*once*OnceCell*GT*try_init*)
     *(.text*raw_vec* .text*SpecFromIterNested* .text*adapters..map*)
+    /* Who owns the node */
+    *(.text*clones* .text*NodeHistory* .text*ownership* .text*btree* .text*all_databases*)
     /* The server's identity */
     *(.text*server*identity* .text*uuid*name*hash* .text*sha256* .text*Concat* .text*Utf8Chunks*)
     *(.text*current_dir* .text*fs?metadata* .text*try_statx* .text*sub_timespec*)

@@ -4,11 +4,10 @@
 //! that touches PostgreSQL, and with it all `unsafe`.
 #![deny(unsafe_code)]
 
-mod copies;
+mod clones;
 mod error;
 mod functions;
 mod node;
 mod random;
-mod roster;
 #[allow(unsafe_code)]
 mod server;

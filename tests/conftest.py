@@ -10,7 +10,7 @@ from harness.citus import Cluster, lacks_citus
 from harness.installation import Installation
 from harness.server import Server
 
-pytest.register_assert_rewrite("manual", "planner.helpers", "upgrade.helpers")
+pytest.register_assert_rewrite("manual", "planner.helpers", "servers.helpers", "upgrade.helpers")
 
 
 def pytest_generate_tests(metafunc):

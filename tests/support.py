@@ -115,5 +115,8 @@ def schema_of(server, dbname):
     """The definition, comment and privileges of every object, members of extensions too."""
     dump = server.run("pg_dump", "--schema-only", "--binary-upgrade", dbname)
     assert "CREATE FUNCTION public.snowflake_next" in dump
-    noise = re.compile(r"^(--|\\|$)|binary_upgrade_(set_next|create_empty)|relfrozenxid|\.setval\(")
+    noise = re.compile(
+        r"^(--|\\|$|WHERE oid = '\d+';)|binary_upgrade_(set_next|create_empty)"
+        r"|relfrozenxid|\.setval\("
+    )
     return [line for line in dump.splitlines() if not noise.search(line)]

@@ -92,7 +92,9 @@ def test_generators_are_volatile_and_all_that_computes_is_immutable(db):
     )
     assert stateful | generators < {name for name, *_ in functions}
     for name, arguments, *marks in functions:
-        if name in stateful | {
+        if (name, arguments) == ("snowflake_reset", 1):
+            assert marks == ["v", "u", True]
+        elif name in stateful | {
             "snowflake_convert",
             "snowflake_convert_schema",
             "id_partition",

@@ -8,7 +8,7 @@ from harness.installation import CURRENT, RELEASES
 from harness.process import ROOT
 
 #: Called by the install script, which then drops it.
-TRANSIENT = "pg_idgen_restore_mark"
+TRANSIENT = {"pg_idgen_restore_mark", "pg_idgen_import_roster"}
 
 DECLARATION = re.compile(
     r"CREATE FUNCTION (\S+)\((.*)\)\s+RETURNS (.*)\s+AS 'MODULE_PATHNAME', '(\w+)' LANGUAGE c"
@@ -59,7 +59,7 @@ def test_the_declarations_agree_with_pg_proc_and_with_the_librarys_symbols(insta
     declared = {
         (name, arguments, result.removeprefix("public."), symbol, kind[0], bool(strict), mode[0])
         for name, arguments, result, symbol, kind, strict, mode in found
-        if symbol != TRANSIENT
+        if symbol not in TRANSIENT
     }
     installed = db.rows("""
         SELECT pronamespace::regnamespace || '.' || proname,

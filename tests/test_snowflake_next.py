@@ -98,7 +98,7 @@ def test_the_defaults_of_the_settings(db):
         ("pg_idgen.dc", "-1", "user"),
         ("pg_idgen.max_clock_skew", "1d", "superuser"),
         ("pg_idgen.max_lead", "1s", "superuser"),
-        ("pg_idgen.on_copy", "warn", "superuser"),
+        ("pg_idgen.on_copy", "auto", "superuser"),
         ("pg_idgen.time_bounds", "on", "user"),
         ("pg_idgen.uuid_node", "random", "superuser"),
         ("pg_idgen.worker", "-1", "user"),

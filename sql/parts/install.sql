@@ -27,6 +27,7 @@ CREATE TYPE @extschema@.snowflake_layout;
 \include layout.sql
 \include layout_order.sql
 \include mark.sql
+\include node_history.sql
 \include functions.sql
 \include masking/triggers.sql
 \include grant_new_objects.sql

@@ -2,10 +2,12 @@
 
 use idgen_core::{Layout, Node};
 use idgen_macros::{sql, sql_row};
+use pgrx::pg_sys::Oid;
 
+use crate::clones::report::Caller;
 use crate::error::{Failure, Result};
-use crate::server::{self, Optional, SetOf, identity, mark};
-use crate::{copies, node};
+use crate::server::{self, Optional, SetOf};
+use crate::{clones, node};
 
 #[sql_row]
 struct NodeAndSource {
@@ -41,25 +43,56 @@ fn snowflake_claim() -> Result<()> {
         return Err(Failure::NotOwner("snowflake_claim()").into());
     }
     server::require_writable(c"snowflake_claim()");
-    copies::claim()
+    clones::claim()
 }
 
 #[sql_row]
 struct InheritedNode {
-    dc: Option<i32>,
-    worker: Option<i32>,
+    dc: i32,
+    worker: i32,
     drawn: bool,
     refused: bool,
 }
 
 /// The unclaimed nodes that another server drew under, and whether this one has since or was
-/// refused; a NULL node stands for all that found the roster full.
+/// refused.
 #[sql(private, parallel_restricted)]
 fn inherited_nodes() -> Result<SetOf<InheritedNode>> {
-    let roster = mark::peek_roster()?;
-    let rows = roster.inherited(identity::current()?).map(|it| {
-        let (dc, worker) = it.node.map(|node| (node.dc as i32, node.worker as i32)).unzip();
-        InheritedNode { dc, worker, drawn: it.was_drawn, refused: it.was_refused }
+    let rows = clones::inherited()?.into_iter().map(|it| InheritedNode {
+        dc: it.node.dc as i32,
+        worker: it.node.worker as i32,
+        drawn: it.was_drawn,
+        refused: it.was_refused,
     });
     Ok(SetOf(rows.collect()))
+}
+
+#[sql_row]
+struct Finding {
+    is_error: bool,
+    problem: String,
+    hint: String,
+}
+
+/// Why a node is not this server's own, and the remedy for calls that get it in these ways; no row
+/// if a call would take it over.
+#[sql(private, strict)]
+fn inheritance(
+    dc: i32,
+    worker: i32,
+    layout: Layout,
+    names_pair: bool,
+    uses_settings: bool,
+    role: Oid,
+) -> Result<SetOf<Finding>> {
+    let node = Node { dc: dc.into(), worker: worker.into() };
+    let finding = clones::finding(&layout, node, Caller { names_pair, uses_settings, role })?;
+    let row = |clones::Finding { is_error, problem, hint }| Finding { is_error, problem, hint };
+    Ok(SetOf(finding.map(row).into_iter().collect()))
+}
+
+/// Fills the new node_history from what 0.2.0 recorded. A script calls this once, and drops it.
+#[sql(private)]
+fn import_roster() -> Result<()> {
+    clones::import_roster()
 }

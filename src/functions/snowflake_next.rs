@@ -7,8 +7,8 @@ use idgen_core::{Layout, Node};
 use idgen_macros::sql;
 
 use crate::error::{Failure, Result};
-use crate::node;
 use crate::server::{self, Backend, Local, Optional, StoredLayout, citus, mark, settings};
+use crate::{clones, node};
 
 static GENERATOR: Local<RefCell<Option<Generator<Request>>>> = Local::new(RefCell::new(None));
 static LAST_ID: Local<Cell<Option<i64>>> = Local::new(Cell::new(None));
@@ -51,6 +51,10 @@ impl snowflake::Request<Backend> for Request {
             return Ok((layout, node::of_server(&layout)?.0));
         }
         Ok((layout, node::of_pair(&layout, [self.dc, self.worker])?))
+    }
+
+    fn admit(self, layout: &Layout, node: Node) -> Result<()> {
+        clones::admit(layout, node, self.from_settings)
     }
 }
 

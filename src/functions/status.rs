@@ -46,14 +46,21 @@ fn status() -> Result<Status> {
     })
 }
 
-/// Gives up a mark that a wrong clock left in the future, at the risk of repeats (superuser only).
+/// Gives up a mark that a wrong clock left so far in the future that generation fails, at the risk
+/// of repeats (superuser only).
 #[sql]
 fn snowflake_reset() -> Result<()> {
+    snowflake_reset_by_force(false)
+}
+
+/// With force, gives up a mark in the future even while generation works (superuser only).
+#[sql(name = "snowflake_reset", strict)]
+fn snowflake_reset_by_force(force: bool) -> Result<()> {
     if !server::is_superuser() {
         return Err(Failure::NotSuperuser.into());
     }
     server::require_writable(c"snowflake_reset()");
-    let (before, after) = server::state()?.reset(&Backend::Resetting)?;
+    let (before, after) = server::state()?.reset(&Backend::Resetting, force)?;
 
     let (before, after) = (before.time(), after.time());
     let message = if before == after {

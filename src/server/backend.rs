@@ -4,14 +4,13 @@ use std::ffi::CStr;
 use std::time::Duration;
 
 use idgen_core::snowflake::{Host, Mark, MarkStore};
-use idgen_core::{Clock, Node, Now};
+use idgen_core::{Clock, Now};
 use pgrx::pg_sys::panic::ErrorReport;
 use pgrx::{PgLogLevel, PgSqlErrorCode, pg_sys};
 
 use super::mark::{self, LockedMark};
 use super::report::notify;
-use super::settings;
-use crate::copies;
+use super::{identity, settings};
 use crate::error::{Failure, Result};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,8 +67,8 @@ impl Host for Backend {
         mark::check()
     }
 
-    fn admit(&self, node: Node) -> Result<()> {
-        copies::admit(node)
+    fn fingerprint(&self) -> u64 {
+        identity::fingerprint()
     }
 
     fn await_standbys(&self) -> Result<()> {
@@ -115,6 +114,12 @@ pub fn is_superuser() -> bool {
 pub fn owns_database() -> bool {
     // SAFETY: called within a transaction.
     unsafe { pg_sys::has_privs_of_role(pg_sys::GetUserId(), pg_sys::ROLE_PG_DATABASE_OWNER.into()) }
+}
+
+pub fn may_read_all_settings() -> bool {
+    let role = pg_sys::ROLE_PG_READ_ALL_SETTINGS.into();
+    // SAFETY: called within a transaction.
+    unsafe { pg_sys::has_privs_of_role(pg_sys::GetUserId(), role) }
 }
 
 pub fn in_recovery() -> bool {

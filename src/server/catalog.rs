@@ -7,12 +7,6 @@ use std::ptr::null_mut;
 use pgrx::pg_sys::{self, Datum, InvalidOid, LOCKMODE, Oid};
 use pgrx::{FromDatum, PgRelation};
 
-/// The version of an extension that this database has.
-pub fn extension_version(name: &'static CStr) -> Option<String> {
-    // SAFETY: the row is pg_extension's, where this column is a text.
-    Lookup::extension(name).first(|row| unsafe { row.get(pg_sys::Anum_pg_extension_extversion) })
-}
-
 /// A table's name, as a string literal of SQL.
 pub fn table_as_literal(table: Oid) -> String {
     // SAFETY: called within a transaction. Each call gives a C string, also for an unknown OID.
@@ -71,6 +65,13 @@ impl Lookup {
         Self { table, index, keys: [Some(Key::oid(1, oid)), None] }
     }
 
+    /// By the first two columns, which hold integers.
+    pub fn by_integers(table: Oid, index: Oid, [first, second]: [i32; 2]) -> Self {
+        let key =
+            |column, value: i32| Key { column, equals: pg_sys::F_INT4EQ, value: value.into() };
+        Self { table, index: index.into(), keys: [Some(key(1, first)), Some(key(2, second))] }
+    }
+
     pub fn extension(name: &'static CStr) -> Self {
         let column = pg_sys::Anum_pg_extension_extname;
         let key = Key { column, equals: pg_sys::F_NAMEEQ, value: name.as_ptr().into() };
@@ -106,7 +107,12 @@ impl Lookup {
     /// Reads the versions of the row that this transaction has updated or deleted, and that a
     /// rollback would therefore bring back.
     pub fn replaced<T>(self, mut read: impl FnMut(&Row) -> Option<T>) -> Vec<T> {
-        self.as_of(&raw mut pg_sys::SnapshotAnyData, |row| row.is_replaced().then(|| read(row))?)
+        self.in_any_state(|row| row.is_replaced().then(|| read(row))?)
+    }
+
+    /// Reads every version of the rows. Even a serializable transaction takes no lock for that.
+    pub fn in_any_state<T>(self, read: impl FnMut(&Row) -> Option<T>) -> Vec<T> {
+        self.as_of(&raw mut pg_sys::SnapshotAnyData, read)
     }
 
     /// Reads the rows that a snapshot sees, or without one those that there are now.

@@ -112,14 +112,15 @@ impl Membership {
         Some(Self { group, groups, tables: OnceCell::new(), last_shard: Cell::new(None) })
     }
 
+    /// Such a worker looks just like a server that stands alone and has not listed itself.
     fn lacks_metadata(&self) -> bool {
-        self.group == 0 && self.groups.is_empty() && is_task()
+        self.group == 0 && self.groups.is_empty()
     }
 
     /// Whether this is a worker, and the ID may be for a table that other nodes draw for too.
     fn draws_for_cluster(&self) -> bool {
         if self.group == 0 {
-            return self.lacks_metadata();
+            return self.lacks_metadata() && is_task();
         }
         is_task() || self.written_tables().next().is_some()
     }
@@ -194,15 +195,20 @@ fn watch_if_loaded() -> bool {
     }
 }
 
-/// The shard whose DDL another node has sent, if that is the running statement.
+/// The shard whose DDL another node has sent, if that is the running statement. The second form is
+/// for DDL that names another shard too, as a foreign key does.
 fn shard_being_altered() -> Option<i64> {
-    const START: &[u8] = b"SELECT worker_apply_shard_ddl_command (";
-    // SAFETY: the text is NULL or a C string, and is read no further than its end or 64 bytes.
+    const STARTS: [&[u8]; 2] = [
+        b"SELECT worker_apply_shard_ddl_command (",
+        b"SELECT worker_apply_inter_shard_ddl_command (",
+    ];
+    // SAFETY: the text is NULL or a C string, and is read no further than its end or 80 bytes.
     let text = unsafe {
         let text = std::ptr::NonNull::new(pg_sys::debug_query_string.cast_mut())?.as_ptr();
-        std::slice::from_raw_parts(text.cast::<u8>(), libc::strnlen(text, 64))
+        std::slice::from_raw_parts(text.cast::<u8>(), libc::strnlen(text, 80))
     };
-    let digits = text.strip_prefix(START)?.split(|byte| *byte == b',').next()?;
+    let arguments = STARTS.iter().find_map(|start| text.strip_prefix(*start))?;
+    let digits = arguments.split(|byte| *byte == b',').next()?;
     str::from_utf8(digits).ok()?.parse().ok()
 }
 

@@ -1,19 +1,16 @@
-//! What this server is called, and what tells it from its copies.
+//! What this server is called, and what tells it from its clones.
 
 use std::cell::{Cell, OnceCell};
+use std::env;
 use std::ffi::CStr;
-use std::os::unix::fs::MetadataExt;
-use std::time::UNIX_EPOCH;
-use std::{env, fs, io};
 
-use idgen_core::uuid::{self, Uuid};
+use idgen_core::ownership::{self, Place, Server};
 use pgrx::pg_sys;
 
-use super::Local;
+use super::{Local, wal};
 use crate::error::{Failure, Result};
-use crate::roster::ServerId;
 
-static REMEMBERED: Local<Cell<Option<ServerId>>> = Local::new(Cell::new(None));
+static FINGERPRINT: Local<Cell<u64>> = Local::new(Cell::new(0));
 
 /// The host's name as this connection first saw it.
 pub fn host_name() -> &'static str {
@@ -30,34 +27,31 @@ fn current_host_name() -> String {
     }
 }
 
-/// This server as this connection last saw it.
-pub fn remembered() -> Result<ServerId> {
-    REMEMBERED.get().map_or_else(current, Ok)
+/// The fingerprint that [`current`] last gave. A connection has called that before its first ID.
+pub fn fingerprint() -> u64 {
+    FINGERPRINT.get()
 }
 
-/// This server as it is now, which differs from [`remembered`] if the host has been renamed.
-pub fn current() -> Result<ServerId> {
-    let facts = facts().map_err(Failure::DataDirectory)?;
-    let id = ServerId(uuid::v8(Uuid::nil(), &facts).as_u64_pair().1);
-    REMEMBERED.set(Some(id));
-    Ok(id)
-}
-
-/// The facts that a restart keeps and a copy changes. Rosters hold their hash, so a release that
-/// spelled them otherwise would take every server for a copy.
-///
-/// A copy of the files has another `PG_VERSION`, a file that nothing rewrites, not even
-/// `pg_rewind`. A disk snapshot has the same one, but another host, port or path. The device number
-/// is left out since a reboot can change it, and the system identifier since copies share it.
-fn facts() -> io::Result<Vec<u8>> {
+/// This server as it is now. Nothing rewrites `PG_VERSION`, not even `pg_rewind`.
+pub fn current() -> Result<Server> {
+    const FILE: &str = "PG_VERSION";
     // A backend works in the data directory, and this spelling of it has no symbolic links.
-    let directory = env::current_dir()?;
-    let file = fs::metadata("PG_VERSION")?;
-    // Some file systems keep no birth time.
-    let born = file.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-    let (inode, born) = (file.ino(), born.unwrap_or_default().as_nanos());
+    let directory = env::current_dir().map_err(|error| Failure::DataFile(".", error))?;
     // SAFETY: reads a variable of this process.
-    let port = unsafe { pg_sys::PostPortNumber };
-    let numbers = format!("{} {port} {inode} {born} ", current_host_name());
-    Ok([numbers.as_bytes(), directory.as_os_str().as_encoded_bytes()].concat())
+    let (host, port) = (current_host_name(), unsafe { pg_sys::PostPortNumber });
+    let (fingerprint, files) = ownership::identify(&host, port, &directory, FILE.as_ref())
+        .map_err(|error| Failure::DataFile(FILE, error))?;
+    FINGERPRINT.set(fingerprint);
+
+    // ASCII suits every database's encoding.
+    let host = host.as_bytes().escape_ascii().to_string();
+    let directory = directory.as_os_str().as_encoded_bytes().escape_ascii().to_string();
+    let (system, timeline) = (wal::system_identifier(), wal::timeline());
+    Ok(Server {
+        fingerprint,
+        system,
+        timeline,
+        files,
+        place: Some(Place { host, port, directory }),
+    })
 }

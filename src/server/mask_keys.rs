@@ -6,14 +6,14 @@
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
-use std::ffi::{CStr, c_void};
+use std::ffi::c_void;
 use std::rc::Rc;
 
 use idgen_core::mask::{Cipher, Key};
 use pgrx::{PgRelation, pg_sys};
 
-use super::Local;
 use super::catalog::Lookup;
+use super::{Local, names};
 use crate::error::{Failure, Result};
 
 /// Each key costs a connection about a kilobyte, and each forged ID one decryption.
@@ -141,7 +141,6 @@ fn require_usage(schema: pg_sys::Oid) -> Result<()> {
         if result == pg_sys::AclResult::ACLCHECK_OK {
             return Ok(());
         }
-        let name = CStr::from_ptr(pg_sys::quote_identifier(pg_sys::GetUserNameFromId(role, false)));
-        Err(Failure::MaskingNotGranted(name.to_string_lossy().into_owned()).into())
+        Err(Failure::MaskingNotGranted(names::role(role)).into())
     }
 }

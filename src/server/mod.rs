@@ -7,10 +7,13 @@ mod catalog;
 pub mod citus;
 pub mod declaration;
 mod encoding;
+pub mod former_primary;
 pub mod identity;
 mod local;
 pub mod mark;
 pub mod mask_keys;
+pub mod names;
+pub mod node_history;
 pub mod origin;
 mod output;
 mod planner;
@@ -18,12 +21,15 @@ pub mod report;
 pub mod settings;
 mod shared;
 mod timestamp;
+pub mod wal;
 
 pub use argument::{CText, Message, Optional, StoredLayout, Text};
-pub use backend::{Backend, in_recovery, is_superuser, owns_database, require_writable};
+pub use backend::{
+    Backend, in_recovery, is_superuser, may_read_all_settings, owns_database, require_writable,
+};
 pub use call::Call;
 pub(crate) use call::export;
-pub use catalog::{extension_version, table_as_literal};
+pub use catalog::table_as_literal;
 pub use declaration::SqlType;
 pub(crate) use declaration::{declare, join};
 pub use local::Local;
@@ -42,6 +48,7 @@ pgrx::extension_sql_file!("../../sql/pg_idgen--0.3.0.sql", name = "script", boot
 #[pgrx::pg_guard]
 pub extern "C-unwind" fn _PG_init() {
     settings::register();
+    shared::register();
     mark::register();
     mask_keys::register();
     planner::register();

@@ -24,6 +24,14 @@ impl Origin {
     }
 }
 
+/// The role that logged in, if the setting has its value from `ALTER ROLE` on it.
+pub fn role_of(setting: &CStr) -> Option<pg_sys::Oid> {
+    let is_roles =
+        matches!(source(setting)?, GucSource::PGC_S_USER | GucSource::PGC_S_DATABASE_USER);
+    // SAFETY: has no precondition in a backend.
+    is_roles.then(|| unsafe { pg_sys::GetAuthenticatedUserId() })
+}
+
 #[cfg(not(any(feature = "pg14", feature = "pg15")))]
 fn source(setting: &CStr) -> Option<GucSource::Type> {
     // SAFETY: passes a C string, and gets NULL or the server's record of the setting.

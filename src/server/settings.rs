@@ -3,12 +3,14 @@
 use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_void};
 
+use idgen_core::ownership::Policy;
 use idgen_core::snowflake::{DEFAULT_MAX_CLOCK_SKEW_MS, DEFAULT_MAX_LEAD_MS};
 use idgen_core::uuid::Mac;
 use pgrx::pg_sys::{self, AsPgCStr};
 use pgrx::{GucContext, GucFlags, GucRegistry, GucSetting, PostgresGucEnum, pg_guard};
 
 use super::{Local, mark};
+use crate::clones;
 use crate::error::{Failure, Result};
 
 /// The value of a node setting that nobody has set.
@@ -22,7 +24,7 @@ static MAX_CLOCK_SKEW: GucSetting<f64> = GucSetting::<f64>::new(DEFAULT_MAX_CLOC
 static UUID_NODE: GucSetting<Option<CString>> = GucSetting::<Option<CString>>::new(Some(c"random"));
 static WORKER_FROM: GucSetting<WorkerFrom> = GucSetting::<WorkerFrom>::new(WorkerFrom::Unset);
 static TIME_BOUNDS: GucSetting<bool> = GucSetting::<bool>::new(true);
-static ON_COPY: GucSetting<OnCopy> = GucSetting::<OnCopy>::new(OnCopy::Warn);
+static ON_COPY: GucSetting<OnCopy> = GucSetting::<OnCopy>::new(OnCopy::Auto);
 
 #[derive(Clone, Copy, PostgresGucEnum)]
 pub enum WorkerFrom {
@@ -36,8 +38,10 @@ pub enum WorkerFrom {
     Empty,
 }
 
-#[derive(Clone, Copy, PartialEq, PostgresGucEnum)]
-pub enum OnCopy {
+#[derive(Clone, Copy, PostgresGucEnum)]
+enum OnCopy {
+    #[name = c"auto"]
+    Auto,
     #[name = c"warn"]
     Warn,
     #[name = c"refuse"]
@@ -124,8 +128,8 @@ pub fn register() {
         );
         GucRegistry::define_enum_guc_with_hooks(
             c"pg_idgen.on_copy",
-            c"What a copy of a server does when it draws under a node number that it inherited.",
-            c"Either lasts until snowflake_claim() is called.",
+            c"What a server does about a node number that it inherited from another.",
+            c"auto takes the number over after a failover, and refuses it to a clone.",
             &ON_COPY,
             GucContext::Suset,
             ANY_TIME,
@@ -172,13 +176,18 @@ pub fn time_bounds() -> bool {
     TIME_BOUNDS.get()
 }
 
-pub fn on_copy() -> OnCopy {
-    ON_COPY.get()
+pub fn on_copy() -> Policy {
+    match ON_COPY.get() {
+        OnCopy::Auto => Policy::Auto,
+        OnCopy::Warn => Policy::Warn,
+        OnCopy::Refuse => Policy::Refuse,
+    }
 }
 
 /// A generator would otherwise go by the old value for the rest of the millisecond.
 extern "C-unwind" fn apply_to_next_id<T>(_value: T, _extra: *mut c_void) {
     mark::check_again();
+    clones::forget_admitted();
 }
 
 pub fn max_lead_ms() -> i64 {

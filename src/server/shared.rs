@@ -9,20 +9,44 @@
 
 use std::cell::Cell;
 use std::ffi::CStr;
+use std::panic::AssertUnwindSafe;
 
 use idgen_core::State;
-use pgrx::pg_sys;
+use pgrx::{PgSqlErrorCode, PgTryBuilder, pg_guard, pg_sys};
 
 use super::Local;
 use crate::error::{Failure, Result};
 
 /// The generators' counters.
+// SAFETY: a State is all atomics, and all zeros are its default value.
+static COUNTERS: Segment<State> =
+    unsafe { Segment::new(c"pg_idgen", State::VERSION, |state| state.seed(rand::random())) };
+
 #[inline]
 pub fn state() -> Result<&'static State> {
-    // SAFETY: a State is all atomics, and all zeros are its default value.
-    static COUNTERS: Segment<State> =
-        unsafe { Segment::new(c"pg_idgen", State::VERSION, |state| state.seed(rand::random())) };
     COUNTERS.get()
+}
+
+/// A preloaded library makes its header as the server starts. Later there may be no room: the lock
+/// table grows into the spare memory, and never gives it back.
+pub fn register() {
+    static NEXT: Local<Cell<pg_sys::shmem_startup_hook_type>> = Local::new(Cell::new(None));
+    #[pg_guard]
+    unsafe extern "C-unwind" fn make_header() {
+        // SAFETY: the hook is another library's, and the server is not running anything else yet.
+        unsafe {
+            if let Some(next) = NEXT.get() {
+                pg_sys::ffi::pg_guard_ffi_boundary(|| next());
+            }
+            COUNTERS.header();
+        }
+    }
+    // SAFETY: reads and changes variables of this process.
+    unsafe {
+        if pg_sys::process_shared_preload_libraries_in_progress {
+            NEXT.set((&raw mut pg_sys::shmem_startup_hook).replace(Some(make_header)));
+        }
+    }
 }
 
 /// `AddinShmemInitLock`, a macro that the bindings lack (storage/lwlocknames.h, 14 to 18).
@@ -70,13 +94,11 @@ impl<T: Sync> Segment<T> {
         let contents = unsafe {
             let lock = &raw mut (*pg_sys::MainLWLockArray.add(INIT_LOCK)).lock;
             pg_sys::LWLockAcquire(lock, pg_sys::LWLockMode::LW_EXCLUSIVE);
-            let mut found = false;
-            let header =
-                pg_sys::ShmemInitStruct(self.name.as_ptr(), size_of::<Header>(), &mut found)
-                    .cast::<Header>();
-            if !found {
-                header.write(Header { version: 0, handle: 0 });
-            }
+            let header = PgTryBuilder::new(AssertUnwindSafe(|| Some(self.header())))
+                .catch_when(PgSqlErrorCode::ERRCODE_OUT_OF_MEMORY, |_| None)
+                .execute();
+            // Raising the error has let interrupts in again, so only the abort can release the lock.
+            let header = header.ok_or(Failure::NoSharedMemory)?;
             let segment = match (*header).version {
                 0 => Ok(self.create(&mut *header)),
                 found if found == self.version => Ok(pg_sys::dsm_attach((*header).handle)),
@@ -93,6 +115,22 @@ impl<T: Sync> Segment<T> {
         };
         self.attached.set(Some(contents));
         Ok(contents)
+    }
+
+    /// # Safety
+    ///
+    /// No other process looks for the header meanwhile.
+    unsafe fn header(&self) -> *mut Header {
+        let mut found = false;
+        // SAFETY: passes a C string, and gets memory of that size.
+        unsafe {
+            let memory =
+                pg_sys::ShmemInitStruct(self.name.as_ptr(), size_of::<Header>(), &mut found);
+            if !found {
+                memory.cast::<Header>().write(Header { version: 0, handle: 0 });
+            }
+            memory.cast()
+        }
     }
 
     fn create(&self, header: &mut Header) -> *mut pg_sys::dsm_segment {

@@ -14,7 +14,7 @@ def test_a_clock_behind_is_reported_but_not_the_keys_under_the_mark(faked):
     faked.set_clock(-HOUR)
     expect(db, ("warning", "clock", "00:59:"))
     faked.set_clock(-3 * DAY)
-    expect(db, ("error", "clock", "2 days", "max_clock_skew"))
+    expect(db, ("error", "clock", "2 days", "max_clock_skew", "snowflake_reset()"))
     faked.set_clock(0)
     expect(db)
     faked.crash()
@@ -51,7 +51,7 @@ def test_a_standby_is_healthy_until_it_has_a_fault_or_is_promoted(new_server):
 
     standby.promote()
     copy.execute("TRUNCATE t")
-    expect(copy, ("warning", "node (1, 3)", "public.scratch.id", "snowflake_claim()"))
+    expect(copy, ("error", "node (1, 3)", "public.scratch.id", "snowflake_claim()"))
     copy.execute("SELECT snowflake_claim()")
     expect(copy)
 
@@ -60,7 +60,7 @@ def test_a_copy_is_reported_while_it_would_draw_or_has_drawn_under_an_inherited_
     original = new_server(NODE)
     db = original.create_database("shop")
     db.execute(f"CREATE TABLE t ({SERVER_KEY}); INSERT INTO t DEFAULT VALUES")
-    copy = new_server(NODE, source=original).connect("shop")
+    copy = new_server({**NODE, "pg_idgen.on_copy": "warn"}, source=original).connect("shop")
     expect(copy, ("warning", "node (1, 3)", "public.t.id would draw"))
     copy.execute("SET pg_idgen.on_copy = refuse")
     expect(copy, ("error", "node (1, 3)"))
@@ -74,20 +74,10 @@ def test_a_copy_is_reported_while_it_would_draw_or_has_drawn_under_an_inherited_
     expect(db)
 
 
-def test_a_copy_of_a_server_that_drew_under_more_nodes_than_are_recorded_is_reported(new_server):
-    original = new_server()
-    db = original.create_database("shop")
-    db.execute("SELECT snowflake_next(n / 32, n % 32) FROM generate_series(0, 299) n")
-    copy = new_server(source=original).connect("shop")
-    expect(copy)
-    copy.execute("CREATE TABLE t (id bigint DEFAULT snowflake_next(9, 0))")
-    expect(copy, ("warning", "further nodes", "public.t.id"))
-
-
 def test_a_refused_node_that_no_default_names_is_reported_until_the_copy_has_its_own(new_server):
     original = new_server()
     original.create_database("shop").execute("SELECT snowflake_next(1, 3)")
-    db = new_server({"pg_idgen.on_copy": "refuse"}, source=original).connect("shop")
+    db = new_server(source=original).connect("shop")
     expect(db)
     with fails("55000", "inherited"):
         db.execute("SELECT snowflake_next(1, 3)")

@@ -111,8 +111,19 @@ def test_a_worker_without_metadata_refuses_to_draw_until_it_has_them(cluster, db
         db.execute("SELECT stop_metadata_sync_to_node(%s, %s)", worker)
         with fails("55000", "no metadata"):
             db.execute(PUSHED_DOWN)
+        with fails("55000", "no metadata"):
+            cluster.workers[0].connect().execute("SELECT snowflake_next()")
     finally:
         db.execute("SELECT start_metadata_sync_to_node(%s, %s)", worker)
     db.execute(PUSHED_DOWN)
     assert_unique(db, 4000)
     assert drawers(db) == {1, 2}
+
+
+def test_a_server_that_stands_alone_draws_once_it_has_followed_the_hint(new_cluster):
+    db = new_cluster(workers=0).new_node().connect()
+    db.execute("CREATE EXTENSION pg_idgen; SELECT snowflake_next(1, 3)")
+    with fails("55000", "SELECT citus_set_coordinator_host('localhost')"):
+        db.execute("SELECT snowflake_next()")
+    db.execute("SELECT citus_set_coordinator_host('localhost')")
+    assert db.row("SELECT dc, worker FROM snowflake_decode(snowflake_next())") == (0, 0)

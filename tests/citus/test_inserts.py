@@ -213,12 +213,18 @@ def test_a_new_column_of_a_distributed_table_is_filled_with_new_ids(db):
     assert db.value("SELECT count(DISTINCT other) FROM t") == 2000
 
 
-@pytest.mark.parametrize(
-    "change", [ADD_COLUMN, "ALTER TABLE t ALTER id TYPE bigint USING snowflake_next()"]
-)
+REFILL = "ALTER TABLE t ALTER id TYPE bigint USING snowflake_next()"
+#: Citus sends a statement that names a second table in another form.
+WITH_FOREIGN_KEY = f"{REFILL}, ADD COLUMN owner int CONSTRAINT known REFERENCES tenants"
+
+
+@pytest.mark.parametrize("change", [ADD_COLUMN, REFILL, WITH_FOREIGN_KEY])
 def test_the_copies_of_a_reference_table_never_fill_a_column_each_by_itself(db, change):
     create(db, "reference")
     values(db)
+    db.execute(
+        "CREATE TABLE tenants (id int PRIMARY KEY); SELECT create_reference_table('tenants')"
+    )
     with fails("55000", "copies", "SET DEFAULT"):
         db.execute(change)
     assert_copies_agree(db)

@@ -8,6 +8,7 @@ PROBES = [
     ("allocated_bytes()", "bigint"),
     ("swap_segment_version(integer)", "integer"),
     ("hold_private_lock()", "void"),
+    ("use_up_shared_memory()", "void"),
 ]
 
 

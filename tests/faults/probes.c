@@ -52,3 +52,13 @@ hold_private_lock(PG_FUNCTION_ARGS)
 	LockDatabaseObject(ExtensionRelationId, InvalidOid, 0x1d6e, ExclusiveLock);
 	PG_RETURN_VOID();
 }
+
+/* Leaves the main shared memory with no room at all. */
+PG_FUNCTION_INFO_V1(use_up_shared_memory);
+Datum
+use_up_shared_memory(PG_FUNCTION_ARGS)
+{
+	while (ShmemAllocNoError(1) != NULL)
+		continue;
+	PG_RETURN_VOID();
+}

@@ -181,6 +181,22 @@ def test_reset_recovers_from_a_jump_to_2070(faked, restart):
     assert rising(after + draw(faked.start().connect("shop")))
 
 
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_reset_is_refused_while_the_clock_is_only_behind(faked, restart):
+    db = faked.create_database("shop")
+    faked.set_clock(T)
+    ids = draw(db, 10)
+    faked.set_clock(T - timedelta(seconds=3))
+    if restart:
+        faked.stop()
+        db = faked.start().connect("shop")
+    with fails("55000", "needs no reset", "snowflake_reset(force => true)"):
+        db.execute("SELECT snowflake_reset()")
+    assert rising(ids + draw(db, 10))
+    db.execute("SELECT snowflake_reset(force => true)")
+    assert draw(db)[0] < ids[0]
+
+
 def test_a_wider_skew_carries_on_from_2070_without_a_reset(faked):
     db = faked.create_database()
     faked.set_clock(utc("2070-01-01"))
@@ -196,7 +212,7 @@ def test_a_transaction_open_across_a_reset_reserves_anew(faked):
     db.execute("BEGIN")
     draw(db)
     faked.set_clock(T)
-    faked.connect("shop").execute("SELECT snowflake_reset()")
+    faked.connect("shop").execute("SELECT snowflake_reset(force => true)")
     faked.set_clock(T + timedelta(minutes=1))
     (id,) = draw(db)
     assert made(db, id) == T + timedelta(minutes=1) < db.value("SELECT mark FROM snowflake_status")
@@ -206,13 +222,13 @@ def test_a_reset_never_makes_a_sound_node_or_another_database_repeat(faked):
     here, there = faked.create_database(), faked.create_database()
     faked.set_clock(T)
     ids = draw(here, 20_000)
-    here.execute("SELECT snowflake_reset()")
+    here.execute("SELECT snowflake_reset(force => true)")
     assert rising(ids + draw(here, 10))
 
     faked.set_clock(T + timedelta(hours=1))
     ids = draw(there, 10)
     faked.set_clock(T)
-    here.execute("SELECT snowflake_reset()")
+    here.execute("SELECT snowflake_reset(force => true)")
     assert rising(ids + draw(there, 10))
 
 

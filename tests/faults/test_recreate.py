@@ -53,7 +53,7 @@ def test_ids_keep_rising_while_the_extension_is_dropped_and_created(faked):
 def test_dropping_and_creating_keeps_the_mark_before_any_new_id(faked):
     db = faked.create_database("shop")
     ids = draw(db, 10)
-    faked.create_database().execute("SELECT snowflake_reset()")
+    faked.create_database().execute("SELECT snowflake_reset(true)")
     db.execute(RECREATE)
     assert rising(ids + after_a_crash(faked, -HOUR))
 

@@ -71,7 +71,7 @@ def test_open_transactions_reserve_in_turn_without_waiting_for_a_commit(faked, a
     assert rising(ids)
     assert admin.value("SELECT reservations FROM snowflake_status") == 12
     assert admin.value(PRIVATE_LOCKS) == 0
-    with running(admin, "SELECT snowflake_reset()") as result:
+    with running(admin, "SELECT snowflake_reset(true)") as result:
         result.result(30)
 
 

@@ -1,5 +1,7 @@
 """Shared state that another release of the library has made."""
 
+import pytest
+
 from support import NEXT, T, draw, fails, rising
 
 NEEDS_COUNTERS = [
@@ -53,3 +55,25 @@ def test_a_refusal_never_starts_a_second_counter(faked, add_probes):
     assert first.value("SELECT swap_segment_version(1)") == 2
     for call, values in before.items():
         assert rising(values + draw(second, 5, call) + draw(first, 5, call))
+
+
+@pytest.mark.parametrize("preloaded", [False, True])
+def test_preloading_keeps_a_full_lock_table_from_failing_the_generators(
+    new_server, add_probes, preloaded
+):
+    settings = {"max_connections": 60, "shared_preload_libraries": "pg_idgen" * preloaded}
+    server = new_server(settings)
+    server.create_database("shop")
+    server.stop()
+    db = server.start().connect("shop")
+    with fails("53200"):
+        db.execute("SELECT pg_advisory_xact_lock(n) FROM generate_series(1, 1000000) n")
+    # The lock table leaves whatever is too little for its next batch of entries.
+    add_probes(db)
+    db.execute("SELECT use_up_shared_memory()")
+    if not preloaded:
+        for call in [NEXT, "uuid_v7()"]:
+            with fails("53200", "shared_preload_libraries"):
+                draw(db, 1, call)
+        return
+    assert rising(draw(db, 2)) and rising(draw(db, 2, "uuid_v7()"))

@@ -37,13 +37,13 @@ def test_the_ledger_finds_each_kind_of_repeat():
 def test_the_ledger_forgives_only_what_an_asynchronous_standby_lacks_and_counts_it():
     ledger = Ledger()
     receive(ledger, [1, 2, 3])
-    ledger.restart([STREAM])
+    ledger.fail_over([STREAM])
     with pytest.raises(AssertionError, match="after"):
         receive(ledger, [3])
 
     ledger = Ledger()
     receive(ledger, [1, 2, 3])
-    ledger.restart([STREAM])
+    ledger.fail_over([STREAM])
     ledger.keep_only("one", STREAM, 35 << 12 | 1)
     receive(ledger, [2, 3, 4])
     assert ledger.unproven == 2

@@ -65,4 +65,6 @@ def test_after_point_in_time_recovery_ids_are_above_every_recovered_row(new_serv
     db = recovered.start().connect("shop")
     wait_until(lambda: not db.value("SELECT pg_is_in_recovery()"), "the end of recovery")
     assert db.column("SELECT id FROM t ORDER BY id") == ids
+    if db.value("SELECT to_regproc('snowflake_claim')"):
+        db.execute("SELECT snowflake_claim()")
     assert rising(ids + db.column(INSERT))

@@ -1,56 +1,22 @@
-"""A copy of a server knows which node numbers it inherited. A restart is no copy."""
+"""on_copy at warn and at refuse, and what a claim covers."""
 
 import pytest
+from servers.helpers import (
+    INHERITED,
+    REFUSE,
+    at_another_path,
+    base_backup,
+    copied_directory,
+    on_another_host,
+    on_another_port,
+    promoted_standby,
+)
 
-from harness import process
-from harness.installation import RELEASED_TREE, Installation
-from support import NEXT, T, draw, fails, owned_database, rising, together, visitor
-
-INHERITED = "SELECT dc, worker, drawn FROM idgen_private.inherited_nodes() ORDER BY 1, 2"
-REFUSE = {"pg_idgen.on_copy": "refuse"}
+from support import NEXT, draw, fails, owned_database, rising, together, visitor
 
 
 def warnings_of(server):
     return server.log.read_text().count("draws under an inherited node")
-
-
-def base_backup(original, new_server):
-    return new_server(source=original)
-
-
-def promoted_standby(original, new_server):
-    standby = new_server(source=original, start=False).follow(original)
-    standby.promote()
-    return standby
-
-
-def copied_directory(original, new_server):
-    """Even with the same host, port and path, as on an identical machine."""
-    original.stop()
-    aside = original.data.rename(original.folder / "aside")
-    process.run(["cp", "-a", aside, original.data], original.folder)
-    return original.start()
-
-
-# A disk snapshot has the very same files, inodes and all. So does the original.
-
-
-def snapshot_on_another_port(original, new_server):
-    original.stop()
-    original.settings["port"] = 5433
-    return original.start()
-
-
-def snapshot_on_another_host(original, new_server):
-    original.stop()
-    original.set_host_name("elsewhere")
-    return original.start()
-
-
-def snapshot_at_another_path(original, new_server):
-    original.stop()
-    original.data = original.data.rename(original.folder / "mounted")
-    return original.start()
 
 
 @pytest.mark.parametrize(
@@ -59,12 +25,13 @@ def snapshot_at_another_path(original, new_server):
         base_backup,
         promoted_standby,
         copied_directory,
-        snapshot_on_another_port,
-        snapshot_on_another_host,
-        snapshot_at_another_path,
+        on_another_port,
+        on_another_host,
+        at_another_path,
     ],
 )
-def test_a_copy_draws_and_warns_once_until_it_claims(original, new_server, make):
+def test_under_warn_a_copy_draws_and_warns_once_until_it_claims(original, new_server, make):
+    original.connect().execute("ALTER DATABASE shop SET pg_idgen.on_copy = warn")
     copy = make(original, new_server)
     db = copy.connect("shop")
     draw(db, 1, "snowflake_next(1, 4)")
@@ -99,14 +66,6 @@ def test_refuse_covers_a_constant_pair_and_the_settings_in_any_layout(original, 
         assert rising(draw(db, 2))
 
 
-def test_refuse_holds_from_the_next_id_even_after_a_warning(original, new_server):
-    db = new_server(source=original).connect("shop")
-    with fails("55000", "inherited"):
-        db.execute(
-            f"DO $$ BEGIN PERFORM {NEXT}; SET pg_idgen.on_copy = Refuse; PERFORM {NEXT}; END $$"
-        )
-
-
 def test_restarts_crashes_templates_and_restores_raise_no_alarm(original, new_server):
     original.settings |= REFUSE
     for end in [original.stop, original.crash]:
@@ -126,30 +85,17 @@ def test_restarts_crashes_templates_and_restores_raise_no_alarm(original, new_se
         assert db.rows(INHERITED) == []
 
 
-def test_a_node_is_on_disk_before_its_first_id_is_returned(new_server):
-    # Frozen, so that the second node finds a mark and needs no flush for that.
-    original = new_server({"wal_writer_delay": "10s"}, fake_clock=True)
-    db = original.create_database("shop")
-    original.set_clock(T)
-    db.execute("BEGIN; SELECT snowflake_next(1, 1), snowflake_next(1, 2)")
-    original.crash()
-    original.settings["port"] = 5433
-    assert original.start().connect("shop").rows(INHERITED) == [(1, 1, False), (1, 2, False)]
-
-
 def test_a_standby_learns_of_nodes_through_wal(original, new_server):
     standby = new_server(REFUSE, source=original, start=False).follow(original)
     db = original.connect("shop")
     with db.transaction(force_rollback=True):
         draw(db, 1, "snowflake_next(2, 7)")
-    # The server's own ways to write the sequence keep the roster.
-    db.execute("SELECT setval('idgen_private.mark', last_value) FROM idgen_private.mark")
-    db.execute("ALTER SEQUENCE idgen_private.mark NO CYCLE")
     standby.catch_up(original)
     replica = standby.connect("shop")
     with fails("25006", "snowflake_claim()"):
         replica.execute("SELECT snowflake_claim()")
 
+    original.crash()
     standby.promote()
     assert replica.rows(INHERITED) == [(1, 3, False), (2, 7, False)]
     with fails("55000", "(2, 7)"):
@@ -197,22 +143,6 @@ def test_a_rollback_does_not_undo_a_claim_which_covers_one_database(original, ne
         draw(copy.connect("other"))
 
 
-@pytest.mark.long
-@pytest.mark.parametrize("mode", ["--link", "--swap"])
-def test_only_pg_upgrade_with_swap_takes_the_roster_along(original, new_server, mode):
-    """It alone keeps the files of sequences. The other modes restore them from a dump."""
-    if mode == "--swap" and original.major < 18:
-        pytest.skip("pg_upgrade --swap needs PostgreSQL 18")
-    original.stop()
-    new = new_server(start=False)
-    new.upgrade_from(original, mode)
-
-    db = new.start().connect("shop")
-    assert db.rows(INHERITED) == ([(1, 3, False)] if mode == "--swap" else [])
-    db.execute("SELECT snowflake_claim()")
-    assert rising(draw(db, 2)) and warnings_of(new) == 0
-
-
 def test_only_a_superuser_or_the_owner_claims_and_only_a_superuser_relaxes(new_server):
     server = new_server(REFUSE)
     owner = owned_database(server)
@@ -225,21 +155,8 @@ def test_only_a_superuser_or_the_owner_claims_and_only_a_superuser_relaxes(new_s
             owner.execute(f"SET pg_idgen.{setting}")
 
 
-def test_more_nodes_than_the_roster_holds_are_all_taken_as_inherited(original, new_server):
-    every = "SELECT count(snowflake_next(n / 32, n % 32)) FROM generate_series(0, 1023) n"
-    db = original.connect("shop")
-    assert (db.value(every), db.rows(INHERITED)) == (1024, [])
-
-    db = new_server(REFUSE, source=original).connect("shop")
-    assert (len(db.rows(INHERITED)), db.rows(INHERITED)[-1]) == (256, (None, None, False))
-    with fails("55000", "(31, 31)"):
-        draw(db, 1, "snowflake_next(31, 31)")
-    db.execute("SELECT snowflake_claim()")
-    assert (db.value(every), db.rows(INHERITED)) == (1024, [])
-
-
 def test_a_host_renamed_while_it_runs_warns_once_and_not_in_every_transaction(new_server):
-    server = new_server(start=False)
+    server = new_server({"pg_idgen.on_copy": "warn"}, start=False)
     server.set_host_name("before")
     early = server.start().create_database("shop")
     draw(early)
@@ -247,23 +164,3 @@ def test_a_host_renamed_while_it_runs_warns_once_and_not_in_every_transaction(ne
     for db in [server.connect("shop"), early] * 3:
         draw(db)
     assert warnings_of(server) == 1
-
-
-def test_until_the_catalog_is_updated_a_copy_is_only_recorded(installation, new_server):
-    if reason := installation.lacks_released():
-        pytest.skip(reason)
-    with Installation(tree=RELEASED_TREE) as mixed:
-        original = new_server(installation=mixed)
-        original.create_database("shop")
-        mixed.install()
-        draw(original.connect("shop"))
-        copy = new_server(REFUSE, installation=mixed, source=original)
-        db = copy.connect("shop")
-        assert rising(draw(db, 2)) and warnings_of(copy) == 0
-
-        db.execute("ALTER EXTENSION pg_idgen UPDATE")
-        assert db.rows(INHERITED) == [(1, 3, True)]
-        with fails("55000", "inherited"):
-            draw(db)
-        copy.crash()
-        original.crash()

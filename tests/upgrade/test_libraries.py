@@ -102,6 +102,8 @@ def test_every_function_of_the_first_release_answers_alike_on_both_libraries(new
     shop = new_shop({"pg_idgen.dc": 2, "pg_idgen.worker": 4})
     old, new = shop.side_by_side("postgres")
     calls = calls_of_c_functions(old)
+    # It is now refused while generation works.
+    del calls["SELECT public.snowflake_reset()::text"]
     assert len(calls) > 40
 
     for call, varies in calls.items():

@@ -8,6 +8,7 @@ WHERE classoid = 'pg_type'::regclass
                    AND reltype = ANY (current_setting('idgen_script.old_members')::oid[]));
 
 \include layout_order.sql
+\include node_history.sql
 \include functions.sql
 \include masking/triggers.sql
 \include grant_new_objects.sql

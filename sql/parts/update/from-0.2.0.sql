@@ -9,6 +9,7 @@ SET pronargs = 7, proargtypes = format('%s %s', proargtypes, 'boolean'::regtype:
 WHERE oid = '@extschema@.id_partition(regclass, interval, interval, interval, boolean, boolean)'
             ::regprocedure;
 
+\include node_history.sql
 \include functions.sql
 \include masking/triggers.sql
 \include grant_new_objects.sql

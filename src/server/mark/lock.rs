@@ -2,13 +2,13 @@
 
 use std::thread::panicking;
 
+use idgen_core::UnixMs;
 use idgen_core::snowflake::{Mark, MarkStore};
 use pgrx::pg_sys::{self, InvalidOid, LOCKMODE, Oid};
 
 use super::sequence::Sequence;
-use super::{MAY_RECHECK, RESERVED_AT};
+use super::{MAY_RECHECK, RESERVED_AT, all_databases};
 use crate::error::{Failure, Result};
-use crate::roster::Roster;
 
 /// Its locks are released when it is dropped, not at commit. No SQL command takes the two private
 /// ones, so nobody waits for those longer than the holder's flush takes.
@@ -41,22 +41,35 @@ impl LockedMark {
         Ok(Self { sequence, server_lock })
     }
 
-    pub fn roster(&self) -> Roster {
-        self.sequence.page().read().roster
+    /// Changes 0.2.0's roster, and returns once that is on disk.
+    pub fn edit_roster(&self, edit: impl FnOnce(&mut [u8])) {
+        self.sequence.page().edit_roster(edit);
+        self.read_durably();
     }
 
-    /// Returns once the roster is on disk. The next wait for the standbys covers it too.
-    pub fn write_roster(&self, roster: &Roster) {
-        self.sequence.page().write_roster(roster);
-        self.read_durably();
+    /// Returns once all that this transaction has logged is on disk.
+    pub fn flush_own_wal(&self) {
+        // SAFETY: reads a variable of this process.
+        make_durable(unsafe { pg_sys::XactLastRecEnd });
+    }
+
+    /// At the commit, makes every connection forget what it knows of the mark.
+    pub fn announce_change(&self) {
+        // SAFETY: the relation exists, since it is locked.
+        unsafe { pg_sys::CacheInvalidateRelcacheByRelid(self.sequence.class().oid) }
     }
 
     fn read_durably(&self) -> Mark {
         let contents = self.sequence.page().read();
-        flush(contents.wal_position);
-        RESERVED_AT.set(contents.wal_position);
+        make_durable(contents.wal_position);
         contents.mark
     }
+}
+
+/// Flushes WAL up to a position, which the next wait for the standbys then covers.
+fn make_durable(wal_position: pg_sys::XLogRecPtr) {
+    flush(wal_position);
+    RESERVED_AT.set(RESERVED_AT.get().max(wal_position));
 }
 
 impl Drop for LockedMark {
@@ -85,6 +98,7 @@ impl MarkStore for LockedMark {
 
     fn write(&mut self, mark: Mark) -> Result<()> {
         self.sequence.check_bounds(mark)?;
+        all_databases::raise(self.database(), mark.time()).map_err(marks_file)?;
         // The IDs under this mark stay drawn if the transaction rolls back or the server crashes.
         // So every page that could then be the mark's must cover them too.
         for page in self.sequence.replaced_pages() {
@@ -95,6 +109,40 @@ impl MarkStore for LockedMark {
         }
         self.sequence.page().write(mark);
         self.read().map(drop)
+    }
+
+    fn other_marks(&mut self) -> Result<Vec<UnixMs>> {
+        all_databases::read().map_err(marks_file)
+    }
+
+    fn lower_other_marks(&mut self, ceiling: UnixMs) -> Result<()> {
+        all_databases::lower(ceiling).map_err(marks_file)
+    }
+}
+
+fn marks_file(error: std::io::Error) -> Box<Failure> {
+    Failure::DataFile(all_databases::FILE, error).into()
+}
+
+/// A lock on the whole server that no SQL command takes. It is released when it is dropped.
+pub struct PrivateLock(u16);
+
+impl PrivateLock {
+    /// The turn to ask the former primary, which takes a second at most.
+    pub fn former_primary() -> Self {
+        let (_patient, number) = (NoLockTimeout::begin(), LOCK.2 + 1);
+        // SAFETY: called within a transaction, whose abort releases the lock after an ERROR.
+        unsafe { pg_sys::LockSharedObject(LOCK.0, LOCK.1, number, EXCLUSIVE) };
+        Self(number)
+    }
+}
+
+impl Drop for PrivateLock {
+    fn drop(&mut self) {
+        if !panicking() {
+            // SAFETY: this lock is held.
+            unsafe { pg_sys::UnlockSharedObject(LOCK.0, LOCK.1, self.0, EXCLUSIVE) }
+        }
     }
 }
 

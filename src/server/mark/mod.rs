@@ -1,36 +1,34 @@
 //! The durable mark, kept in a sequence: that is outside transactions, WAL takes it to standbys
 //! and archives, and `pg_extension_config_dump` takes it into dumps.
 //!
-//! `sequence` finds and opens it, `page` reads and writes it, `trailer` keeps the roster beside it,
-//! `lock` gives sole access, `recheck` tells that nothing has changed, and `standby` waits for its
-//! replication. This file tracks whether a connection can still trust what it remembers of them.
+//! `sequence` finds and opens it, `page` reads and writes it, `lock` gives sole access, `recheck`
+//! tells that nothing has changed, `standby` waits for its replication, and `all_databases` shares
+//! it within the server. This file tracks whether a connection can still trust what it remembers.
 
+pub mod all_databases;
 mod lock;
 mod page;
 mod recheck;
 mod sequence;
 mod standby;
-mod trailer;
 
-use std::cell::{Cell, Ref, RefCell};
+use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 
 use idgen_core::snowflake::Mark;
 use pgrx::pg_guard;
 use pgrx::pg_sys::{self, Datum};
 
-pub use self::lock::LockedMark;
+pub use self::lock::{LockedMark, PrivateLock};
 use self::sequence::Sequence;
 use super::{Local, citus};
+use crate::clones;
 use crate::error::Result;
-use crate::roster::Roster;
 
 /// Whether this transaction has looked at the sequence as it now is.
 static CHECKED: Local<Cell<bool>> = Local::new(Cell::new(false));
 /// Whether the check that is under way must not count.
 static KEEP_CHECKING: Local<Cell<bool>> = Local::new(Cell::new(false));
-/// The roster as it was then.
-static ROSTER: Local<RefCell<Roster>> = Local::new(RefCell::new(Roster(Vec::new())));
 /// The sequence's tuple as it was then.
 static SEEN: Local<RefCell<Vec<u8>>> = Local::new(RefCell::new(Vec::new()));
 /// Whether all that the generator remembers still holds as long as that tuple is the same.
@@ -43,6 +41,7 @@ pub fn register() {
     extern "C-unwind" fn relation_changed(_argument: Datum, relation: pg_sys::Oid) {
         if sequence::forget_if_changed(relation) {
             check_again();
+            clones::forget_admitted();
         }
     }
     // A restore's setval sends no invalidation, so each transaction looks again.
@@ -92,9 +91,14 @@ pub fn peek() -> Result<Mark> {
     Ok(Sequence::open(pg_sys::AccessShareLock)?.page().read().mark)
 }
 
-/// The stored roster.
-pub fn peek_roster() -> Result<Roster> {
-    Ok(Sequence::open(pg_sys::AccessShareLock)?.page().read().roster)
+/// The roster that 0.2.0 left beside the mark.
+pub fn peek_roster() -> Result<Vec<u8>> {
+    Ok(Sequence::open(pg_sys::AccessShareLock)?.page().read_roster())
+}
+
+/// The schema of the mark, whatever its name.
+pub fn schema() -> Result<pg_sys::Oid> {
+    Ok(Sequence::open(pg_sys::AccessShareLock)?.class().relnamespace)
 }
 
 /// Like [`peek`], for a transaction that is about to draw IDs.
@@ -105,21 +109,11 @@ pub fn check() -> Result<Mark> {
     // This is `nextval`'s lock. A weaker one would not wait for `ALTER SEQUENCE`, whose commit
     // removes the file that is about to be read.
     let contents = Sequence::open(pg_sys::RowExclusiveLock)?.page().read();
-    remember_roster(contents.roster);
     SEEN.replace(contents.tuple);
     CHECKED.set(!KEEP_CHECKING.take() && sequence::is_remembered());
     // What a Citus node may draw depends on the statement.
     MAY_RECHECK.set(CHECKED.get() && !citus::is_loaded());
     Ok(contents.mark)
-}
-
-/// The roster as [`check`] found it, or as this connection has changed it since.
-pub fn checked_roster() -> Ref<'static, Roster> {
-    ROSTER.borrow()
-}
-
-pub fn remember_roster(roster: Roster) {
-    ROSTER.replace(roster);
 }
 
 /// Waits, wherever a commit would, until the standbys have the mark that this connection uses.

@@ -5,16 +5,9 @@
 //!
 //! A sequence is one tuple on block 0, whose columns are `FormData_pg_sequence_data` of
 //! commands/sequence.h. That has not changed from PostgreSQL 14 to 18.
-//!
-//! The roster follows the last column, within the tuple's length. The server copies and logs the
-//! tuple whole, so the roster goes wherever the files and WAL go. No query can see it, so it stays
-//! out of dumps, whose restore is no copy of a server.
 
 use idgen_core::snowflake::Mark;
 use pgrx::pg_sys::{self, Oid, XLogRecPtr};
-
-use super::trailer;
-use crate::roster::Roster;
 
 #[repr(C, packed)]
 struct Columns {
@@ -27,9 +20,10 @@ struct Columns {
 /// What a page holds.
 pub struct Contents {
     pub mark: Mark,
-    pub roster: Roster,
-    /// The whole tuple, which holds both.
+    /// The whole tuple.
     pub tuple: Vec<u8>,
+    /// Where its columns start.
+    columns: usize,
     /// The page is durable once WAL is flushed up to here.
     pub wal_position: XLogRecPtr,
 }
@@ -54,11 +48,10 @@ impl<'r> Page<'r> {
             let buffer = self.lock(pg_sys::BUFFER_LOCK_SHARE);
             let (tuple, columns) = tuple(pg_sys::BufferGetPage(buffer));
             let mark = Mark((*tuple.as_ptr().add(columns).cast::<Columns>()).last_value);
-            let roster = Roster(trailer::read(tuple, columns + size_of::<Columns>()).to_vec());
             let wal_position = pg_sys::BufferGetLSNAtomic(buffer);
             let tuple = tuple.to_vec();
             pg_sys::UnlockReleaseBuffer(buffer);
-            Contents { mark, roster, tuple, wal_position }
+            Contents { mark, tuple, columns, wal_position }
         }
     }
 
@@ -71,30 +64,31 @@ impl<'r> Page<'r> {
         });
     }
 
-    pub fn write_roster(&self, Roster(roster): &Roster) {
-        self.change(|tuple, columns| trailer::write(tuple, columns + size_of::<Columns>(), roster));
+    pub fn read_roster(&self) -> Vec<u8> {
+        let Contents { mut tuple, columns, .. } = self.read();
+        roster(&mut tuple, columns).to_vec()
+    }
+
+    pub fn edit_roster(&self, edit: impl FnOnce(&mut [u8])) {
+        self.change(|tuple, columns| edit(roster(tuple, columns)));
     }
 
     /// Lets `edit` change the tuple, given where its columns start. It then logs an image of the
     /// page, which without its free space is about 200 bytes. It does not flush.
-    fn change(&self, edit: impl FnOnce(&mut Vec<u8>, usize)) {
+    fn change(&self, edit: impl FnOnce(&mut [u8], usize)) {
         // SAFETY: these are the steps of access/transam/README, "Write-Ahead Log Coding": lock,
         // then change, mark dirty and log within a critical section. All that can fail is done to
-        // a copy of the page before that.
+        // a copy of the tuple before that.
         unsafe {
             let needs_wal = !skips_wal(self.locator());
             let buffer = self.lock(pg_sys::BUFFER_LOCK_EXCLUSIVE);
             let page = pg_sys::BufferGetPage(buffer);
             let (old, columns) = tuple(page);
-            let mut new = old.to_vec();
+            let (mut new, start) = (old.to_vec(), old.as_ptr().byte_offset_from(page));
             edit(&mut new, columns);
-            let draft = pg_sys::PageGetTempPageCopy(page);
-            let fits =
-                pg_sys::PageIndexTupleOverwrite(draft, 1, new.as_mut_ptr().cast(), new.len());
-            assert!(fits, "the roster has a limit that keeps it within the page");
 
             pg_sys::CritSectionCount += 1;
-            pg_sys::PageRestoreTempPage(draft, page);
+            page.byte_offset(start).cast::<u8>().copy_from_nonoverlapping(new.as_ptr(), new.len());
             pg_sys::MarkBufferDirty(buffer);
             if needs_wal {
                 pg_sys::log_newpage_buffer(buffer, true);
@@ -142,6 +136,14 @@ impl<'r> Page<'r> {
 use pg_sys::RelFileLocatorSkippingWAL as skips_wal;
 #[cfg(any(feature = "pg14", feature = "pg15"))]
 use pg_sys::RelFileNodeSkippingWAL as skips_wal;
+
+/// 0.2.0 kept its roster behind the last column, after its length in two little-endian bytes.
+fn roster(tuple: &mut [u8], columns: usize) -> &mut [u8] {
+    match tuple[columns + size_of::<Columns>()..].split_first_chunk_mut() {
+        Some((length, rest)) => &mut rest[..u16::from_le_bytes(*length).into()],
+        None => &mut [],
+    }
+}
 
 /// The page's one tuple, and where its columns start.
 ///

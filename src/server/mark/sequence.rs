@@ -74,7 +74,7 @@ impl Sequence {
         }
     }
 
-    fn class(&self) -> &pg_sys::FormData_pg_class {
+    pub fn class(&self) -> &pg_sys::FormData_pg_class {
         // SAFETY: the relation is open.
         unsafe { &*(*self.relation).rd_rel }
     }

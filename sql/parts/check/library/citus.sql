@@ -38,7 +38,7 @@ BEGIN
         SELECT f FROM idgen_private.check_topic('idgen_private.check_keys', shards) f
         UNION ALL
         SELECT f
-        FROM unnest('{idgen_private.check_clock, idgen_private.check_copies}'::regproc[]) t,
+        FROM unnest('{idgen_private.check_clock, idgen_private.check_clones}'::regproc[]) t,
              idgen_private.check_topic(t, columns) f
         WHERE NOT is_asker));
 END

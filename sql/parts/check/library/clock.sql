@@ -22,7 +22,8 @@ BEGIN
                       CASE WHEN pg_is_in_recovery() THEN 'would fail after a promotion'
                            ELSE 'fails' END),
                'Correct the clock. If it is right now and was ahead before, raise '
-               'pg_idgen.max_clock_skew past the gap.';
+               'pg_idgen.max_clock_skew past the gap, or give up the future with '
+               'snowflake_reset().';
     ELSIF lead_ms > usual_ms THEN
         RETURN QUERY
         SELECT 'warning', 'clock', behind || ', so new IDs carry a later time than the clock''s',
