@@ -65,7 +65,7 @@ def test_only_the_serial_and_identity_primary_keys_of_that_schema_convert(site):
         CREATE TABLE rush (PRIMARY KEY (id)) INHERITS (orders);
         CREATE TABLE given (id integer PRIMARY KEY);
         CREATE TABLE coded (id text PRIMARY KEY DEFAULT nextval('orders_number_seq'));
-        CREATE TABLE drawn (id bigint PRIMARY KEY DEFAULT snowflake_next(2, 2, 'discord'));
+        CREATE TABLE drawn (id bigint PRIMARY KEY DEFAULT snowflake_next(1, 3, 'discord'));
         CREATE TABLE paid (id serial, day date, o integer REFERENCES orders, PRIMARY KEY (day, id))
             PARTITION BY RANGE (day);
         CREATE TABLE paid_all PARTITION OF paid DEFAULT;
@@ -79,6 +79,53 @@ def test_only_the_serial_and_identity_primary_keys_of_that_schema_convert(site):
     assert site.narrow_columns() == ["given.id", "orders.number", "rush.number"]
     notes = "INSERT INTO other.notes DEFAULT VALUES RETURNING id, pg_typeof(o)::text"
     assert site.owner.row(notes) == (1, "bigint")
+
+
+NUMBERED = """
+    CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_next(0, 3),
+                         ticket bigint DEFAULT snowflake_next(0, 5, 'js53'));
+    CREATE TABLE posts (id bigint DEFAULT snowflake_next(0, 3, 'discord')) PARTITION BY HASH (id);
+    CREATE TABLE posts_all PARTITION OF posts FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+    CREATE TABLE fresh (id serial PRIMARY KEY);
+    CREATE TABLE skipped (id bigint DEFAULT snowflake_next(0, 3));
+    CREATE TABLE codes (code text DEFAULT snowflake_next(0, 3),
+                        low bigint DEFAULT snowflake_next(0, 3) % 7);
+    CREATE SCHEMA other CREATE TABLE notes (id bigint DEFAULT snowflake_next(0, 3));
+    INSERT INTO orders DEFAULT VALUES; INSERT INTO posts DEFAULT VALUES"""
+DEFAULTS = """
+    SELECT tbl::text || '.' || col, dc, worker, idgen_private.convert_layout_name(layout)
+    FROM snowflake_columns()"""
+
+
+@pytest.mark.parametrize("node", [(0, 4), (None, None)])
+def test_another_node_or_none_changes_every_snowflake_default_and_keeps_its_layout(site, node):
+    site.create(NUMBERED)
+    site.owner.execute("SET pg_idgen.dc = 0; SET pg_idgen.worker = 4")
+    arguments = {"dc": node[0], "worker": node[1], "skip": ["skipped"]}
+    plan = site.convert_schema(dry_run=True, **arguments)
+
+    assert site.convert_schema(**arguments) == plan
+
+    assert site.admin.rows(DEFAULTS) == [
+        ("other.notes.id", 0, 3, "twitter"),
+        ("codes.code", 0, 3, "twitter"),
+        ("codes.low", 0, 3, "twitter"),
+        ("fresh.id", *node, "twitter"),
+        ("orders.id", *node, "twitter"),
+        ("orders.ticket", *node, "js53"),
+        ("posts.id", *node, "discord"),
+        ("posts_all.id", *node, "discord"),
+        ("skipped.id", 0, 3, "twitter"),
+    ]
+    assert site.convert_schema(**arguments) == []
+
+
+def test_a_node_that_one_layout_cannot_hold_changes_nothing(site):
+    site.create(NUMBERED)
+    before = site.admin.rows(DEFAULTS)
+    with fails("22023", "dc 1"):
+        site.convert_schema()
+    assert site.admin.rows(DEFAULTS) == before
 
 
 def test_all_blockers_come_together_and_their_tables_can_be_skipped(site):

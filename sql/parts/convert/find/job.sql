@@ -15,7 +15,8 @@ BEGIN
     job.columns := idgen_private.convert_columns(tables, keys);
     job.names_layout := layout IS NOT NULL;
     -- Without one, a key keeps the layout that it has, or that a table under it has.
-    IF layout IS NULL AND cardinality(tables) = 1 THEN
+    IF layout IS NULL AND (cardinality(tables) = 1 OR NOT EXISTS (
+        SELECT FROM unnest(job.columns) WHERE is_root AND old_layout IS NULL)) THEN
         layout := (SELECT old_layout FROM unnest(job.columns) WHERE old_layout IS NOT NULL
                    ORDER BY is_root DESC LIMIT 1);
     END IF;
