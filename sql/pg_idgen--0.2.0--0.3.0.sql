@@ -239,7 +239,13 @@ CREATE OR REPLACE FUNCTION @extschema@.snowflake_reset()
     RETURNS void
     AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_reset' LANGUAGE c VOLATILE PARALLEL UNSAFE;
 COMMENT ON FUNCTION @extschema@.snowflake_reset() IS
-    'gives up a mark that a wrong clock left in the future, at the risk of repeats (superuser only)';
+    'gives up a mark that a wrong clock left so far in the future that generation fails, at the risk of repeats (superuser only)';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_reset(force boolean)
+    RETURNS void
+    AS 'MODULE_PATHNAME', 'pg_idgen_snowflake_reset_by_force' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION @extschema@.snowflake_reset(boolean) IS
+    'with force, gives up a mark in the future even while generation works (superuser only)';
 
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_time(id bigint)
     RETURNS timestamptz
@@ -517,11 +523,23 @@ CREATE OR REPLACE FUNCTION idgen_private.as_timestamptz(at timestamp)
 COMMENT ON FUNCTION idgen_private.as_timestamptz(timestamp) IS
     'the instant that a timestamp is compared as; an infinity where a cast would fail';
 
+CREATE OR REPLACE FUNCTION idgen_private.import_roster()
+    RETURNS void
+    AS 'MODULE_PATHNAME', 'pg_idgen_import_roster' LANGUAGE c VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION idgen_private.import_roster() IS
+    'fills the new node_history from what 0.2.0 recorded. A script calls this once, and drops it';
+
+CREATE OR REPLACE FUNCTION idgen_private.inheritance(dc integer, worker integer, layout @extschema@.snowflake_layout, names_pair boolean, uses_settings boolean, role oid, OUT is_error boolean, OUT problem text, OUT hint text)
+    RETURNS SETOF record
+    AS 'MODULE_PATHNAME', 'pg_idgen_inheritance' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION idgen_private.inheritance(integer, integer, @extschema@.snowflake_layout, boolean, boolean, oid) IS
+    'why a node is not this server''s own, and the remedy for calls that get it in these ways; no row if a call would take it over';
+
 CREATE OR REPLACE FUNCTION idgen_private.inherited_nodes(OUT dc integer, OUT worker integer, OUT drawn boolean, OUT refused boolean)
     RETURNS SETOF record
     AS 'MODULE_PATHNAME', 'pg_idgen_inherited_nodes' LANGUAGE c VOLATILE PARALLEL RESTRICTED;
 COMMENT ON FUNCTION idgen_private.inherited_nodes() IS
-    'the unclaimed nodes that another server drew under, and whether this one has since or was refused; a NULL node stands for all that found the roster full';
+    'the unclaimed nodes that another server drew under, and whether this one has since or was refused';
 
 CREATE OR REPLACE FUNCTION idgen_private.node_from_settings(layout @extschema@.snowflake_layout, OUT dc integer, OUT worker integer)
     RETURNS record
@@ -601,6 +619,52 @@ SET pronargs = 7, proargtypes = format('%s %s', proargtypes, 'boolean'::regtype:
     proargdefaults = NULL
 WHERE oid = '@extschema@.id_partition(regclass, interval, interval, interval, boolean, boolean)'
             ::regprocedure;
+
+-- Which server has generated under each node number. The library adds the rows itself
+-- (src/server/node_history.rs). They travel with the files and WAL, and so to every clone.
+--
+-- It is a materialized view because neither a dump nor a publication FOR ALL TABLES carries one, and
+-- no statement can change its rows. It is defined as what it holds, so a REFRESH loses nothing.
+CREATE OR REPLACE FUNCTION idgen_private.node_history_rows() RETURNS SETOF record
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    TABLE idgen_private.node_history
+$$;
+COMMENT ON FUNCTION idgen_private.node_history_rows IS 'what a REFRESH of node_history keeps';
+
+CREATE MATERIALIZED VIEW idgen_private.node_history USING heap AS
+SELECT * FROM idgen_private.node_history_rows() AS kept (
+    dc integer, worker integer,
+    number integer,  -- counts the rows of one node
+    at timestamptz,
+    event text,      -- owned, shared, claimed or refused
+    -- The rest is the server. The first three are NULL where 0.2.0 recorded only its fingerprint.
+    host text, port integer, data_directory text, inode bigint, born timestamptz,
+    system_identifier bigint, timeline bigint, fingerprint bigint
+)
+WITH NO DATA;
+COMMENT ON MATERIALIZED VIEW idgen_private.node_history IS
+    'each change in which server generates under a node number';
+CREATE INDEX node_history_node ON idgen_private.node_history (dc, worker);
+REFRESH MATERIALIZED VIEW idgen_private.node_history;
+
+-- Only those may read it who may see data_directory, whatever ALTER DEFAULT PRIVILEGES has said.
+DO $$
+DECLARE
+    grantee text;
+BEGIN
+    FOR grantee IN
+        SELECT DISTINCT coalesce(nullif(acl.grantee, 0)::regrole::text, 'PUBLIC')
+        FROM pg_class, aclexplode(relacl) AS acl
+        WHERE oid = 'idgen_private.node_history'::regclass AND acl.grantee <> relowner
+    LOOP
+        EXECUTE 'REVOKE ALL ON idgen_private.node_history FROM ' || grantee;
+    END LOOP;
+END
+$$;
+GRANT SELECT ON idgen_private.node_history TO pg_read_all_settings;
+
+SELECT idgen_private.import_roster();
+DROP FUNCTION idgen_private.import_roster();
 
 -- The functions that are written in SQL. They hold no data, so the install and every update run
 -- the same text.
@@ -1526,7 +1590,8 @@ BEGIN
     job.columns := idgen_private.convert_columns(tables, keys);
     job.names_layout := layout IS NOT NULL;
     -- Without one, a key keeps the layout that it has, or that a table under it has.
-    IF layout IS NULL AND cardinality(tables) = 1 THEN
+    IF layout IS NULL AND (cardinality(tables) = 1 OR NOT EXISTS (
+        SELECT FROM unnest(job.columns) WHERE is_root AND old_layout IS NULL)) THEN
         layout := (SELECT old_layout FROM unnest(job.columns) WHERE old_layout IS NOT NULL
                    ORDER BY is_root DESC LIMIT 1);
     END IF;
@@ -3357,7 +3422,26 @@ COMMENT ON FUNCTION @extschema@.snowflake_convert(
     'moves a key column to a Snowflake default, widening it and all that references it; returns '
     'the DDL that it ran, or with dry_run would run';
 
--- Converts every serial or identity primary key of a schema, in one plan.
+-- Converts every serial or identity primary key of a schema, and gives the node to every column that
+-- has Snowflake IDs already. There is one plan for each layout.
+
+-- A partition stands for its table, which alone can be converted.
+CREATE OR REPLACE FUNCTION idgen_private.snowflake_keys()
+RETURNS TABLE (
+    tbl regclass, col name, dc integer, worker integer, layout @extschema@.snowflake_layout
+)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT DISTINCT coalesce(pg_partition_root(tbl), tbl), col, dc, worker, layout
+    FROM idgen_private.key_defaults() AS k
+    WHERE node_source <> 'computed' AND layout IS NOT NULL AND is_whole
+      AND (SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = tbl)
+      AND (SELECT idgen_private.convert_base_type(atttypid) FROM pg_attribute a
+           WHERE attrelid = tbl AND a.attnum = k.attnum)
+          = ANY ('{smallint,integer,bigint}'::regtype[])
+$$;
+COMMENT ON FUNCTION idgen_private.snowflake_keys IS
+    'the columns whose default is just a call of snowflake_next, to which snowflake_convert can '
+    'give another node';
 
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_convert_schema(
     schema regnamespace,
@@ -3374,9 +3458,15 @@ SET quote_all_identifiers = off
 SET jit = off
 AS $$
 DECLARE
+    wanted text := idgen_private.spelled_out(layout);
+    usual text := coalesce(wanted, idgen_private.spelled_out('twitter')::text);
+    node integer[] := CASE WHEN num_nonnulls(dc, worker) > 0
+                           THEN ARRAY[coalesce(dc, 0), coalesce(worker, 0)] END;
     tables regclass[];
     keys name[];
+    layouts text[];
     clash record;
+    batch record;
 BEGIN
     IF num_nulls(schema, dry_run, skip) > 0 THEN
         RETURN;
@@ -3385,24 +3475,39 @@ BEGIN
         RAISE invalid_schema_name USING MESSAGE = format('schema %s does not exist', schema);
     END IF;
 
-    -- A primary key that only the partitions have counts for their table, which has the default.
-    SELECT array_agg(t.oid::regclass), array_agg(a.attname) INTO tables, keys
-    FROM pg_class t, LATERAL (
-        SELECT DISTINCT attname
-        FROM (SELECT t.oid UNION SELECT relid FROM pg_partition_tree(t.oid)) AS part(rel),
-             LATERAL (SELECT conkey FROM pg_constraint
-                      WHERE conrelid = rel AND contype = 'p' OFFSET 0) AS pk,
-             LATERAL (SELECT attname FROM pg_attribute
-                      WHERE attrelid = rel AND attnum = ANY (conkey) OFFSET 0) AS member
-    ) AS key, LATERAL (
-        SELECT * FROM pg_attribute WHERE attrelid = t.oid AND attname = key.attname OFFSET 0) a
-    WHERE t.relnamespace = schema AND t.relkind IN ('r', 'p') AND NOT t.relispartition
-      AND array_position(skip, t.oid::regclass) IS NULL
-      AND idgen_private.convert_base_type(a.atttypid) = ANY ('{smallint,integer,bigint}'::regtype[])
-      AND (a.attidentity <> '' OR (SELECT pg_get_expr(adbin, adrelid) ~ '^[(]*nextval[(]'
-                                   FROM pg_attrdef WHERE adrelid = t.oid AND adnum = a.attnum))
-      AND NOT EXISTS (SELECT FROM idgen_private.convert_references(t.tableoid, t.oid)
-                      WHERE deptype = 'e');
+    WITH serial_key AS (
+        -- A primary key that only the partitions have counts for their table, which has the default.
+        SELECT t.oid::regclass AS tbl, a.attname AS col
+        FROM pg_class t, LATERAL (
+            SELECT DISTINCT attname
+            FROM (SELECT t.oid UNION SELECT relid FROM pg_partition_tree(t.oid)) AS part(rel),
+                 LATERAL (SELECT conkey FROM pg_constraint
+                          WHERE conrelid = rel AND contype = 'p' OFFSET 0) AS pk,
+                 LATERAL (SELECT attname FROM pg_attribute
+                          WHERE attrelid = rel AND attnum = ANY (conkey) OFFSET 0) AS member
+        ) AS key, LATERAL (
+            SELECT * FROM pg_attribute WHERE attrelid = t.oid AND attname = key.attname OFFSET 0) a
+        WHERE t.relnamespace = schema AND t.relkind IN ('r', 'p') AND NOT t.relispartition
+          AND idgen_private.convert_base_type(a.atttypid)
+              = ANY ('{smallint,integer,bigint}'::regtype[])
+          AND (a.attidentity <> '' OR (SELECT pg_get_expr(adbin, adrelid) ~ '^[(]*nextval[(]'
+                                       FROM pg_attrdef WHERE adrelid = t.oid AND adnum = a.attnum))
+    ), to_change AS (
+        SELECT DISTINCT ON (tbl, col) tbl, col, its_layout
+        FROM (SELECT tbl, col, usual, 1 FROM serial_key
+              UNION ALL
+              SELECT tbl, col, coalesce(wanted, k.layout::text), 2
+              FROM idgen_private.snowflake_keys() AS k
+              WHERE (SELECT relnamespace FROM pg_class WHERE oid = tbl) = schema
+                AND ((k.dc, k.worker) IS DISTINCT FROM (node[1], node[2])
+                     OR k.layout::text <> wanted)) AS each (tbl, col, its_layout, rank)
+        WHERE array_position(skip, tbl) IS NULL
+          AND NOT EXISTS (SELECT FROM idgen_private.convert_references('pg_class'::regclass, tbl)
+                          WHERE deptype = 'e')
+        ORDER BY tbl, col, rank
+    )
+    SELECT array_agg(tbl), array_agg(col), array_agg(its_layout) INTO tables, keys, layouts
+    FROM to_change;
 
     SELECT tbl, heir INTO clash
     FROM unnest(tables) tbl, idgen_private.convert_family(tbl) heir WHERE heir = ANY (skip);
@@ -3412,16 +3517,25 @@ BEGIN
             HINT = format('Skip %s as well, or neither.', clash.tbl);
     END IF;
 
-    RETURN QUERY
-    SELECT idgen_private.convert_run(format('schema %s', schema), tables, keys, dc, worker, layout,
-                                     dry_run, true);
+    FOR batch IN
+        SELECT array_agg(tbl) AS tables, array_agg(col) AS keys
+        FROM unnest(tables, keys, layouts) AS each (tbl, col, its_layout) GROUP BY its_layout
+        UNION ALL
+        -- With nothing to change, the node is still checked.
+        SELECT NULL, NULL WHERE tables IS NULL
+        ORDER BY 1
+    LOOP
+        RETURN QUERY
+        SELECT idgen_private.convert_run(format('schema %s', schema), batch.tables, batch.keys, dc,
+                                         worker, layout, dry_run, true);
+    END LOOP;
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_convert_schema(
     regnamespace, integer, integer, @extschema@.snowflake_layout, boolean, regclass[]
 ) IS
-    'moves every serial or identity primary key of a schema to a Snowflake default, or none; '
-    'returns the DDL that it ran, or with dry_run would run';
+    'moves every serial or identity primary key of a schema to a Snowflake default, and every such '
+    'default to this node; returns the DDL that it ran, or with dry_run would run';
 
 
 -- id_partition, in stages.
@@ -5448,7 +5562,7 @@ BEGIN
         SELECT f FROM idgen_private.check_topic('idgen_private.check_keys', shards) f
         UNION ALL
         SELECT f
-        FROM unnest('{idgen_private.check_clock, idgen_private.check_copies}'::regproc[]) t,
+        FROM unnest('{idgen_private.check_clock, idgen_private.check_clones}'::regproc[]) t,
              idgen_private.check_topic(t, columns) f
         WHERE NOT is_asker));
 END
@@ -5564,7 +5678,8 @@ BEGIN
                       CASE WHEN pg_is_in_recovery() THEN 'would fail after a promotion'
                            ELSE 'fails' END),
                'Correct the clock. If it is right now and was ahead before, raise '
-               'pg_idgen.max_clock_skew past the gap.';
+               'pg_idgen.max_clock_skew past the gap, or give up the future with '
+               'snowflake_reset().';
     ELSIF lead_ms > usual_ms THEN
         RETURN QUERY
         SELECT 'warning', 'clock', behind || ', so new IDs carry a later time than the clock''s',
@@ -5585,36 +5700,45 @@ COMMENT ON FUNCTION idgen_private.check_clock IS
 
 -- Node numbers that this server inherited from the one that it was copied or promoted from.
 
-CREATE OR REPLACE FUNCTION idgen_private.check_copies(columns idgen_private.check_column[])
+CREATE OR REPLACE FUNCTION idgen_private.check_clones(columns idgen_private.check_column[])
 RETURNS SETOF idgen_private.check_finding
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    WITH in_defaults AS (
-        SELECT dc, worker, min(label COLLATE "C") AS example
-        FROM idgen_private.column_nodes(columns)
-        WHERE failure IS NULL AND NOT pg_is_in_recovery()
+    WITH call AS (
+        SELECT dc, worker, label, layout, true AS names_pair
+        FROM unnest(columns) WHERE node_source = 'constant'
+        UNION ALL
+        SELECT node.dc, node.worker, label, layout, false
+        FROM (SELECT layout, min(label COLLATE "C") AS label
+              FROM unnest(columns) WHERE node_source = 'server' GROUP BY layout) AS used,
+             idgen_private.server_nodes(layout) AS node
+    ), in_defaults AS (
+        SELECT dc, worker, min(label COLLATE "C") AS example, (array_agg(layout))[1] AS layout,
+               bool_or(names_pair) AS names_pair, bool_or(NOT names_pair) AS uses_settings
+        FROM call WHERE NOT pg_is_in_recovery()
         GROUP BY dc, worker
-    ), inherited AS (
-        -- A row without a number stands for all the nodes that the record had no room for.
-        SELECT node.*,
-               (SELECT min(example) FROM in_defaults d
-                WHERE node.dc IS NULL OR (d.dc, d.worker) = (node.dc, node.worker)) AS example
-        FROM idgen_private.inherited_nodes() AS node
+    ), in_use AS MATERIALIZED (
+        SELECT *, (SELECT min(setrole) FROM pg_db_role_setting
+                   WHERE setrole <> 0 AND 'pg_idgen.worker=' || worker = ANY (setconfig)
+                     AND setdatabase IN (0, (SELECT oid FROM pg_database
+                                             WHERE datname = current_database()))) AS role
+        FROM idgen_private.inherited_nodes() LEFT JOIN in_defaults USING (dc, worker)
+        WHERE drawn OR refused OR example IS NOT NULL
     )
-    SELECT CASE WHEN current_setting('pg_idgen.on_copy', true) = 'refuse' THEN 'error'
-                ELSE 'warning' END,
-           CASE WHEN dc IS NULL THEN 'further nodes' ELSE format('node (%s, %s)', dc, worker) END,
-           format('this server is a copy or a promoted standby, and inherited %s; %s',
-                  CASE WHEN dc IS NULL THEN 'more node numbers than it can tell apart'
-                       ELSE 'this node number from its original' END,
+    SELECT CASE WHEN is_error THEN 'error' ELSE 'warning' END,
+           format('node (%s, %s)', dc, worker),
+           format('this node number is inherited: %s; %s', problem,
                   CASE WHEN drawn THEN 'both have drawn under it'
                        WHEN example IS NULL THEN 'a draw under it has been refused'
                        ELSE format('the default of %s would draw under it', example) END),
-           'If the original will never draw under it again, as after a failover, run SELECT '
-           'snowflake_claim(). Otherwise give this server a node number of its own first.'
-    FROM inherited
-    WHERE drawn OR refused OR example IS NOT NULL
+           hint
+    -- A node that no default names is taken to come from the settings if they hold its worker.
+    FROM in_use,
+         coalesce(uses_settings, current_setting('pg_idgen.worker', true) = worker::text
+                                 OR role IS NOT NULL, false) AS settings,
+         idgen_private.inheritance(dc, worker, coalesce(layout, 'twitter'),
+                                   coalesce(names_pair, NOT settings), settings, coalesce(role, 0))
 $$;
-COMMENT ON FUNCTION idgen_private.check_copies IS
+COMMENT ON FUNCTION idgen_private.check_clones IS
     'inherited node numbers under which this server has drawn or tried to, or a default would';
 
 -- Keys that the generator has yet to reach. They came by COPY, by replication or from a dump of

@@ -1676,6 +1676,9 @@ COMMENT ON SEQUENCE idgen_private.mark IS
 CREATE SEQUENCE IF NOT EXISTS idgen_private.node MINVALUE -9223372036854775808;
 COMMENT ON SEQUENCE idgen_private.node IS
     'the node of snowflake_configure(): dc in the upper 32 bits, worker in the lower; -1 is unset';
+CREATE SEQUENCE IF NOT EXISTS idgen_private.sealed_node MINVALUE -9223372036854775808;
+COMMENT ON SEQUENCE idgen_private.sealed_node IS
+    'the same node XOR the key of the database that it belongs to';
 CREATE SEQUENCE IF NOT EXISTS idgen_private.max_lead MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.max_lead IS 'max_lead of snowflake_configure(), in ms';
 CREATE SEQUENCE IF NOT EXISTS idgen_private.max_clock_skew MINVALUE 0;
@@ -1709,18 +1712,16 @@ CREATE FUNCTION idgen_private.mark_ms() RETURNS bigint
 LANGUAGE sql VOLATILE RETURN coalesce(pg_sequence_last_value('idgen_private.mark') >> 20, 0);
 COMMENT ON FUNCTION idgen_private.mark_ms IS 'the time below which no ID is drawn';
 
+-- By default nothing is borrowed. A data-only restore sets the counters back, and the IDs that a
+-- burst had taken from the future would then come again.
 CREATE FUNCTION idgen_private.max_lead_ms() RETURNS bigint
-LANGUAGE sql VOLATILE RETURN coalesce(pg_sequence_last_value('idgen_private.max_lead'), 1000);
+LANGUAGE sql VOLATILE RETURN coalesce(pg_sequence_last_value('idgen_private.max_lead'), 0);
 COMMENT ON FUNCTION idgen_private.max_lead_ms IS 'how far a burst may borrow ahead of the clock';
 
 CREATE FUNCTION idgen_private.max_skew_ms() RETURNS bigint
 LANGUAGE sql VOLATILE
 RETURN coalesce(pg_sequence_last_value('idgen_private.max_clock_skew'), 86400000);
 COMMENT ON FUNCTION idgen_private.max_skew_ms IS 'how far the clock may be behind the last ID';
-
-CREATE FUNCTION idgen_private.stored_node() RETURNS bigint
-LANGUAGE sql VOLATILE RETURN coalesce(pg_sequence_last_value('idgen_private.node'), -1);
-COMMENT ON FUNCTION idgen_private.stored_node IS 'the node of snowflake_configure(), packed';
 
 CREATE FUNCTION idgen_private.packed_node(dc integer, worker integer) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN (dc::bigint << 32) | (worker & 4294967295);
@@ -1754,6 +1755,140 @@ $$;
 COMMENT ON FUNCTION idgen_private.require_owner IS
     'refuses a change of the state by another role than its owner, or in a read-only transaction';
 
+-- What tells a database from one that was restored from its dump, or copied from it as a template.
+--
+-- A random token is kept in a materialized view. WAL and pg_upgrade bring its row along, but a dump
+-- and a subscription do not. A copy from a template has the row, and another OID. The token and the
+-- OID make the database's key, and a stored node counts only if it was sealed with that key.
+
+CREATE FUNCTION idgen_private.database_oid() RETURNS oid
+LANGUAGE sql STABLE RETURN (SELECT oid FROM pg_database WHERE datname = current_database());
+COMMENT ON FUNCTION idgen_private.database_oid IS 'the OID of this database';
+
+CREATE FUNCTION idgen_private.token_row(OUT token bigint, OUT key bigint, OUT node bigint)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    here oid := idgen_private.database_oid();
+BEGIN
+    SELECT kept.token, kept.token # hashint8extended(here::bigint, 0),
+           CASE WHEN kept.database = here THEN kept.node END
+    INTO token, key, node FROM idgen_private.token AS kept;
+    -- Rolling the block back frees the view's lock at once, and keeps the results.
+    RAISE SQLSTATE 'IDUND';
+EXCEPTION
+    -- The second is for a view that was never filled, as after a restore of the schema alone.
+    WHEN SQLSTATE 'IDUND' OR object_not_in_prerequisite_state THEN
+        RETURN;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.token_row IS
+    'this database''s token, its key, and the last node that was committed for it';
+
+-- The key never changes once there is one. So the planner may call this once for a connection, and
+-- no ID pays for it. A connection that got NULL takes the longer way, through stored_node().
+CREATE FUNCTION idgen_private.database_key() RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (idgen_private.token_row()).key;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.database_key IS 'a random number that no other database has';
+
+-- A physical copy has the same key, and so the address counts too.
+CREATE FUNCTION idgen_private.fingerprint() RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN 9223372036854775807 & hashtextextended(
+        concat_ws(' ', inet_server_addr(), current_setting('port')),
+        coalesce(idgen_private.database_key(),
+                 (extract(epoch FROM pg_postmaster_start_time()) * 1000000)::bigint
+                 + idgen_private.database_oid()::bigint));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.fingerprint IS
+    'a number that keeps this database''s IDs apart from those of another with the same node';
+
+-- A data-only restore overwrites both sequences, and the view's copy of the node then serves.
+CREATE FUNCTION idgen_private.stored_node() RETURNS bigint
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE WHEN pg_sequence_last_value('idgen_private.sealed_node') # key = claimed
+                THEN claimed ELSE coalesce(node, -1) END
+    FROM idgen_private.token_row(), pg_sequence_last_value('idgen_private.node') AS claimed
+$$;
+COMMENT ON FUNCTION idgen_private.stored_node IS
+    'the node of snowflake_configure(), packed, if it was given to this database';
+
+-- A REFRESH keeps the token, so a script that refreshes every such view does no harm.
+CREATE FUNCTION idgen_private.refreshed_token(OUT token bigint, OUT database oid, OUT node bigint)
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT coalesce(token, uuid_hash_extended(gen_random_uuid(), 0)),
+           idgen_private.database_oid(), idgen_private.stored_node()
+    FROM idgen_private.token_row()
+$$;
+COMMENT ON FUNCTION idgen_private.refreshed_token IS 'the row of idgen_private.token';
+
+DO $$
+BEGIN
+    IF to_regclass('idgen_private.token') IS NULL THEN
+        CREATE MATERIALIZED VIEW idgen_private.token AS
+        SELECT * FROM idgen_private.refreshed_token() WITH NO DATA;
+        COMMENT ON MATERIALIZED VIEW idgen_private.token IS
+            'a random number that no dump carries, and a copy of this database''s node';
+        CREATE UNIQUE INDEX token_key ON idgen_private.token (token);
+    END IF;
+END
+$$;
+
+CREATE FUNCTION idgen_private.ensure_token() RETURNS void
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF (idgen_private.token_row()).token IS NULL THEN
+        REFRESH MATERIALIZED VIEW idgen_private.token;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.ensure_token IS 'gives the database a token, unless it has one';
+
+-- The turn keeps a repair from undoing a snowflake_configure() that runs at the same time.
+CREATE FUNCTION idgen_private.seal_node(node bigint) RETURNS void
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 AS $$
+BEGIN
+    LOCK idgen_private.turn IN SHARE UPDATE EXCLUSIVE MODE;
+    node := coalesce(node, idgen_private.stored_node());
+    PERFORM setval('idgen_private.sealed_node', node # (idgen_private.token_row()).key),
+            setval('idgen_private.node', node);
+    RAISE SQLSTATE 'IDUND';
+EXCEPTION WHEN SQLSTATE 'IDUND' THEN
+    RETURN;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.seal_node IS
+    'puts a packed node into both sequences, or with NULL the one that is stored';
+
+CREATE FUNCTION idgen_private.repair_seal() RETURNS void
+LANGUAGE sql VOLATILE
+RETURN CASE WHEN idgen_private.database_key() IS NOT NULL
+             AND (pg_sequence_last_value('idgen_private.sealed_node') # idgen_private.database_key()
+                  = pg_sequence_last_value('idgen_private.node')) IS NOT TRUE
+            THEN idgen_private.seal_node(NULL) END;
+COMMENT ON FUNCTION idgen_private.repair_seal IS
+    'lets draws take the short way again after a restore has overwritten the sequences';
+
+CREATE FUNCTION idgen_private.store_node(node bigint) RETURNS void
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM idgen_private.ensure_token();
+    PERFORM idgen_private.seal_node(node);
+    -- The first form holds up no reader, but needs a temporary table.
+    IF has_database_privilege(current_database(), 'TEMPORARY') THEN
+        REFRESH MATERIALIZED VIEW CONCURRENTLY idgen_private.token;
+    ELSE
+        REFRESH MATERIALIZED VIEW idgen_private.token;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.store_node IS 'stores a packed node for this database';
+
 -- From one position to the next.
 --
 -- A draw is one nextval. Its position serves if it lies in the clock's tick or a later one, and its
@@ -1778,6 +1913,16 @@ COMMENT ON FUNCTION idgen_private.is_clock_ms IS 'whether the clock is in this U
 CREATE FUNCTION idgen_private.tick_start(ms bigint, epoch_ms bigint, tick_ms integer) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN ms - ((ms - epoch_ms) % tick_ms + tick_ms) % tick_ms;
 COMMENT ON FUNCTION idgen_private.tick_start IS 'the start of the tick that holds a time';
+
+-- The scattered part is the same everywhere, and keeps id % n even under slow traffic. The offset is
+-- this database's own. It keeps two that have one node by mistake apart, while each makes fewer IDs
+-- in a tick than their offsets differ by. A long tick skips fewer numbers.
+CREATE FUNCTION idgen_private.quiet_start(tick bigint, tick_ms integer, capacity integer)
+RETURNS bigint
+LANGUAGE sql IMMUTABLE
+RETURN (hashint8(tick) & 255 & (greatest(capacity / 16, 1) - 1))
+     + idgen_private.fingerprint() % greatest(capacity / CASE WHEN tick_ms <= 10 THEN 2 ELSE 16 END, 1);
+COMMENT ON FUNCTION idgen_private.quiet_start IS 'the first sequence number of a quiet tick';
 
 -- pg_sleep waits for the wall clock, so it would never return while that stands still, and a step
 -- back prolongs it. Watching the clock instead costs little for the millisecond of most layouts.
@@ -1899,13 +2044,14 @@ BEGIN
             clock_tick := idgen_private.tick_start(
                 least(clock_us / 1000, last_ms), epoch_ms, tick_ms);
             tick := greatest(tick, clock_tick);
-            -- A UUID starts at the clock's fraction. A Snowflake ID starts at a scattered number,
-            -- or slow traffic would give only multiples of 4096, and id % n would fill one shard.
+            -- A UUID starts at the clock's fraction. A Snowflake ID starts at 0 if it has run off
+            -- the end of the tick before, since this tick is then likely to need all its numbers.
             jumped := CASE WHEN pg_sequence_last_value(counter) + 524288 < tick << 20 THEN setval(
                 counter, (tick << 20) + CASE
                     WHEN tick * 1000 > clock_us THEN 0
                     WHEN is_uuid THEN clock_us % 1000 * capacity / 1000
-                    ELSE hashint8(tick) & 255 & (greatest(capacity / 16, 1) - 1) END) END;
+                    WHEN drawn & 1048575 >= capacity AND drawn >> 20 >= tick - tick_ms THEN 0
+                    ELSE idgen_private.quiet_start(tick, tick_ms, capacity) END) END;
             -- Rolling the block back frees the lock at once, and does not undo setval.
             RAISE SQLSTATE 'IDUND';
         EXCEPTION WHEN SQLSTATE 'IDUND' OR lock_not_available THEN
@@ -1967,7 +2113,8 @@ BEGIN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('pg_idgen.%s is not set', field),
             HINT = 'Give each writable database its own node with snowflake_configure(dc, worker), '
-                   'or call snowflake_next(dc, worker).';
+                   'or call snowflake_next(dc, worker). A restored dump and a copy from a template '
+                   'do not keep their original''s node.';
     ELSIF number::bigint >> bits <> 0 THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('pg_idgen.%s %s is out of range', field, number),
@@ -2007,11 +2154,12 @@ RETURN array_position(
     current_setting(name, true) COLLATE "C") - 1;
 COMMENT ON FUNCTION idgen_private.small_setting IS 'a setting that reads 0 to 31, else NULL';
 
+-- Another database's seal gives a random number, which no layout has room for.
 CREATE FUNCTION idgen_private.usual_node() RETURNS bigint
 LANGUAGE sql VOLATILE
 RETURN CASE WHEN coalesce(current_setting('pg_idgen.worker', true), '') = ''
                  AND coalesce(current_setting('pg_idgen.dc', true), '') = ''
-            THEN idgen_private.stored_node()
+            THEN pg_sequence_last_value('idgen_private.sealed_node') # idgen_private.database_key()
             ELSE idgen_private.packed_node(idgen_private.small_setting('pg_idgen.dc'),
                                            idgen_private.small_setting('pg_idgen.worker')) END;
 COMMENT ON FUNCTION idgen_private.usual_node IS
@@ -2160,6 +2308,7 @@ BEGIN
     IF idgen_private.may_draw(dc, worker, layout) THEN
         RETURN idgen_private.draw(dc, worker, layout);
     END IF;
+    PERFORM idgen_private.repair_seal();
     -- A NULL layout has no node, and is for draw to refuse.
     node := coalesce(idgen_private.server_node(layout), 0);
     RETURN idgen_private.draw(
@@ -2357,10 +2506,11 @@ BEGIN
                                  CASE WHEN dc < -1 THEN dc ELSE worker END),
                 HINT = 'Give a number from 0 up, or -1 for unset.';
         END IF;
-        PERFORM setval('idgen_private.node', idgen_private.packed_node(
+        PERFORM idgen_private.store_node(idgen_private.packed_node(
                     coalesce(dc, idgen_private.packed_dc(idgen_private.stored_node())),
-                    coalesce(worker, idgen_private.packed_worker(idgen_private.stored_node())))),
-                setval('idgen_private.max_lead', lead_ms),
+                    coalesce(worker, idgen_private.packed_worker(idgen_private.stored_node()))))
+        WHERE num_nonnulls(dc, worker) > 0;
+        PERFORM setval('idgen_private.max_lead', lead_ms),
                 setval('idgen_private.max_clock_skew', skew_ms);
     END IF;
     SELECT idgen_private.packed_dc(stored.node), idgen_private.packed_worker(stored.node),
@@ -2415,13 +2565,21 @@ COMMENT ON VIEW @extschema@.snowflake_status IS
 
 -- Counters come down only as far as a sound clock could have taken them, so those that the wrong
 -- clock never touched keep every promise.
-CREATE FUNCTION @extschema@.snowflake_reset() RETURNS void
-LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+CREATE FUNCTION @extschema@.snowflake_reset(force boolean) RETURNS void
+LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     ceiling_ms bigint;
     furthest_ms bigint;
+    status record := idgen_private.status();
 BEGIN
     PERFORM idgen_private.require_owner('snowflake_reset()');
+    IF NOT force AND status.state <> 'failing' THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('the generator needs no reset: it is only %s ms ahead of the clock',
+                             status.lead_ms),
+            HINT = 'If the clock is behind, a reset repeats IDs. If it was ahead, the gap closes by '
+                   'itself. To reset all the same, run SELECT snowflake_reset(force => true).';
+    END IF;
     ceiling_ms := idgen_private.clock_us() / 1000 + 1000
                   + least(idgen_private.max_lead_ms(), idgen_private.max_skew_ms());
     BEGIN
@@ -2448,8 +2606,16 @@ BEGIN
                'them new keys. Call snowflake_reset() in each database that drew IDs meanwhile.';
 END
 $$;
+COMMENT ON FUNCTION @extschema@.snowflake_reset(boolean) IS
+    'with force, gives up counters in the future even while generation works (owner only)';
+
+CREATE FUNCTION @extschema@.snowflake_reset() RETURNS void
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT @extschema@.snowflake_reset(false)
+$$;
 COMMENT ON FUNCTION @extschema@.snowflake_reset() IS
-    'gives up counters that a wrong clock left in the future, at the risk of repeats (owner only)';
+    'gives up counters that a wrong clock left so far in the future that generation fails, at the '
+    'risk of repeats (owner only)';
 
 -- A dump holds this edition's own objects among the users'. To restore it beside the extension they
 -- must be left out, and this says which they are in the list that pg_restore --list prints. That
@@ -3355,7 +3521,8 @@ BEGIN
     job.columns := idgen_private.convert_columns(tables, keys);
     job.names_layout := layout IS NOT NULL;
     -- Without one, a key keeps the layout that it has, or that a table under it has.
-    IF layout IS NULL AND cardinality(tables) = 1 THEN
+    IF layout IS NULL AND (cardinality(tables) = 1 OR NOT EXISTS (
+        SELECT FROM unnest(job.columns) WHERE is_root AND old_layout IS NULL)) THEN
         layout := (SELECT old_layout FROM unnest(job.columns) WHERE old_layout IS NOT NULL
                    ORDER BY is_root DESC LIMIT 1);
     END IF;
@@ -5186,7 +5353,26 @@ COMMENT ON FUNCTION @extschema@.snowflake_convert(
     'moves a key column to a Snowflake default, widening it and all that references it; returns '
     'the DDL that it ran, or with dry_run would run';
 
--- Converts every serial or identity primary key of a schema, in one plan.
+-- Converts every serial or identity primary key of a schema, and gives the node to every column that
+-- has Snowflake IDs already. There is one plan for each layout.
+
+-- A partition stands for its table, which alone can be converted.
+CREATE FUNCTION idgen_private.snowflake_keys()
+RETURNS TABLE (
+    tbl regclass, col name, dc integer, worker integer, layout @extschema@.snowflake_layout
+)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT DISTINCT coalesce(pg_partition_root(tbl), tbl), col, dc, worker, layout
+    FROM idgen_private.key_defaults() AS k
+    WHERE node_source <> 'computed' AND layout IS NOT NULL AND is_whole
+      AND (SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = tbl)
+      AND (SELECT idgen_private.convert_base_type(atttypid) FROM pg_attribute a
+           WHERE attrelid = tbl AND a.attnum = k.attnum)
+          = ANY ('{smallint,integer,bigint}'::regtype[])
+$$;
+COMMENT ON FUNCTION idgen_private.snowflake_keys IS
+    'the columns whose default is just a call of snowflake_next, to which snowflake_convert can '
+    'give another node';
 
 CREATE FUNCTION @extschema@.snowflake_convert_schema(
     schema regnamespace,
@@ -5203,9 +5389,15 @@ SET quote_all_identifiers = off
 SET jit = off
 AS $$
 DECLARE
+    wanted text := idgen_private.spelled_out(layout);
+    usual text := coalesce(wanted, idgen_private.spelled_out('twitter')::text);
+    node integer[] := CASE WHEN num_nonnulls(dc, worker) > 0
+                           THEN ARRAY[coalesce(dc, 0), coalesce(worker, 0)] END;
     tables regclass[];
     keys name[];
+    layouts text[];
     clash record;
+    batch record;
 BEGIN
     IF num_nulls(schema, dry_run, skip) > 0 THEN
         RETURN;
@@ -5214,24 +5406,39 @@ BEGIN
         RAISE invalid_schema_name USING MESSAGE = format('schema %s does not exist', schema);
     END IF;
 
-    -- A primary key that only the partitions have counts for their table, which has the default.
-    SELECT array_agg(t.oid::regclass), array_agg(a.attname) INTO tables, keys
-    FROM pg_class t, LATERAL (
-        SELECT DISTINCT attname
-        FROM (SELECT t.oid UNION SELECT relid FROM pg_partition_tree(t.oid)) AS part(rel),
-             LATERAL (SELECT conkey FROM pg_constraint
-                      WHERE conrelid = rel AND contype = 'p' OFFSET 0) AS pk,
-             LATERAL (SELECT attname FROM pg_attribute
-                      WHERE attrelid = rel AND attnum = ANY (conkey) OFFSET 0) AS member
-    ) AS key, LATERAL (
-        SELECT * FROM pg_attribute WHERE attrelid = t.oid AND attname = key.attname OFFSET 0) a
-    WHERE t.relnamespace = schema AND t.relkind IN ('r', 'p') AND NOT t.relispartition
-      AND array_position(skip, t.oid::regclass) IS NULL
-      AND idgen_private.convert_base_type(a.atttypid) = ANY ('{smallint,integer,bigint}'::regtype[])
-      AND (a.attidentity <> '' OR (SELECT pg_get_expr(adbin, adrelid) ~ '^[(]*nextval[(]'
-                                   FROM pg_attrdef WHERE adrelid = t.oid AND adnum = a.attnum))
-      AND NOT EXISTS (SELECT FROM idgen_private.convert_references(t.tableoid, t.oid)
-                      WHERE deptype = 'e');
+    WITH serial_key AS (
+        -- A primary key that only the partitions have counts for their table, which has the default.
+        SELECT t.oid::regclass AS tbl, a.attname AS col
+        FROM pg_class t, LATERAL (
+            SELECT DISTINCT attname
+            FROM (SELECT t.oid UNION SELECT relid FROM pg_partition_tree(t.oid)) AS part(rel),
+                 LATERAL (SELECT conkey FROM pg_constraint
+                          WHERE conrelid = rel AND contype = 'p' OFFSET 0) AS pk,
+                 LATERAL (SELECT attname FROM pg_attribute
+                          WHERE attrelid = rel AND attnum = ANY (conkey) OFFSET 0) AS member
+        ) AS key, LATERAL (
+            SELECT * FROM pg_attribute WHERE attrelid = t.oid AND attname = key.attname OFFSET 0) a
+        WHERE t.relnamespace = schema AND t.relkind IN ('r', 'p') AND NOT t.relispartition
+          AND idgen_private.convert_base_type(a.atttypid)
+              = ANY ('{smallint,integer,bigint}'::regtype[])
+          AND (a.attidentity <> '' OR (SELECT pg_get_expr(adbin, adrelid) ~ '^[(]*nextval[(]'
+                                       FROM pg_attrdef WHERE adrelid = t.oid AND adnum = a.attnum))
+    ), to_change AS (
+        SELECT DISTINCT ON (tbl, col) tbl, col, its_layout
+        FROM (SELECT tbl, col, usual, 1 FROM serial_key
+              UNION ALL
+              SELECT tbl, col, coalesce(wanted, k.layout::text), 2
+              FROM idgen_private.snowflake_keys() AS k
+              WHERE (SELECT relnamespace FROM pg_class WHERE oid = tbl) = schema
+                AND ((k.dc, k.worker) IS DISTINCT FROM (node[1], node[2])
+                     OR k.layout::text <> wanted)) AS each (tbl, col, its_layout, rank)
+        WHERE array_position(skip, tbl) IS NULL
+          AND NOT EXISTS (SELECT FROM idgen_private.convert_references('pg_class'::regclass, tbl)
+                          WHERE deptype = 'e')
+        ORDER BY tbl, col, rank
+    )
+    SELECT array_agg(tbl), array_agg(col), array_agg(its_layout) INTO tables, keys, layouts
+    FROM to_change;
 
     SELECT tbl, heir INTO clash
     FROM unnest(tables) tbl, idgen_private.convert_family(tbl) heir WHERE heir = ANY (skip);
@@ -5241,16 +5448,25 @@ BEGIN
             HINT = format('Skip %s as well, or neither.', clash.tbl);
     END IF;
 
-    RETURN QUERY
-    SELECT idgen_private.convert_run(format('schema %s', schema), tables, keys, dc, worker, layout,
-                                     dry_run, true);
+    FOR batch IN
+        SELECT array_agg(tbl) AS tables, array_agg(col) AS keys
+        FROM unnest(tables, keys, layouts) AS each (tbl, col, its_layout) GROUP BY its_layout
+        UNION ALL
+        -- With nothing to change, the node is still checked.
+        SELECT NULL, NULL WHERE tables IS NULL
+        ORDER BY 1
+    LOOP
+        RETURN QUERY
+        SELECT idgen_private.convert_run(format('schema %s', schema), batch.tables, batch.keys, dc,
+                                         worker, layout, dry_run, true);
+    END LOOP;
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_convert_schema(
     regnamespace, integer, integer, @extschema@.snowflake_layout, boolean, regclass[]
 ) IS
-    'moves every serial or identity primary key of a schema to a Snowflake default, or none; '
-    'returns the DDL that it ran, or with dry_run would run';
+    'moves every serial or identity primary key of a schema to a Snowflake default, and every such '
+    'default to this node; returns the DDL that it ran, or with dry_run would run';
 
 
 -- id_partition, in stages.
@@ -7386,7 +7602,8 @@ BEGIN
                       CASE WHEN pg_is_in_recovery() THEN 'would fail after a promotion'
                            ELSE 'fails' END),
                'Correct the clock. If it is right now and was ahead before, raise max_clock_skew '
-               'past the gap with snowflake_configure().';
+               'past the gap with snowflake_configure(), or give up the future with '
+               'snowflake_reset().';
     ELSIF lead_ms > stored.max_lead_ms + 1000 THEN
         RETURN QUERY
         SELECT 'warning', 'clock', behind || ', so new IDs carry a later time than the clock''s',
@@ -7451,6 +7668,8 @@ BEGIN
               WHERE relkind = 'v'
                 AND (relnamespace = private OR relnamespace = home AND relname = 'snowflake_status')
               UNION ALL
+              SELECT 1, 'MATERIALIZED VIEW', 'idgen_private.token'
+              UNION ALL
               SELECT 2, 'OPERATOR', oid::regoperator::text FROM pg_operator
               WHERE oprnamespace = home AND oprcode = ANY (functions)
               UNION ALL
@@ -7512,6 +7731,33 @@ BEGIN
         EXECUTE command;
     END LOOP;
     GRANT SELECT ON @extschema@.snowflake_status TO PUBLIC;
+END
+$$;
+
+SELECT idgen_private.ensure_token();
+
+-- 0.2.0 stored the node without a seal. Whoever could dump that sequence must be able to dump the
+-- new one, and nobody is handed more, whatever ALTER DEFAULT PRIVILEGES has said.
+DO $$
+DECLARE
+    command text;
+BEGIN
+    IF current_setting('idgen_script.old_version') <> '0.2.0' THEN
+        RETURN;
+    END IF;
+    PERFORM idgen_private.seal_node(coalesce(pg_sequence_last_value('idgen_private.node'), -1));
+    REFRESH MATERIALIZED VIEW idgen_private.token;
+    FOR command IN
+        SELECT format(CASE relname WHEN 'node' THEN 'GRANT SELECT ON idgen_private.sealed_node TO %2$s'
+                                   ELSE 'REVOKE ALL ON %s FROM %s' END,
+                      oid::regclass, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
+        FROM pg_class, aclexplode(relacl)
+        WHERE relnamespace = 'idgen_private'::regnamespace AND grantee <> relowner
+          AND (relname IN ('sealed_node', 'token') OR relname = 'node' AND privilege_type = 'SELECT')
+        ORDER BY relname = 'node'
+    LOOP
+        EXECUTE command;
+    END LOOP;
 END
 $$;
 

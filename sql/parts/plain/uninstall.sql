@@ -30,6 +30,8 @@ BEGIN
               WHERE relkind = 'v'
                 AND (relnamespace = private OR relnamespace = home AND relname = 'snowflake_status')
               UNION ALL
+              SELECT 1, 'MATERIALIZED VIEW', 'idgen_private.token'
+              UNION ALL
               SELECT 2, 'OPERATOR', oid::regoperator::text FROM pg_operator
               WHERE oprnamespace = home AND oprcode = ANY (functions)
               UNION ALL

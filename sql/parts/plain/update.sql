@@ -1,3 +1,30 @@
+SELECT idgen_private.ensure_token();
+
+-- 0.2.0 stored the node without a seal. Whoever could dump that sequence must be able to dump the
+-- new one, and nobody is handed more, whatever ALTER DEFAULT PRIVILEGES has said.
+DO $$
+DECLARE
+    command text;
+BEGIN
+    IF current_setting('idgen_script.old_version') <> '0.2.0' THEN
+        RETURN;
+    END IF;
+    PERFORM idgen_private.seal_node(coalesce(pg_sequence_last_value('idgen_private.node'), -1));
+    REFRESH MATERIALIZED VIEW idgen_private.token;
+    FOR command IN
+        SELECT format(CASE relname WHEN 'node' THEN 'GRANT SELECT ON idgen_private.sealed_node TO %2$s'
+                                   ELSE 'REVOKE ALL ON %s FROM %s' END,
+                      oid::regclass, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
+        FROM pg_class, aclexplode(relacl)
+        WHERE relnamespace = 'idgen_private'::regnamespace AND grantee <> relowner
+          AND (relname IN ('sealed_node', 'token') OR relname = 'node' AND privilege_type = 'SELECT')
+        ORDER BY relname = 'node'
+    LOOP
+        EXECUTE command;
+    END LOOP;
+END
+$$;
+
 -- A function that has gained an argument is a new one to the server. It takes over the grants of
 -- the function that it replaces.
 DO $$

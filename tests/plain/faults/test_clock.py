@@ -99,8 +99,8 @@ def test_a_reset_brings_uuids_back_and_leaves_sound_counters_alone(faked):
     faked.set_clock(utc("2070-01-01"))
     draw(db, 1, "uuid_v7()")
     faked.set_clock(T)
-    db.execute("SELECT snowflake_reset()")
-    assert db.value("SELECT uuid_time(uuid_v7())") == T + 2000 * MS
+    db.execute("SELECT snowflake_reset(true)")
+    assert db.value("SELECT uuid_time(uuid_v7())") == T + 1000 * MS
     assert draw(db, 1, narrow) == [ids[-1] + 1]
 
 

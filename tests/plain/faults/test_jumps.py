@@ -204,7 +204,7 @@ def test_open_transactions_take_turns_and_block_nobody(db, connect, level):
 
 
 def test_nor_does_an_open_update_reset_or_analyze_block_a_draw(db, connect):
-    db.execute("BEGIN; ANALYZE; SELECT snowflake_reset(), snowflake_configure(1, 3)")
+    db.execute("BEGIN; ANALYZE; SELECT snowflake_reset(true), snowflake_configure(1, 3)")
     edition.install(db)
     other = connect()
     other.execute("SET statement_timeout = '30s'")

@@ -22,6 +22,7 @@ TABLE = """
         ref uuid UNIQUE DEFAULT uuid_v7()
     )
 """
+NODE = "SELECT dc, worker FROM snowflake_decode(snowflake_next())"
 # Only a commit takes WAL to the disk.
 NO_OTHER_FLUSH = {"wal_writer_delay": "10s", "autovacuum": "off", "bgwriter_lru_maxpages": 0}
 
@@ -119,6 +120,7 @@ def test_a_standby_refuses_and_once_promoted_under_load_carries_on(new_server):
         assert replica.value("SELECT state FROM snowflake_status") == "standby"
         standby.promote()
     assert_carries_on(replica)
+    assert replica.row(NODE) == (1, 3)
 
 
 def test_a_dump_taken_under_load_is_restored_with_the_clock_behind(faked):
@@ -129,7 +131,7 @@ def test_a_dump_taken_under_load_is_restored_with_the_clock_behind(faked):
     db = edition.empty_database(faked, "copy")
     faked.run_sql(dump, "copy", edition.OWNER)
     assert_carries_on(db)
-    assert db.row("SELECT * FROM snowflake_configure()")[:3] == (1, 3, timedelta(seconds=2))
+    assert db.row("SELECT * FROM snowflake_configure()")[:3] == (-1, -1, timedelta(seconds=2))
 
 
 @pytest.mark.long
@@ -138,9 +140,11 @@ def test_pg_upgrade_across_majors(installation, installation_of):
     newer = installation_of(18) if installation is older else installation
     with Server(older) as old, Server(newer, fake_clock=True) as new:
         with edition.create_database(old.start(), "shop") as db:
-            db.execute(TABLE)
+            db.execute(TABLE + "; SELECT snowflake_configure(1, 3)")
             insert(db, 100)
         old.stop()
         new.upgrade_from(old)
         new.set_clock(-HOUR)
-        assert_carries_on(new.start().connect("shop", edition.OWNER))
+        db = new.start().connect("shop", edition.OWNER)
+        assert_carries_on(db)
+        assert db.row(NODE) == (1, 3)

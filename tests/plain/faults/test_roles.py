@@ -37,7 +37,7 @@ def test_it_cannot_move_the_state_whatever_default_privileges_say(server):
     edition.install(db)
     guest = visitor(server, db.info.dbname, f"guest_of_{db.info.dbname}")
     sequences = db.column("SELECT seqrelid::regclass::text FROM pg_sequence")
-    assert len(sequences) == 10
+    assert len(sequences) == 11
     for command in [
         *(f"SELECT nextval('{name}')" for name in sequences),
         *(f"SELECT setval('{name}', 1)" for name in sequences),
@@ -158,7 +158,7 @@ def test_a_refused_configuration_changes_nothing(db):
     ]:
         with fails("22023", words):
             db.execute(f"SELECT snowflake_configure({arguments})")
-    defaults = (-1, -1, timedelta(seconds=1), timedelta(days=1))
+    defaults = (-1, -1, timedelta(0), timedelta(days=1))
     assert db.row("SELECT * FROM snowflake_configure()") == defaults
 
 

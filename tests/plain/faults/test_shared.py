@@ -26,6 +26,7 @@ SHARED = [
     clock.test_ids_rise_when_the_clock_replays_a_window,
     clock.test_one_call_in_a_year_outside_the_layout_leaves_no_trace,
     clock.test_reset_recovers_from_a_jump_to_2070,
+    clock.test_a_reset_is_refused_while_the_clock_is_only_behind,
 ]
 globals().update({test.__name__: test for test in SHARED})
 
@@ -37,7 +38,6 @@ def test_inserts_go_on_and_ids_rise_when_the_clock_steps_back(faked, seconds):
 
 @pytest.mark.long
 def test_a_frozen_clock_neither_fails_nor_stalls(faked):
-    faked.create_database().execute("SELECT snowflake_configure(max_lead => '0')")
     clock.test_a_frozen_clock_neither_fails_nor_stalls(faked, 0)
 
 

@@ -29,6 +29,9 @@ COMMENT ON SEQUENCE idgen_private.mark IS
 CREATE SEQUENCE IF NOT EXISTS idgen_private.node MINVALUE -9223372036854775808;
 COMMENT ON SEQUENCE idgen_private.node IS
     'the node of snowflake_configure(): dc in the upper 32 bits, worker in the lower; -1 is unset';
+CREATE SEQUENCE IF NOT EXISTS idgen_private.sealed_node MINVALUE -9223372036854775808;
+COMMENT ON SEQUENCE idgen_private.sealed_node IS
+    'the same node XOR the key of the database that it belongs to';
 CREATE SEQUENCE IF NOT EXISTS idgen_private.max_lead MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.max_lead IS 'max_lead of snowflake_configure(), in ms';
 CREATE SEQUENCE IF NOT EXISTS idgen_private.max_clock_skew MINVALUE 0;
@@ -62,18 +65,16 @@ CREATE FUNCTION idgen_private.mark_ms() RETURNS bigint
 LANGUAGE sql VOLATILE RETURN coalesce(pg_sequence_last_value('idgen_private.mark') >> 20, 0);
 COMMENT ON FUNCTION idgen_private.mark_ms IS 'the time below which no ID is drawn';
 
+-- By default nothing is borrowed. A data-only restore sets the counters back, and the IDs that a
+-- burst had taken from the future would then come again.
 CREATE FUNCTION idgen_private.max_lead_ms() RETURNS bigint
-LANGUAGE sql VOLATILE RETURN coalesce(pg_sequence_last_value('idgen_private.max_lead'), 1000);
+LANGUAGE sql VOLATILE RETURN coalesce(pg_sequence_last_value('idgen_private.max_lead'), 0);
 COMMENT ON FUNCTION idgen_private.max_lead_ms IS 'how far a burst may borrow ahead of the clock';
 
 CREATE FUNCTION idgen_private.max_skew_ms() RETURNS bigint
 LANGUAGE sql VOLATILE
 RETURN coalesce(pg_sequence_last_value('idgen_private.max_clock_skew'), 86400000);
 COMMENT ON FUNCTION idgen_private.max_skew_ms IS 'how far the clock may be behind the last ID';
-
-CREATE FUNCTION idgen_private.stored_node() RETURNS bigint
-LANGUAGE sql VOLATILE RETURN coalesce(pg_sequence_last_value('idgen_private.node'), -1);
-COMMENT ON FUNCTION idgen_private.stored_node IS 'the node of snowflake_configure(), packed';
 
 CREATE FUNCTION idgen_private.packed_node(dc integer, worker integer) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN (dc::bigint << 32) | (worker & 4294967295);

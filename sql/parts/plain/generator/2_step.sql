@@ -23,6 +23,16 @@ CREATE FUNCTION idgen_private.tick_start(ms bigint, epoch_ms bigint, tick_ms int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN ms - ((ms - epoch_ms) % tick_ms + tick_ms) % tick_ms;
 COMMENT ON FUNCTION idgen_private.tick_start IS 'the start of the tick that holds a time';
 
+-- The scattered part is the same everywhere, and keeps id % n even under slow traffic. The offset is
+-- this database's own. It keeps two that have one node by mistake apart, while each makes fewer IDs
+-- in a tick than their offsets differ by. A long tick skips fewer numbers.
+CREATE FUNCTION idgen_private.quiet_start(tick bigint, tick_ms integer, capacity integer)
+RETURNS bigint
+LANGUAGE sql IMMUTABLE
+RETURN (hashint8(tick) & 255 & (greatest(capacity / 16, 1) - 1))
+     + idgen_private.fingerprint() % greatest(capacity / CASE WHEN tick_ms <= 10 THEN 2 ELSE 16 END, 1);
+COMMENT ON FUNCTION idgen_private.quiet_start IS 'the first sequence number of a quiet tick';
+
 -- pg_sleep waits for the wall clock, so it would never return while that stands still, and a step
 -- back prolongs it. Watching the clock instead costs little for the millisecond of most layouts.
 CREATE FUNCTION idgen_private.wait_for_clock(duration_us bigint) RETURNS void
@@ -143,13 +153,14 @@ BEGIN
             clock_tick := idgen_private.tick_start(
                 least(clock_us / 1000, last_ms), epoch_ms, tick_ms);
             tick := greatest(tick, clock_tick);
-            -- A UUID starts at the clock's fraction. A Snowflake ID starts at a scattered number,
-            -- or slow traffic would give only multiples of 4096, and id % n would fill one shard.
+            -- A UUID starts at the clock's fraction. A Snowflake ID starts at 0 if it has run off
+            -- the end of the tick before, since this tick is then likely to need all its numbers.
             jumped := CASE WHEN pg_sequence_last_value(counter) + 524288 < tick << 20 THEN setval(
                 counter, (tick << 20) + CASE
                     WHEN tick * 1000 > clock_us THEN 0
                     WHEN is_uuid THEN clock_us % 1000 * capacity / 1000
-                    ELSE hashint8(tick) & 255 & (greatest(capacity / 16, 1) - 1) END) END;
+                    WHEN drawn & 1048575 >= capacity AND drawn >> 20 >= tick - tick_ms THEN 0
+                    ELSE idgen_private.quiet_start(tick, tick_ms, capacity) END) END;
             -- Rolling the block back frees the lock at once, and does not undo setval.
             RAISE SQLSTATE 'IDUND';
         EXCEPTION WHEN SQLSTATE 'IDUND' OR lock_not_available THEN

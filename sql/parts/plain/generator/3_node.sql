@@ -42,7 +42,8 @@ BEGIN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('pg_idgen.%s is not set', field),
             HINT = 'Give each writable database its own node with snowflake_configure(dc, worker), '
-                   'or call snowflake_next(dc, worker).';
+                   'or call snowflake_next(dc, worker). A restored dump and a copy from a template '
+                   'do not keep their original''s node.';
     ELSIF number::bigint >> bits <> 0 THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('pg_idgen.%s %s is out of range', field, number),
@@ -82,11 +83,12 @@ RETURN array_position(
     current_setting(name, true) COLLATE "C") - 1;
 COMMENT ON FUNCTION idgen_private.small_setting IS 'a setting that reads 0 to 31, else NULL';
 
+-- Another database's seal gives a random number, which no layout has room for.
 CREATE FUNCTION idgen_private.usual_node() RETURNS bigint
 LANGUAGE sql VOLATILE
 RETURN CASE WHEN coalesce(current_setting('pg_idgen.worker', true), '') = ''
                  AND coalesce(current_setting('pg_idgen.dc', true), '') = ''
-            THEN idgen_private.stored_node()
+            THEN pg_sequence_last_value('idgen_private.sealed_node') # idgen_private.database_key()
             ELSE idgen_private.packed_node(idgen_private.small_setting('pg_idgen.dc'),
                                            idgen_private.small_setting('pg_idgen.worker')) END;
 COMMENT ON FUNCTION idgen_private.usual_node IS

@@ -111,6 +111,7 @@ BEGIN
     IF idgen_private.may_draw(dc, worker, layout) THEN
         RETURN idgen_private.draw(dc, worker, layout);
     END IF;
+    PERFORM idgen_private.repair_seal();
     -- A NULL layout has no node, and is for draw to refuse.
     node := coalesce(idgen_private.server_node(layout), 0);
     RETURN idgen_private.draw(

@@ -38,10 +38,11 @@ BEGIN
                                  CASE WHEN dc < -1 THEN dc ELSE worker END),
                 HINT = 'Give a number from 0 up, or -1 for unset.';
         END IF;
-        PERFORM setval('idgen_private.node', idgen_private.packed_node(
+        PERFORM idgen_private.store_node(idgen_private.packed_node(
                     coalesce(dc, idgen_private.packed_dc(idgen_private.stored_node())),
-                    coalesce(worker, idgen_private.packed_worker(idgen_private.stored_node())))),
-                setval('idgen_private.max_lead', lead_ms),
+                    coalesce(worker, idgen_private.packed_worker(idgen_private.stored_node()))))
+        WHERE num_nonnulls(dc, worker) > 0;
+        PERFORM setval('idgen_private.max_lead', lead_ms),
                 setval('idgen_private.max_clock_skew', skew_ms);
     END IF;
     SELECT idgen_private.packed_dc(stored.node), idgen_private.packed_worker(stored.node),
@@ -96,13 +97,21 @@ COMMENT ON VIEW @extschema@.snowflake_status IS
 
 -- Counters come down only as far as a sound clock could have taken them, so those that the wrong
 -- clock never touched keep every promise.
-CREATE FUNCTION @extschema@.snowflake_reset() RETURNS void
-LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+CREATE FUNCTION @extschema@.snowflake_reset(force boolean) RETURNS void
+LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     ceiling_ms bigint;
     furthest_ms bigint;
+    status record := idgen_private.status();
 BEGIN
     PERFORM idgen_private.require_owner('snowflake_reset()');
+    IF NOT force AND status.state <> 'failing' THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('the generator needs no reset: it is only %s ms ahead of the clock',
+                             status.lead_ms),
+            HINT = 'If the clock is behind, a reset repeats IDs. If it was ahead, the gap closes by '
+                   'itself. To reset all the same, run SELECT snowflake_reset(force => true).';
+    END IF;
     ceiling_ms := idgen_private.clock_us() / 1000 + 1000
                   + least(idgen_private.max_lead_ms(), idgen_private.max_skew_ms());
     BEGIN
@@ -129,5 +138,13 @@ BEGIN
                'them new keys. Call snowflake_reset() in each database that drew IDs meanwhile.';
 END
 $$;
+COMMENT ON FUNCTION @extschema@.snowflake_reset(boolean) IS
+    'with force, gives up counters in the future even while generation works (owner only)';
+
+CREATE FUNCTION @extschema@.snowflake_reset() RETURNS void
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT @extschema@.snowflake_reset(false)
+$$;
 COMMENT ON FUNCTION @extschema@.snowflake_reset() IS
-    'gives up counters that a wrong clock left in the future, at the risk of repeats (owner only)';
+    'gives up counters that a wrong clock left so far in the future that generation fails, at the '
+    'risk of repeats (owner only)';

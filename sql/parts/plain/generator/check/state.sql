@@ -16,7 +16,8 @@ BEGIN
                       CASE WHEN pg_is_in_recovery() THEN 'would fail after a promotion'
                            ELSE 'fails' END),
                'Correct the clock. If it is right now and was ahead before, raise max_clock_skew '
-               'past the gap with snowflake_configure().';
+               'past the gap with snowflake_configure(), or give up the future with '
+               'snowflake_reset().';
     ELSIF lead_ms > stored.max_lead_ms + 1000 THEN
         RETURN QUERY
         SELECT 'warning', 'clock', behind || ', so new IDs carry a later time than the clock''s',
