@@ -20,9 +20,9 @@ class Ledger:
         #: that an asynchronous standby had not received.
         self.unproven = 0
         self._lock = Lock()
-        # The highest ID of each stream: in this life of its server, of those that bind a
+        # The highest ID of each stream: on its present server, of those that bind a
         # database, and of all that a database has given.
-        self._in_life = defaultdict(int)
+        self._on_server = defaultdict(int)
         self._binding = defaultdict(int)
         self._ever = defaultdict(int)
         # For each running call of a stream, the batches that others have received since it began.
@@ -32,7 +32,7 @@ class Ledger:
         """Calls `draw`, and checks and returns the IDs that it gives."""
         call, key = object(), (database, stream)
         with self._lock:
-            bound, ever = max(self._in_life[stream], self._binding[key]), self._ever[key]
+            bound, ever = max(self._on_server[stream], self._binding[key]), self._ever[key]
             self._running[stream][call] = []
         try:
             ids = draw()
@@ -47,7 +47,7 @@ class Ledger:
                 batches.append(ids)
             self.total += len(ids)
             self.unproven += int(ids.searchsorted(ever, "right"))
-            for highest, of in [(self._in_life, stream), (self._binding, key), (self._ever, key)]:
+            for highest, of in [(self._on_server, stream), (self._binding, key), (self._ever, key)]:
                 highest[of] = max(highest[of], int(ids[-1]))
 
         where = f"{stream} in {database}"
@@ -62,11 +62,11 @@ class Ledger:
         with self._lock:
             return self._ever[database, stream]
 
-    def restart(self, streams):
-        """From one life of a server to the next, IDs rise only within a database (promise 2)."""
+    def fail_over(self, streams):
+        """From a primary to its standby, IDs rise only within a database (promise 3)."""
         with self._lock:
             for stream in streams:
-                self._in_life[stream] = 0
+                self._on_server[stream] = 0
 
     def keep_only(self, database, stream, replicated):
         """Only the IDs that came along bind an asynchronous standby (promise 3)."""

@@ -17,7 +17,9 @@ FAULTS = {
     "restart": 2,
     "crash": 4,
     "killed_backend": 4,
+    "move": 1,
     "asynchronous_promotion": 1,
+    "promotion_beside_original": 1,
     "standby_outage": 1,
     "synchronous_failover": 1,
     "failover_after_outage": 2,
@@ -89,14 +91,15 @@ class Soak:
         return [*self._lasting, self._copy] if self._copy else self._lasting
 
     def _pick_fault(self):
-        weights = FAULTS if self._numbers else {**FAULTS, "copy_beside_original": 0}
+        no_new_site = {"copy_beside_original": 0, "promotion_beside_original": 0}
+        weights = FAULTS if self._numbers else FAULTS | no_new_site
         return self._rng.choices(list(weights), list(weights.values()))[0]
 
     def _pick_site(self, fault):
         match fault:
             case "standby_outage" | "synchronous_failover" | "failover_after_outage":
                 sites = [site for site in self._lasting if site.is_synchronous]
-            case "asynchronous_promotion":
+            case "asynchronous_promotion" | "promotion_beside_original" | "move":
                 sites = [site for site in self._lasting if not site.is_synchronous]
             case "copy_beside_original" | "copy_replaces_original":
                 sites = self._lasting
@@ -154,6 +157,17 @@ class Soak:
         site.connect()
         site.resume()
 
+    def move(self, site):
+        """The same files under another port, as in a recreated container."""
+        self._get_busy(site)
+        site.end_life(self._stop_or_crash(site.server))
+        site.server.settings["port"] += 1
+        site.server.start()
+        site.connect()
+        site.set_clock_from_last_id(-10)
+        site.settle_move()
+        site.resume()
+
     def _start_again(self, site):
         site.server.start()
         site.connect()
@@ -171,7 +185,7 @@ class Soak:
                 kept = dict(db.rows("SELECT stream, max(id) FROM kept GROUP BY 1"))
             for stream in site.streams:
                 self.ledger.keep_only(name, stream, kept.get(str(stream), 0))
-        self._replace(site, site.standby)
+        self._fail_over(site)
 
     def standby_outage(self, site):
         self._lose_standby(site)
@@ -183,7 +197,7 @@ class Soak:
         self._get_busy(site)
         site.end_life(site.server.crash)
         site.standby.promote()
-        self._replace(site, site.standby)
+        self._fail_over(site)
 
     def failover_after_outage(self, site):
         """The primary is left with marks that its standby lacks, and is tempted to use them."""
@@ -198,7 +212,7 @@ class Soak:
             self._press_on(site)
         site.end_life(site.server.crash)
         site.standby.start().promote()
-        self._replace(site, site.standby)
+        self._fail_over(site)
 
     def _lose_standby(self, site):
         self._get_busy(site)
@@ -211,9 +225,10 @@ class Soak:
         site.load.submit(self._ids_of_round // 10)
         site.load.run_until_held_up()
 
-    def _replace(self, site, server):
-        site.take_over(server)
-        site.claim()
+    def _fail_over(self, site):
+        """Nobody claims."""
+        self.ledger.fail_over(site.streams)
+        site.take_over(site.standby)
         site.resume()
 
     # Copies
@@ -226,11 +241,23 @@ class Soak:
             site.end_life(self._stop_or_crash(site.server))
             server = self._servers.new(directory=site.server.data)
             self._start_again(site)
+        self._run_beside(site, server, server.start)
 
+    def promotion_beside_original(self, site):
+        self._get_busy(site)
+        server = self._servers.new(source=site.server)
+        self._run_beside(site, server, lambda: server.follow(site.server).promote())
+        # It would rightly take the original's numbers over once a later fault has stopped that.
+        self._copy.retire()
+        self._copy = None
+
+    def _run_beside(self, site, server, start):
         if self._copy:
             self._copy.retire()
         self._copy = copy = self._new_site(original=site)
-        copy.take_over(copy.configure(server).start())
+        copy.configure(server)
+        start()
+        copy.take_over(server)
         copy.expect_inherited(site.streams)
         for each in (site, copy):
             each.load.submit(self._ids_of_round // 10)
@@ -247,4 +274,6 @@ class Soak:
         else:
             site.end_life(self._stop_or_crash(site.server))
             server = self._servers.new(directory=site.server.data)
-        self._replace(site, site.configure(server).start())
+        site.take_over(site.configure(server).start())
+        site.claim()
+        site.resume()

@@ -7,8 +7,6 @@ from harness.server import Server
 
 DATABASES = ["postgres", "other"]
 SETTINGS = {
-    # A false alarm about a copy then fails a client.
-    "pg_idgen.on_copy": "refuse",
     # A crash then loses whatever WAL nobody has flushed on purpose.
     "synchronous_commit": "off",
     "wal_writer_delay": "10s",

@@ -57,7 +57,6 @@ class Site:
         """Ends the clients' connections with `how`, which restarts or stops the server."""
         with self.load.doomed():
             how()
-        self._ledger.restart(self.streams)
 
     def kill_a_backend(self):
         os.kill(self._rng.choice(self.load.clients).db.info.backend_pid, signal.SIGKILL)
@@ -91,8 +90,15 @@ class Site:
         self.load.draw_from_each_stream()
         self.expect_inherited(self.original.streams if self.original else [])
 
+    def settle_move(self):
+        """Each of its own nodes has gone on, and is reported until it claims."""
+        self.load.draw_from_each_stream()
+        for db in self._connections():
+            assert set(db.rows(f"{INHERITED} WHERE drawn")) == nodes_of(self.streams)
+            db.execute("SELECT snowflake_claim()")
+
     def claim(self):
-        """What an operator does once a standby or a copy has replaced its original."""
+        """What an operator does once a copy has replaced its original."""
         self.expect_inherited(self.streams)
         for db in self._connections():
             db.execute("SELECT snowflake_claim()")
@@ -102,11 +108,15 @@ class Site:
         for db in self._connections():
             for stream in streams:
                 expect_refusal(db, stream)
-            found, nodes = set(db.rows(INHERITED)), {(each.dc, each.worker) for each in streams}
+            found, nodes = set(db.rows(INHERITED)), nodes_of(streams)
             assert found == nodes, f"{db.info.dbname} has inherited {found}, not {nodes}"
 
     def _connections(self):
         return [client.db for client in self.load.clients if client.writes]
+
+
+def nodes_of(streams):
+    return {(each.dc, each.worker) for each in streams}
 
 
 def expect_refusal(db, stream):
