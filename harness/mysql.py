@@ -17,7 +17,8 @@ from harness import process
 from harness.clock import FakeClock
 
 CRATE = process.ROOT / "crates/idgen-mysql"
-FLAVOURS = ("mariadb", "mysql-8.4", "mysql-9")
+#: `mariadb` is the machine's own. The others are fetched.
+FLAVOURS = ("mariadb", "mariadb-11.8", "mysql-8.4", "mysql-9")
 
 Settings = Mapping[str, object]
 
@@ -84,10 +85,13 @@ def install_library(folder: Path, tree: Path = process.ROOT) -> None:
 
 
 def fetch(flavour: str) -> Path:
-    """The folder of a MySQL series' programs, which are installed first if need be."""
-    series = flavour.removeprefix("mysql-")
-    packages = [f"mysql-server={series}", f"mysql-client={series}"]
-    command = [str(process.ROOT / "scripts/fetch"), flavour, *packages]
+    """The folder of a series' programs, which are installed first if need be."""
+    if flavour == "mariadb-11.8":
+        command = [str(process.ROOT / "scripts/fetch-mariadb")]
+    else:
+        series = flavour.removeprefix("mysql-")
+        packages = [f"mysql-server={series}", f"mysql-client={series}"]
+        command = [str(process.ROOT / "scripts/fetch"), flavour, *packages]
     return Path(subprocess.check_output(command, text=True).strip()) / "bin"
 
 
@@ -102,16 +106,22 @@ class Installation(AbstractContextManager["Installation"]):
     """One of FLAVOURS: its programs, a plugin folder with the library, and empty data to copy."""
 
     def __init__(self, flavour: str) -> None:
-        self.is_mariadb = flavour == "mariadb"
-        if self.is_mariadb:
+        self.is_mariadb = flavour.startswith("mariadb")
+        if flavour == "mariadb":
             found = shutil.which("mariadbd", path=os.environ["PATH"] + ":/usr/sbin")
             self.server, self.client = Path(found or "mariadbd"), Path("mariadb")
             self.dump = Path("mariadb-dump")
+        elif self.is_mariadb:
+            programs = fetch(flavour)
+            self.server, self.client = programs.parent / "sbin/mariadbd", programs / "mariadb"
+            self.dump = programs / "mariadb-dump"
         else:
             programs = fetch(flavour)
             self.server, self.client = programs / "mysqld", programs / "mysql"
             self.dump = programs / "mysqldump"
         self.defaults = {**DEFAULTS, **(MARIADB_DEFAULTS if self.is_mariadb else MYSQL_DEFAULTS)}
+        if flavour == "mariadb-11.8":
+            self.defaults["basedir"] = self.server.parent.parent
 
         self.root = process.scratch()
         self.plugins = self.root / "plugins"
@@ -129,7 +139,7 @@ class Installation(AbstractContextManager["Installation"]):
         options += as_options(self.defaults)
         if self.is_mariadb:
             options += ["--auth-root-authentication-method=normal", "--skip-test-db"]
-            process.run(["mariadb-install-db", *options], self.root)
+            process.run([self.client.with_name("mariadb-install-db"), *options], self.root)
         else:
             process.run([self.server, *options, "--initialize-insecure"], self.root)
             # Each copy then makes up its own server_uuid, which replication needs.
@@ -242,6 +252,13 @@ class Server(AbstractContextManager["Server"]):
         self.run_sql("".join(path.read_text() for path in (CRATE / "procedures").glob("*.sql")))
         return self
 
+    def add_trigger(self, database: str, table: str, generator: str) -> None:
+        """Runs the script that `idgen.trigger_plan` gives."""
+        with self.connect() as admin:
+            call = "CALL idgen.trigger_plan(%s, %s, %s, 'no LAST_INSERT_ID')"
+            script = admin.column(call, database, table, generator)
+        self.run_sql("\n".join(script))
+
     def uninstall(self, tree: Path = process.ROOT) -> None:
         self.run_sql((tree / "crates/idgen-mysql/uninstall.sql").read_text())
 
@@ -259,12 +276,7 @@ class Server(AbstractContextManager["Server"]):
         self._check_clock()
 
     def _check_clock(self) -> None:
-        """A faulty set-up would silently give real time."""
-        if not (self.clock and self.process):
-            return
-        with self.connect() as connection:
-            before = self.clock.expected()
-            seen = connection.value("SELECT SYSDATE(6)")
-            seen = (seen - datetime(1970, 1, 1)).total_seconds()
-            if not before - 1e-4 <= seen <= self.clock.expected() + 1e-4:
-                raise RuntimeError(f"the server's clock reads {seen}, not {before}")
+        if self.clock and self.process:
+            query, epoch = "SELECT SYSDATE(6)", datetime(1970, 1, 1)
+            with self.connect() as connection:
+                self.clock.check(lambda: (connection.value(query) - epoch).total_seconds())

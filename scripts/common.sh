@@ -31,6 +31,16 @@ need_sudo_for() {
     echo "Using sudo to write to $*."
 }
 
+# Where fetched programs are kept. Servers refuse to run as root, and the user that they run as
+# cannot read root's home.
+cache_folder() {
+    if ((EUID == 0)); then
+        echo /var/cache/pg_idgen
+    else
+        echo "${XDG_CACHE_HOME:-$HOME/.cache}/pg_idgen"
+    fi
+}
+
 # The extension's version.
 version() {
     sed -n 's/^version = "\(.*\)"$/\1/p' "$root/Cargo.toml"
