@@ -6,6 +6,8 @@ CREATE FUNCTION IF NOT EXISTS idgen_id_mask RETURNS STRING SONAME 'libidgen_mysq
 CREATE FUNCTION IF NOT EXISTS idgen_id_time RETURNS STRING SONAME 'libidgen_mysql.so';
 CREATE FUNCTION IF NOT EXISTS idgen_id_unmask RETURNS INTEGER SONAME 'libidgen_mysql.so';
 CREATE FUNCTION IF NOT EXISTS idgen_snowflake_as_tsid RETURNS STRING SONAME 'libidgen_mysql.so';
+CREATE FUNCTION IF NOT EXISTS idgen_trigger_checked RETURNS INTEGER SONAME 'libidgen_mysql.so';
+CREATE FUNCTION IF NOT EXISTS idgen_trigger_due RETURNS INTEGER SONAME 'libidgen_mysql.so';
 CREATE FUNCTION IF NOT EXISTS idgen_tsid_as_snowflake RETURNS INTEGER SONAME 'libidgen_mysql.so';
 CREATE FUNCTION IF NOT EXISTS idgen_typeid_as_uuid RETURNS STRING SONAME 'libidgen_mysql.so';
 CREATE FUNCTION IF NOT EXISTS idgen_ulid_as_uuid RETURNS STRING SONAME 'libidgen_mysql.so';
@@ -27,6 +29,7 @@ CREATE FUNCTION IF NOT EXISTS idgen_uuid_v7_bin RETURNS STRING SONAME 'libidgen_
 CREATE FUNCTION IF NOT EXISTS idgen_uuid_v7_floor RETURNS STRING SONAME 'libidgen_mysql.so';
 CREATE FUNCTION IF NOT EXISTS idgen_uuid_v7_floor_bin RETURNS STRING SONAME 'libidgen_mysql.so';
 CREATE FUNCTION IF NOT EXISTS idgen_uuid_v8 RETURNS STRING SONAME 'libidgen_mysql.so';
+CREATE FUNCTION IF NOT EXISTS snowflake_above RETURNS INTEGER SONAME 'libidgen_mysql.so';
 CREATE FUNCTION IF NOT EXISTS snowflake_advance RETURNS STRING SONAME 'libidgen_mysql.so';
 CREATE FUNCTION IF NOT EXISTS snowflake_decode RETURNS STRING SONAME 'libidgen_mysql.so';
 CREATE FUNCTION IF NOT EXISTS snowflake_encode RETURNS INTEGER SONAME 'libidgen_mysql.so';

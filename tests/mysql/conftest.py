@@ -1,5 +1,6 @@
-"""Each test runs on MariaDB and on both series of MySQL, unless it names its flavours."""
+"""Each test runs on two series of MariaDB and two of MySQL, unless it names its flavours."""
 
+import re
 from contextlib import ExitStack
 
 import pytest
@@ -9,12 +10,12 @@ from harness.mysql import FLAVOURS, Installation, Server
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "only(prefix): runs on the flavours with this prefix")
+    config.addinivalue_line("markers", "only(pattern): runs on the flavours that begin so")
 
 
 def pytest_generate_tests(metafunc):
     only = metafunc.definition.get_closest_marker("only")
-    flavours = [name for name in FLAVOURS if name.startswith(only.args[0] if only else "")]
+    flavours = [name for name in FLAVOURS if re.match(only.args[0] if only else "", name)]
     if "flavour" in metafunc.fixturenames:
         # One worker for each flavour, so that each is set up once.
         params = [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in flavours]

@@ -18,7 +18,7 @@ ER_QUERY_INTERRUPTED = 1317
 ER_SIGNAL_EXCEPTION = 1644
 
 #: For a slow test of the library alone, whose result no server has a say in.
-on_one_server = pytest.mark.only("mariadb")
+on_one_server = pytest.mark.only("mariadb$")
 
 
 @contextmanager
@@ -77,3 +77,44 @@ def follow(replica, source):
 def catch_up(source, replica, name):
     source.execute(f"CREATE DATABASE {name}")
     process.wait_until(lambda: name in replica.column("SHOW DATABASES"), "the replica", 60)
+
+
+def add_trigger(server, db, table, generator="snowflake_next(1, 3)"):
+    server.add_trigger(name_of(db), table, generator)
+
+
+def create_orders(server, db, generator="snowflake_next(1, 3)", name="orders"):
+    """A table as the manual makes it."""
+    db.execute(f"CREATE TABLE {name} (id BIGINT AUTO_INCREMENT PRIMARY KEY, item VARCHAR(100))")
+    add_trigger(server, db, name, generator)
+
+
+def conversion(db, table):
+    """The script that converts a table."""
+    call = "CALL idgen.convert_plan(DATABASE(), %s, %s, 'no LAST_INSERT_ID', NULL)"
+    return "\n".join(db.column(call, table, "snowflake_next(1, 3)"))
+
+
+def findings(db):
+    """What check_triggers says of each key in this connection's database."""
+    prefix = f"{name_of(db)}."
+    return {
+        column.removeprefix(prefix): problem
+        for column, problem, _ in db.rows("CALL idgen.check_triggers()")
+        if column.startswith(prefix)
+    }
+
+
+@contextmanager
+def user_with(server, *grants):
+    """A connection of a user who may call the procedures, and has these grants."""
+    with server.connect() as admin:
+        admin.execute(
+            "CREATE USER guest", "GRANT EXECUTE, CREATE TEMPORARY TABLES ON idgen.* TO guest"
+        )
+        try:
+            admin.execute(*[f"GRANT {grant} TO guest" for grant in grants])
+            with server.connect(user="guest") as guest:
+                yield guest
+        finally:
+            admin.execute("DROP USER guest")

@@ -27,7 +27,10 @@ class Arguments(ctypes.Structure):
         ("types", ctypes.POINTER(ctypes.c_int)),
         ("values", ctypes.POINTER(ctypes.c_char_p)),
         ("lengths", ctypes.POINTER(ctypes.c_ulong)),
-        ("unused", ctypes.c_void_p * 4),
+        ("maybe_null", ctypes.c_void_p),
+        ("attributes", ctypes.POINTER(ctypes.c_char_p)),
+        ("attribute_lengths", ctypes.POINTER(ctypes.c_ulong)),
+        ("extension", ctypes.c_void_p),
     )
 
 
@@ -35,7 +38,8 @@ def gives_result(function, returns, values):
     count = len(values)
     # The type 0 is a string.
     types, pointers = (ctypes.c_int * count)(), (ctypes.c_char_p * count)(*values)
-    arguments = Arguments(count, types, pointers, (ctypes.c_ulong * count)(*map(len, values)))
+    lengths = (ctypes.c_ulong * count)(*map(len, values))
+    arguments = Arguments(count, types, pointers, lengths, None, pointers, lengths)
     text = (ctypes.create_string_buffer(255), ctypes.byref(ctypes.c_ulong()))
     is_null = ctypes.c_bool()
     result = text if returns == "STRING" else ()

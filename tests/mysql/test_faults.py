@@ -262,3 +262,39 @@ def test_a_mark_left_in_the_future_is_given_up_only_by_the_operator(own):
         assert not list(own.data.glob("idgen.reset*"))
         assert sound < db.value(NEXT) < wrong
         assert status(db)["state"] == "ok"
+
+
+def test_a_reset_is_refused_while_the_clock_is_only_behind(own):
+    (own.data / "idgen.reset").touch()
+    with own.connect() as db:
+        own.set_clock(60)
+        before = db.value(NEXT)
+        own.set_clock(0)
+        with refused("snowflake_reset(TRUE)", ER_UNKNOWN_ERROR):
+            db.value("SELECT snowflake_reset()")
+        assert db.value(NEXT) > before
+        db.value("SELECT snowflake_reset(TRUE)")
+        assert db.value(NEXT) < before
+
+
+@on_one_server
+def test_each_server_has_a_constant_offset_of_its_own(new_server):
+    """Three servers have the same offset once in 2048 ** 2 runs."""
+    start = datetime(2030, 1, 1, tzinfo=timezone.utc)
+
+    def sequences(server, minute):
+        with server.connect() as db:
+            for tick in range(20):
+                server.clock.set(start + timedelta(minutes=minute, milliseconds=3 * tick))
+                yield db.value(NEXT) & 4095
+        server.clock.set(0)
+
+    found = []
+    for _ in range(3):
+        server = new_server(fake_clock=True).install()
+        before = list(sequences(server, 0))
+        server.kill()
+        found.append([*before, *sequences(server.start(), 1)])
+        server.kill()
+    distances = [{a - b for a, b in zip(each, found[0], strict=True)} for each in found]
+    assert all(len(each) == 1 for each in distances) and len(set.union(*distances)) > 1

@@ -31,7 +31,7 @@ BAD_CALLS = {
     "snowflake_floor('01/02/2024')": "with the year first",
     "snowflake_floor('2024-02-30')": 'at "2024-02-30" is not a valid time',
     "snowflake_floor('0000-00-00 00:00:00')": "is not a valid time",
-    "snowflake_floor(1706691600)": "is not a valid time",
+    "snowflake_floor(1706691600000)": "is not a valid time",
     "snowflake_floor('2024-01-31 09:00[Asia/Tokyo]')": "is not a valid time",
     "snowflake_encode(NULL, 1, 3, 0)": "at must not be NULL",
     "snowflake_encode('2024-01-31', 1, 3, 4096)": "sequence 4096 is out of range",

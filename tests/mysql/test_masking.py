@@ -52,3 +52,12 @@ def test_a_wrong_key_is_refused_and_not_shown(db):
                 db.value(f"SELECT idgen_{call}, {key})")
             code, message = caught.value.args
             assert code == ER_WRONG_ARGUMENTS and "777" not in message
+
+
+def test_an_unsigned_key_that_would_come_back_negative_is_refused(db):
+    db.execute("CREATE TABLE t (id BIGINT UNSIGNED)", f"INSERT INTO t VALUES ({2**63})")
+    for call in (f"idgen_id_mask(id, 'ord', {K})", "idgen_snowflake_as_tsid(id)"):
+        with refused("Pass CAST(id AS SIGNED)"):
+            db.value(f"SELECT {call} FROM t")
+    there_and_back = f"idgen_id_unmask(idgen_id_mask(CAST(id AS SIGNED), 'ord', {K}), 'ord', {K})"
+    assert db.value(f"SELECT CAST({there_and_back} AS UNSIGNED) FROM t") == 2**63

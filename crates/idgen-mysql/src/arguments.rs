@@ -10,9 +10,24 @@ use idgen_core::text::Prefix;
 use idgen_core::uuid::{self, Domain, Uuid};
 use idgen_core::{Layout, Moment, UnixMs};
 
-use crate::datetime;
 use crate::error::{Failure, Result};
 use crate::server::{Argument, Given};
+use crate::{datetime, local_time};
+
+/// A `BIGINT` that is to come back from a text form as it went in. It is read as text, because the
+/// server hands over a `BIGINT UNSIGNED` from 2^63 on as if it were a negative number.
+pub struct Signed(pub i64);
+
+impl Argument<'_> for Signed {
+    fn read(given: Given) -> Result<Self> {
+        i64::read(given).map(Self).map_err(|failure| match given.text() {
+            Ok(text) if text.trim().parse::<u64>().is_ok() => given.invalid(
+                "a signed BIGINT. Pass CAST(id AS SIGNED), and cast what comes back AS UNSIGNED",
+            ),
+            _ => failure,
+        })
+    }
+}
 
 impl Argument<'_> for UnixMs {
     fn read(given: Given) -> Result<Self> {
@@ -22,7 +37,12 @@ impl Argument<'_> for UnixMs {
 
 impl Argument<'_> for Moment {
     fn read(given: Given) -> Result<Self> {
-        datetime::parse(&given.text()?).ok_or_else(|| given.invalid(datetime::EXPECTED))
+        let text = given.text()?;
+        let moment = datetime::parse(&text).ok_or_else(|| given.invalid(datetime::EXPECTED))?;
+        if !datetime::has_zone(&text) {
+            local_time::refuse(given.source())?;
+        }
+        Ok(moment)
     }
 }
 

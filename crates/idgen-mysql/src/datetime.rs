@@ -35,10 +35,29 @@ fn civil(time: UnixMs, micros: i64) -> Result<DateTime> {
     Ok(UNIX_EPOCH + SignedDuration::from_micros(ms * 1000 + micros))
 }
 
-/// The microsecond that holds a date or an instant, which is in UTC unless it has an offset.
+/// The microsecond that holds a date, an instant or a result of `UNIX_TIMESTAMP`. An instant is in
+/// UTC unless it has an offset.
 pub fn parse(text: &str) -> Option<Moment> {
     if text.len() > MAX_TEXT {
         return None;
     }
-    parse_instant(text).ok().map(|(ms, nanos)| Moment::new(ms, nanos / 1000))
+    unix_seconds(text)
+        .or_else(|| parse_instant(text).ok().map(|(ms, nanos)| Moment::new(ms, nanos / 1000)))
+}
+
+/// Whether text that [`parse`] accepts tells its own time zone, or needs none.
+pub fn has_zone(text: &str) -> bool {
+    let has_offset = |(_, rest): (&str, &str)| rest.contains(['+', '-', 'z', 'Z', 'u', 'U']);
+    unix_seconds(text).is_some() || text.split_once(':').is_some_and(has_offset)
+}
+
+/// Seconds since 1970 have 9 or 10 digits from 1973 to 2286. A date as a number has 8 or 14.
+fn unix_seconds(text: &str) -> Option<Moment> {
+    let (whole, fraction) = text.trim().split_once('.').unwrap_or((text.trim(), ""));
+    let is_digits = whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit());
+    if !is_digits || !matches!(whole.len(), 9 | 10) {
+        return None;
+    }
+    let micros: i64 = format!("{whole}{fraction:0<6.6}").parse().ok()?;
+    Some(Moment::new(UnixMs(micros / 1000), (micros % 1000) as u32))
 }

@@ -2,10 +2,11 @@
 
 use std::{fmt, io};
 
-use idgen_core::snowflake::FileError;
+use idgen_core::snowflake::{DEFAULT_MAX_CLOCK_SKEW_MS, FileError};
 use idgen_core::{Error, Excerpt};
 
-use crate::files::{MARK_FILE, Permission, RESET};
+use crate::files::{ADVANCE, MARK_FILE, Permission, RESET};
+use crate::replication::Hazard;
 
 /// The failure is boxed so that a `Result` stays small, which makes a call that succeeds faster.
 pub type Result<T, E = Box<Failure>> = std::result::Result<T, E>;
@@ -29,6 +30,10 @@ pub enum Failure {
     KeyIsNumber,
     /// A name to hash is not UTF-8, and the server cannot convert it.
     UnknownCharset,
+    /// A time comes from this function, which gives it in the session's zone.
+    LocalTime(&'static str),
+    /// A replica would not get the value that is drawn here.
+    Replica(Hazard),
     Mark(FileError),
     /// The file that permits an action could not be taken, most often because it is missing.
     NotAllowed(Permission, io::Error),
@@ -38,6 +43,11 @@ pub enum Failure {
         ms: i64,
         limit_ms: i64,
     },
+    /// A table's highest key is too many milliseconds ahead of the clock to be passed unasked.
+    KeyAhead {
+        key: i64,
+        ms: i64,
+    },
     /// KILL, a timeout or a shutdown ended a wait for the clock or for the mark.
     Interrupted,
     Panic,
@@ -46,12 +56,13 @@ pub enum Failure {
 impl Failure {
     pub fn code(&self) -> u32 {
         match self {
-            Self::Core(Error::ClockBehind { .. }) => ER_UNKNOWN_ERROR,
+            Self::Core(Error::ClockBehind { .. } | Error::NeedlessReset { .. }) => ER_UNKNOWN_ERROR,
             Self::Core(_)
             | Self::Null(_)
             | Self::Invalid { .. }
             | Self::KeyIsNumber
             | Self::IdAhead { .. }
+            | Self::LocalTime(_)
             | Self::UnknownCharset => ER_WRONG_ARGUMENTS,
             Self::Interrupted => ER_QUERY_INTERRUPTED,
             _ => ER_UNKNOWN_ERROR,
@@ -84,6 +95,11 @@ impl fmt::Display for Failure {
                 error.hint(),
                 RESET.file
             ),
+            Self::Core(error @ Error::NeedlessReset { .. }) => write!(
+                f,
+                "{error}. {} To reset all the same, call snowflake_reset(TRUE).",
+                error.hint()
+            ),
             Self::Core(error) => write!(f, "{error}. {}", error.hint()),
             Self::Null(name) => write!(f, "{name} must not be NULL."),
             Self::Invalid { name, value, expected } => {
@@ -94,6 +110,12 @@ impl fmt::Display for Failure {
                 "name is not UTF-8 text, and this server does not say what it is. Pass \
                  CONVERT(name USING utf8mb4), or add the argument 'bytes' to hash it as it is.",
             ),
+            Self::LocalTime(function) => write!(
+                f,
+                "{function} gives a time in the session's zone, which is not known to be UTC. Use \
+                 UTC_TIMESTAMP(3) for the present, or wrap the time in UNIX_TIMESTAMP()."
+            ),
+            Self::Replica(hazard) => f.write_str(hazard.message()),
             Self::Mark(FileError::Damaged(how)) => write!(
                 f,
                 "{MARK_FILE} in the data directory is damaged: {how}. Make sure that the clock is \
@@ -120,6 +142,17 @@ impl fmt::Display for Failure {
                 "ID {id} is {ms} ms ahead of the clock, and may be at most {limit_ms} ms ahead. \
                  Check the layout and the clock."
             ),
+            Self::KeyAhead { key, ms } => {
+                write!(f, "the clock is {ms} ms behind a table's key, {key}. Correct the clock")?;
+                if *ms < DEFAULT_MAX_CLOCK_SKEW_MS {
+                    write!(f, ", or create the file {} in the data directory", ADVANCE.file)?;
+                    f.write_str(" and CALL idgen.advance_all(NULL, FALSE)")?;
+                }
+                f.write_str(
+                    ". If that key is a mistake, change it and run ALTER TABLE ... \
+                     AUTO_INCREMENT = 1.",
+                )
+            }
             Self::Interrupted => f.write_str("interrupted while waiting."),
             Self::Panic => f.write_str("internal error. The server's error log has the details."),
         }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use idgen_core::snowflake::{
     DEFAULT_MAX_CLOCK_SKEW_MS, DEFAULT_MAX_LEAD_MS, Host, Mark, MarkStore,
 };
-use idgen_core::{Clock, Now, State};
+use idgen_core::{Clock, Now, State, ownership};
 
 use crate::error::{Failure, Result};
 use crate::{mark, server};
@@ -42,13 +42,25 @@ impl Clock for Server {
 
     fn nap(&self, duration: Duration) -> Result<()> {
         std::thread::sleep(duration);
-        if server::is_killed() { Err(Failure::Interrupted.into()) } else { Ok(()) }
+        let is_killed = server::Session::current().is_some_and(server::Session::is_killed);
+        if is_killed { Err(Failure::Interrupted.into()) } else { Ok(()) }
     }
 }
 
 impl Host for Server {
     fn max_clock_skew(&self) -> i64 {
         DEFAULT_MAX_CLOCK_SKEW_MS
+    }
+
+    /// The server works in its data directory, which is the one thing that no other server has.
+    /// The offset is only a safety net, so a failure to read the directory fails no insert.
+    fn fingerprint(&self) -> u64 {
+        static FINGERPRINT: LazyLock<u64> = LazyLock::new(|| {
+            let folder = std::env::current_dir().unwrap_or_default();
+            let identity = ownership::identify(&server::host_name(), 0, &folder, &folder);
+            identity.map_or_else(|_| rand::random(), |(fingerprint, _)| fingerprint)
+        });
+        *FINGERPRINT
     }
 
     fn lock_mark(&self) -> Result<impl MarkStore<Error = Box<Failure>>> {

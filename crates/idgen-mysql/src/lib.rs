@@ -10,12 +10,17 @@
 #![deny(unsafe_code)]
 
 mod arguments;
+mod catch_up;
+mod checks;
 mod datetime;
 mod error;
 mod files;
 mod functions;
 mod host;
+mod local_time;
 mod mark;
 mod permission;
+mod replication;
 #[allow(unsafe_code)]
 mod server;
+mod sql_text;

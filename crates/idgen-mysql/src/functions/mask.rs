@@ -7,6 +7,7 @@ use idgen_core::text::TypeId;
 use idgen_core::uuid::Uuid;
 use idgen_macros::udf;
 
+use crate::arguments::Signed;
 use crate::error::Result;
 
 thread_local! {
@@ -14,8 +15,8 @@ thread_local! {
 }
 
 #[udf(text = 90)]
-fn idgen_id_mask(id: i64, prefix: &[u8], key: Key) -> Result<TypeId> {
-    Ok(RECENT.with_borrow_mut(|recent| recent.mask(id, prefix, key))?)
+fn idgen_id_mask(id: Signed, prefix: &[u8], key: Key) -> Result<TypeId> {
+    Ok(RECENT.with_borrow_mut(|recent| recent.mask(id.0, prefix, key))?)
 }
 
 #[udf]

@@ -6,4 +6,5 @@ mod mask;
 mod operate;
 mod snowflake;
 mod text;
+mod trigger;
 mod uuid;

@@ -6,7 +6,7 @@ use idgen_macros::udf;
 use super::snowflake::DEFAULT_LAYOUT;
 use crate::error::{Failure, Result};
 use crate::host::{Server, log, state};
-use crate::{datetime, files, mark};
+use crate::{catch_up, checks, datetime, files, mark};
 
 /// The most that the server takes as a result.
 const MAX_STATUS: usize = 255;
@@ -14,7 +14,7 @@ const MAX_STATUS: usize = 255;
 #[udf(volatile, text = 255)]
 fn snowflake_status() -> Result<String> {
     let (mark, problem) = match mark::peek() {
-        Ok(mark) => (mark, mark::check_writable(&Server).err()),
+        Ok(mark) => (mark, mark::check_writable(&Server).and_then(|()| catch_up::check()).err()),
         Err(failure) => (Default::default(), Some(failure)),
     };
     let Status { health, lead_ms, reservations, steps_back, waits, .. } =
@@ -55,6 +55,7 @@ fn snowflake_advance(id: i64, layout: Option<Layout>) -> Result<String> {
             _ => failure,
         })
     })?;
+    catch_up::forget();
     let report =
         format!("new IDs are later than {}; the mark is {}", layout.time(id)?, mark.time());
     log(&report);
@@ -62,8 +63,10 @@ fn snowflake_advance(id: i64, layout: Option<Layout>) -> Result<String> {
 }
 
 #[udf(volatile, text = 255)]
-fn snowflake_reset() -> Result<String> {
-    let (before, after) = files::RESET.spend(|| state().reset(&Server))?;
+fn snowflake_reset(force: Option<i64>) -> Result<String> {
+    let force = force.is_some_and(|truth| truth != 0);
+    let (before, after) = files::RESET.spend(|| state().reset(&Server, force))?;
+    checks::forget();
     let report = format!(
         "the mark was {} and is now {}; new IDs may repeat any that were drawn for a later time",
         before.time(),

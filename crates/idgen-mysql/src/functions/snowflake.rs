@@ -9,9 +9,9 @@ use idgen_core::snowflake::Generator;
 use idgen_core::{Layout, Node, Parts, UnixMs};
 use idgen_macros::udf;
 
-use crate::datetime;
 use crate::error::Result;
 use crate::host::{Server, state};
+use crate::{datetime, replication};
 
 pub const DEFAULT_LAYOUT: Layout = Layout::TWITTER;
 
@@ -24,9 +24,14 @@ thread_local! {
 
 #[udf(volatile, refuses_null)]
 fn snowflake_next(dc: i64, worker: i64, layout: Option<Layout>) -> Result<i64> {
-    let request = (layout.unwrap_or(DEFAULT_LAYOUT), Node { dc, worker });
+    draw(layout.unwrap_or(DEFAULT_LAYOUT), Node { dc, worker })
+}
+
+#[inline]
+pub fn draw(layout: Layout, node: Node) -> Result<i64> {
+    replication::check()?;
     GENERATOR.with_borrow_mut(|slot| {
-        slot.get_or_insert_with(|| Generator::new(state())).draw(&Server, request)
+        slot.get_or_insert_with(|| Generator::new(state())).draw(&Server, (layout, node))
     })
 }
 

@@ -4,7 +4,7 @@ use idgen_core::text::{self, Ascii, Prefix, TypeId};
 use idgen_core::uuid::{self, Uuid};
 use idgen_macros::udf;
 
-use crate::arguments::binary_uuid;
+use crate::arguments::{Signed, binary_uuid};
 use crate::datetime;
 use crate::error::Result;
 
@@ -32,8 +32,8 @@ fn idgen_typeid_as_uuid(typeid: &[u8], prefix: Option<Prefix>) -> Result<Uuid> {
 }
 
 #[udf(text = 13)]
-fn idgen_snowflake_as_tsid(id: i64) -> Result<Ascii<13>> {
-    Ok(text::tsid(id))
+fn idgen_snowflake_as_tsid(id: Signed) -> Result<Ascii<13>> {
+    Ok(text::tsid(id.0))
 }
 
 #[udf]

@@ -6,18 +6,19 @@ use idgen_core::{Moment, UnixMs};
 use idgen_macros::udf;
 
 use crate::arguments::{AsBytes, Namespace};
-use crate::datetime;
 use crate::error::{Failure, Result};
 use crate::host::{Server, state};
-use crate::server;
+use crate::{datetime, replication, server};
 
 #[udf(volatile, text = 36)]
 fn idgen_uuid_v1() -> Result<Uuid> {
+    replication::check()?;
     uuid::v1(state(), &Server, None)
 }
 
 #[udf(volatile, text = 36)]
 fn idgen_uuid_v2(domain: Domain, local_id: i64) -> Result<Uuid> {
+    replication::check()?;
     uuid::v2(state(), &Server, domain, local_id)
 }
 
@@ -28,6 +29,7 @@ fn idgen_uuid_v3(namespace: Namespace, name: &[u8], form: Option<AsBytes>) -> Re
 
 #[udf(volatile, text = 36)]
 fn idgen_uuid_v4() -> Result<Uuid> {
+    replication::check()?;
     Ok(uuid::v4(rand::random()))
 }
 
@@ -38,6 +40,7 @@ fn idgen_uuid_v5(namespace: Namespace, name: &[u8], form: Option<AsBytes>) -> Re
 
 #[udf(volatile, text = 36)]
 fn idgen_uuid_v6() -> Result<Uuid> {
+    replication::check()?;
     uuid::v6(state(), &Server, None)
 }
 
@@ -53,6 +56,7 @@ fn idgen_uuid_v7_bin(at: Option<Moment>) -> Result<[u8; 16]> {
 
 #[inline(always)]
 fn v7(at: Option<Moment>) -> Result<Uuid> {
+    replication::check()?;
     match at {
         None => next_v7().map(Uuid::from_u128),
         Some(at) => Ok(uuid::v7_at(at, rand::random())?),

@@ -21,8 +21,9 @@ pub struct UdfArgs {
     pub(super) values: *const *const u8,
     pub(super) lengths: *const c_ulong,
     maybe_null: *const c_char,
-    attributes: *const *const c_char,
-    attribute_lengths: *const c_ulong,
+    /// Each argument's text in the statement, or its alias.
+    pub(super) attributes: *const *const u8,
+    pub(super) attribute_lengths: *const c_ulong,
     extension: *mut c_void,
 }
 

@@ -173,6 +173,19 @@ impl<'a> Given<'a> {
         self.short_bytes().map(String::from_utf8_lossy)
     }
 
+    /// The argument as the statement wrote it. The server may cut a long one short.
+    pub fn source(self) -> &'a [u8] {
+        let UdfArgs { attributes, attribute_lengths, .. } = *self.call.args;
+        if !self.call.has(self.index) {
+            return &[];
+        }
+        // SAFETY: the index is within the arrays, and the text lasts until the function returns.
+        unsafe {
+            let (text, length) = (*attributes.add(self.index), *attribute_lengths.add(self.index));
+            if text.is_null() { &[] } else { std::slice::from_raw_parts(text, length as usize) }
+        }
+    }
+
     /// The error that says "NAME VALUE is not `expected`", or that the argument must not be NULL.
     #[cold]
     pub fn invalid(self, expected: &'static str) -> Box<Failure> {

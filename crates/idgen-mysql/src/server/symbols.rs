@@ -1,14 +1,11 @@
 //! The server's own functions. They are looked up at run time, so one library loads into both.
 
-use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_ulong, c_void};
+use std::ffi::{CStr, CString, c_char, c_uint, c_ulong};
 use std::sync::LazyLock;
 
 /// `my_printf_error(code, format, flags, ...)`. The flags are an `int` in MySQL and a `long` in
 /// MariaDB. They are passed in a register and are always zero, so one type serves for both.
 type PrintfError = unsafe extern "C" fn(c_uint, *const c_char, c_ulong, ...);
-/// A `THD` is the server's record of the connection that a thread is serving.
-type CurrentThd = unsafe extern "C" fn() -> *const c_void;
-type ThdKilled = unsafe extern "C" fn(*const c_void) -> c_int;
 
 /// The first of `names` that the server exports.
 ///
@@ -39,17 +36,4 @@ pub(super) fn raise(code: u32, message: &str) {
         // SAFETY: the format takes one C string, which the server copies.
         unsafe { printf_error(code, c"%s".as_ptr(), 0, message.as_ptr()) }
     }
-}
-
-/// Whether KILL, a statement timeout or a shutdown has ended the running statement.
-pub fn is_killed() -> bool {
-    static FUNCTIONS: LazyLock<Option<(CurrentThd, ThdKilled)>> = LazyLock::new(|| {
-        let current = [c"_current_thd", c"_Z12_current_thdv", c"_Z19thd_get_current_thdv"];
-        // The order matters: MariaDB has both, and its `thd_killed` overlooks a statement timeout.
-        let killed = [c"thd_kill_level", c"thd_killed"];
-        // SAFETY: the first three return the thread's `THD *`. The others take one and return an int.
-        unsafe { find(&current).zip(find(&killed)) }
-    });
-    // SAFETY: the server calls an SQL function only on a thread that has a THD.
-    FUNCTIONS.is_some_and(|(current, killed)| unsafe { killed(current()) != 0 })
 }

@@ -1,5 +1,6 @@
-//! The clock, the allocator and the disk.
+//! The clock, the host's name, the allocator and the disk.
 
+use std::ffi::CStr;
 use std::mem::MaybeUninit;
 use std::{alloc, io, ptr};
 
@@ -14,6 +15,15 @@ pub fn now() -> Now {
         time.assume_init()
     };
     Now::from_timespec(time.tv_sec, time.tv_nsec as u32)
+}
+
+pub fn host_name() -> String {
+    let mut name = [0; 256];
+    // SAFETY: writes no more than it is told to, which leaves the last zero in place.
+    unsafe {
+        libc::gethostname(name.as_mut_ptr(), name.len() - 1);
+        CStr::from_ptr(name.as_ptr()).to_string_lossy().into_owned()
+    }
 }
 
 /// The default state, made directly on the heap. `Box::new` may build it on the stack first, where
