@@ -6,13 +6,18 @@ from pathlib import Path
 from harness import process
 from harness.mysql import Installation, Server
 
+TABLE = "CREATE TABLE orders (id BIGINT AUTO_INCREMENT PRIMARY KEY, n INT)"
+GENERATOR = "snowflake_next(1, 3)"
+
 
 def main() -> None:
     process.exit_on_signals()
     with Installation("mariadb") as installation, Server(installation) as server:
-        with server.start().install().connect() as admin:
-            admin.execute("CREATE DATABASE demo")
-            print(f"\nA throwaway {admin.value('SELECT VERSION()')}:\n", flush=True)
+        with server.start().install().install_procedures().connect() as admin:
+            admin.execute("CREATE DATABASE demo", "USE demo", TABLE)
+            server.add_trigger("demo", "orders", GENERATOR)
+            print(f"\nA throwaway {admin.value('SELECT VERSION()')}:\n\n{TABLE}")
+            print(f"-- idgen.trigger_plan has given it a trigger for {GENERATOR}.\n", flush=True)
 
         tour = Path(__file__).with_name("mysql_tour.sql").read_text()
         shown = server.run_sql(tour, "--table", "--verbose", "demo")

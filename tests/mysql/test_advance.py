@@ -64,6 +64,7 @@ def test_only_an_advance_that_succeeds_uses_up_its_permission(new_server):
 
         # Nor does a permission stay behind on a server that has no key to pass.
         permission.touch()
+        db.execute(f"CREATE TABLE {own.create_database()}.t (id BIGINT PRIMARY KEY)")
         db.execute("CALL idgen.advance_all(NULL, FALSE)")
         assert not permission.exists()
 
@@ -79,6 +80,10 @@ def test_the_layout_is_read_from_a_trigger_however_it_is_written(server, db):
         "IF NEW.n = 1 THEN SET NEW.id = snowflake_next(0, 0, _ascii'js53'); END IF": [
             "js53", None, None,
         ],
+        "BEGIN -- SET NEW.id = snowflake_next(1, 3, 'tsid');\n"
+        "SET NEW.n = 1 /* , NEW.n = snowflake_next(1, 3) */, @a = '-- #'; # it's; so\n"
+        "SET NEW.id = /* ; */ snowflake_next(0, 0 /* , 'tsid' */, 'js53');"
+        "END": ["js53", None, None],
         "SET NEW.id = snowflake_next(0, 0, CONCAT('js', 53))": ["", None, None],
     }.items():  # fmt: skip
         db.execute(f"CREATE TRIGGER k BEFORE INSERT ON t FOR EACH ROW {body}")
@@ -89,6 +94,19 @@ def test_the_layout_is_read_from_a_trigger_however_it_is_written(server, db):
         call = "snowflake_next(@@global.server_id DIV 32, MOD(7, 2), 'discord')"
         db.execute(f"ALTER TABLE t ALTER n SET DEFAULT ({call})")
         assert db.value(query, "n") == "discord"
+
+
+def test_the_layout_is_found_under_any_name(db):
+    for name in ("a`b", "a;b", "a\\Eb", "a b", "a#b"):
+        quoted = "`" + name.replace("`", "``") + "`"
+        db.execute(
+            f"CREATE TABLE {quoted} (a BIGINT, {quoted} BIGINT)",
+            f"CREATE TRIGGER k BEFORE INSERT ON {quoted} FOR EACH ROW"
+            f" SET NEW.{quoted} = COALESCE(NEW.{quoted}, snowflake_next(0, 0, 'js53'))",
+        )
+        query = "SELECT idgen.layout_of(DATABASE(), %s, %s)"
+        assert [db.value(query, name, column) for column in (name, "a")] == ["js53", None], name
+        db.execute(f"DROP TABLE {quoted}")
 
 
 def test_a_dry_run_finds_the_newest_key_in_any_layout_and_moves_nothing(db):

@@ -4,9 +4,9 @@ import re
 
 import pymysql
 import pytest
-from mysql.helpers import ER_SIGNAL_EXCEPTION, decode, name_of, refused
+from mysql.helpers import ER_SIGNAL_EXCEPTION, decode, findings, name_of, refused
 
-CALL = "CALL idgen.convert_plan(DATABASE(), %s, %s, %s, %s)"
+CALL = "CALL idgen.convert_plan(DATABASE(), %s, %s, 'no LAST_INSERT_ID', %s)"
 NEXT = "snowflake_next(1, 3)"
 
 SHOP = r"""
@@ -35,8 +35,8 @@ INSERT INTO audit VALUES (2, 2);
 """
 
 
-def plan(db, table="customers", generator=NEXT, method=None, also=None):
-    return db.column(CALL, table, generator, method, also)
+def plan(db, table="customers", generator=NEXT, also=None):
+    return db.column(CALL, table, generator, also)
 
 
 def contents(db):
@@ -54,7 +54,8 @@ def test_the_script_widens_every_holder_and_changes_nothing_else(server, db):
     before = contents(db)
 
     # The client's character set could not carry the names and the comment.
-    call = f"CALL idgen.convert_plan('{name}', ' customers', '{NEXT}', 'Trigger', '`audit`.WHO ')"
+    arguments = f"'{name}', ' customers', '{NEXT}', 'No last_insert_id', '`audit`.WHO '"
+    call = f"CALL idgen.convert_plan({arguments})"
     script = server.run_sql(call, "-NBr", "--default-character-set=ascii")
     assert contents(db) == before and not db.rows("SHOW TRIGGERS")
     assert re.findall(r"^-- Check (\S+),", script, re.MULTILINE) == ["audit.customer_id"]
@@ -63,8 +64,10 @@ def test_the_script_widens_every_holder_and_changes_nothing_else(server, db):
     server.run_sql(f"SET sql_mode = 'STRICT_ALL_TABLES,NO_BACKSLASH_ESCAPES,ANSI';\n{script}")
     narrow = re.compile(r"(`(?:id|parent|Customer Id|owner|customer|who)`) int(\(\d+\))?")
     wide = r"\1 bigint" + "(20)" * server.is_mariadb
+    marked = f"日本 [idgen: {NEXT}; no time below {2**32 + 2}]"
     assert contents(db) == {
-        table: (narrow.sub(wide, definition), rows) for table, (definition, rows) in before.items()
+        table: (narrow.sub(wide, definition).replace("日本", marked), rows)
+        for table, (definition, rows) in before.items()
     }
 
     with db.raw.cursor() as cursor:
@@ -92,7 +95,7 @@ def test_references_from_another_database_are_followed(server, db):
     for line in script:
         if line.startswith("USE"):
             in_use = line.removeprefix("USE ").removesuffix(";")
-        elif line.startswith(("ALTER", "CREATE")):
+        elif line.startswith("ALTER"):
             assert line.split()[2].startswith(f"{in_use}.")
     server.run_sql("\n".join(script))
     db.execute("INSERT INTO t VALUES ()", f"INSERT INTO {other}.t SELECT id FROM t")
@@ -105,14 +108,52 @@ def test_a_wide_key_only_gets_its_generator(server, db):
         "CREATE TABLE t (id BIGINT AUTO_INCREMENT PRIMARY KEY)",
         "CREATE TABLE child (id BIGINT, FOREIGN KEY (id) REFERENCES t (id))",
     )
-    assert not any(line.startswith("ALTER") for line in plan(db, "t"))
-    if not server.is_mariadb:
-        with refused("MySQL allows no such default", ER_SIGNAL_EXCEPTION):
-            plan(db, "t", method="default")
-        return
-    server.run_sql("\n".join(plan(db, "t", method="default")))
-    assert decode(db, db.value("INSERT INTO t VALUES () RETURNING id"))["worker"] == 3
-    assert not db.rows("SHOW TRIGGERS") and "AUTO_INCREMENT" not in contents(db)["`t`"][0]
+    (change,) = [line for line in plan(db, "t") if "ALTER" in line]
+    db.execute(change.removesuffix(";") + ", ALGORITHM = INPLACE")
+    server.run_sql("\n".join(plan(db, "t")))
+    db.execute("INSERT INTO t VALUES ()")
+    assert decode(db, db.value("SELECT id FROM t"))["worker"] == 3
+
+
+def test_a_script_that_stopped_anywhere_is_finished_by_itself_or_by_a_new_plan(server, db):
+    def start_over():
+        db.execute(
+            "DROP TABLE IF EXISTS child, t",
+            "CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, up INT,"
+            " CONSTRAINT tree FOREIGN KEY (up) REFERENCES t (id))",
+            "CREATE TABLE child (id INT,"
+            " CONSTRAINT `é``s` FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE)",
+            "INSERT INTO t VALUES (1, 1)",
+            "INSERT INTO child VALUES (1)",
+        )
+
+    def state():
+        return contents(db), [row[:5] for row in db.rows("SHOW TRIGGERS")], findings(db)
+
+    start_over()
+    script = plan(db, "t")
+    server.run_sql("\n".join(script))
+    finished = state()
+    steps = ("ALTER", "EXECUTE", "//", "CREATE TRIGGER IF")
+    stops = [place + 1 for place, line in enumerate(script) if line.startswith(steps)]
+    assert len(stops) == 8
+    for stop in stops:
+        for is_kept in (True, False):
+            start_over()
+            server.run_sql("\n".join(script[:stop]))
+            assert "stopped halfway" in findings(db)["t.id"]
+            server.run_sql("\n".join(script if is_kept else plan(db, "t")))
+            assert state() == finished, (script[stop - 1], is_kept)
+
+    # A row that lost its parent meanwhile does not get in under the foreign key.
+    start_over()
+    server.run_sql("\n".join(script[: stops[3]]))
+    db.execute("INSERT INTO child VALUES (99)")
+    with pytest.raises(RuntimeError, match="ERROR 1452"):
+        server.run_sql("\n".join(script))
+    db.execute("DELETE FROM child WHERE id = 99")
+    server.run_sql("\n".join(script))
+    assert state() == finished
 
 
 def test_what_it_cannot_judge_is_named_and_a_name_stays_in_its_comment(server, db):
@@ -133,16 +174,18 @@ def test_what_would_fail_halfway_is_refused_first(server, db):
         "CREATE TABLE plain (id INT PRIMARY KEY, made INT AS (id + 1))",
         "CREATE TABLE high (id BIGINT AUTO_INCREMENT PRIMARY KEY)",
         "INSERT INTO high VALUES (1 << 62)",
+        "CREATE TABLE keyless (id INT)",
+        f"CREATE TABLE emptied (id BIGINT AUTO_INCREMENT PRIMARY KEY) AUTO_INCREMENT = {2**62}",
     )
     limit = db.value("SELECT @@group_concat_max_len")
     for arguments, message in [
         ({"table": "missing"}, "There is no table"),
         ({"table": None}, "There is no table NULL"),
-        ({"table": "plain"}, "no AUTO_INCREMENT column"),
+        ({"table": "keyless"}, "needs an integer key"),
+        ({"table": "emptied"}, "new keys would start below it"),
         ({"table": "high"}, "new keys would start below it"),
         ({"generator": "UUID_SHORT()"}, "generator must be one call"),
         ({"generator": f"{NEXT}; DO SLEEP(0)"}, "generator must be one call"),
-        ({"method": "fast"}, "not 'fast'"),
         ({"also": "name"}, "also takes table.column"),
         ({"also": "t.nothing"}, "There is no column"),
         ({"also": "plain.id, t.name"}, "t.name is text"),
@@ -212,6 +255,6 @@ def test_a_server_that_requires_primary_keys(server, db):
     )
     with refused("log has no primary key", ER_SIGNAL_EXCEPTION):
         plan(db, "t", also="log.who")
-    db.execute(*[line for line in plan(db, "t") if not line.startswith("--")])
+    server.run_sql("SET sql_require_primary_key = ON;\n" + "\n".join(plan(db, "t")))
     db.execute("INSERT INTO t VALUES ()")
     assert db.value("SELECT id FROM t") > 2**60

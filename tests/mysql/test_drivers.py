@@ -1,10 +1,10 @@
-"""The generated key that PyMySQL, mysql2 and JDBC report for each recipe of the manual."""
+"""The generated key that PyMySQL, mysql2 and JDBC report for each way to fill it."""
 
 import subprocess
 from pathlib import Path
 
 import pytest
-from mysql.helpers import name_of, recipe
+from mysql.helpers import create_orders, name_of
 
 DRIVERS = Path(__file__).with_name("drivers")
 JAVA = ["java", "-XX:TieredStopAtLevel=1", "-cp", "/usr/share/java/mariadb-java-client.jar"]
@@ -20,9 +20,13 @@ STATEMENTS = [
 
 @pytest.fixture(autouse=True)
 def tables(server, db):
-    script = recipe("VALUES ('paper')")
-    bare = script.replace("orders", "bare").replace("AUTO_INCREMENT", "DEFAULT 0")
-    server.run_sql(script + bare, name_of(db))
+    create_orders(server, db)
+    db.execute(
+        "INSERT INTO orders (item) VALUES ('paper')",
+        "CREATE TABLE bare (id BIGINT PRIMARY KEY DEFAULT 0, item VARCHAR(100))",
+        "CREATE TRIGGER bare_key BEFORE INSERT ON bare FOR EACH ROW"
+        " SET NEW.id = COALESCE(NULLIF(NEW.id, 0), snowflake_next(1, 3))",
+    )
 
 
 def stored(db, item):

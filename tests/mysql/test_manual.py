@@ -1,23 +1,28 @@
 """The SQL of the manual's pages for MySQL, and the tour."""
 
 import re
+import shlex
 import subprocess
 import sys
 
 import pytest
-from mysql.helpers import PAGES, decode, name_of, recipe, recipes
+from mysql.helpers import PAGES, decode, findings, name_of, recipe, recipes
 
 from harness import process
 from harness.mysql import CRATE
-from support import rising
 
 
 def run_page(server, db, page):
-    """Runs the recipes that are meant for this server, and returns the lines that they printed."""
-    other = "-- MySQL" if server.is_mariadb else "-- MariaDB"
-    script = "".join(block for block in recipes(page) if not block.startswith(other))
-    printed = server.run_sql(script, "--skip-column-names", name_of(db)).splitlines()
-    for shown in re.findall(r"^-- => (.*)$", script, re.MULTILINE):
+    """Runs a page's SQL and its plans in order, and returns the lines that they printed."""
+    name, printed = name_of(db), []
+    client = f'mysql() {{ {shlex.join(server.client())} "$@"; }}'
+    for language, block in re.findall(r"^```(sql|sh)\n(.*?)^```", PAGES[page], re.M | re.S):
+        block = block.replace("'shop'", f"'{name}'")
+        if language == "sql":
+            printed += server.run_sql(block, "--skip-column-names", name).splitlines()
+        elif "_plan(" in block:
+            process.run(["bash", "-eo", "pipefail", "-c", f"{client}\n{block}"], server.folder)
+    for shown in re.findall(r"^-- => (.*)$", PAGES[page], re.MULTILINE):
         assert shown in printed
     return printed
 
@@ -29,35 +34,16 @@ def output(server, db):
 
 @pytest.mark.parametrize("page", sorted(page for page in PAGES if recipes(page)))
 def test_the_sql_of_a_page_runs_as_shown(server, db, page):
+    db.execute("CREATE TABLE any_table (id BIGINT PRIMARY KEY)")
     assert run_page(server, db, page)
+    assert findings(db) == {}
 
 
-def test_the_recipes_give_back_the_keys_that_they_stored(server, db, output):
-    tables = ["orders", "carts"] if server.is_mariadb else ["orders"]
-    for table in tables:
-        keys = db.column(f"SELECT id FROM {table}")
-        assert keys and all(decode(db, key)["worker"] == 3 for key in keys)
+def test_the_recipes_give_back_the_keys_that_they_stored(db, output):
+    keys = db.column("SELECT id FROM orders")
+    assert keys and all(decode(db, key)["worker"] == 3 for key in keys)
     for item in ("pen", "ink"):
         assert str(db.value("SELECT id FROM orders WHERE item = %s", item)) in output
-
-
-def test_the_triggers_keep_a_given_key_and_fill_a_missing_one(db, output):
-    db.execute("DELETE FROM orders", "INSERT INTO orders VALUES (7, 'a'), (NULL, 'b'), (0, 'c')")
-    keys = db.column("SELECT id FROM orders ORDER BY item")
-    assert keys[0] == 7 and keys[1] > 2**60 and rising(keys)
-
-    given = bytes(15) + b"\7"
-    db.execute("DELETE FROM visits")
-    db.rows("INSERT INTO visits VALUES (%s, 'a'), (NULL, 'b'), (DEFAULT, 'c')", given)
-    keys = db.column("SELECT id FROM visits ORDER BY page")
-    assert keys[0] == given and rising(keys)
-
-
-def test_the_uuid_recipes_store_keys_in_the_order_drawn(server, db, output):
-    db.create_numbers(2000)
-    for table in ["visits", "clicks"] if server.is_mariadb else ["visits"]:
-        db.execute(f"DELETE FROM {table}", f"INSERT INTO {table} (page) SELECT n FROM numbers")
-        assert db.column(f"SELECT page + 0 FROM {table} ORDER BY id") == list(range(1, 2001))
 
 
 def test_a_bound_in_a_variable_uses_the_primary_key(db, output):
@@ -96,8 +82,10 @@ def test_the_uninstall_query_finds_every_kind_of_use(server, db):
 
 def test_the_reference_lists_every_function_and_procedure():
     names = re.findall(r"EXISTS (\w+)", (CRATE / "install.sql").read_text())
-    files = (CRATE / "procedures").glob("*.sql")
-    names += [f"idgen.{path.stem}" for path in files if path.stem != "common"]
+    source = "".join(path.read_text() for path in (CRATE / "procedures").glob("*.sql"))
+    procedures = re.findall(r"CREATE PROCEDURE (\w+).*?COMMENT '(\w+)", source, re.DOTALL)
+    names += [f"idgen.{name}" for name, word in procedures if word != "Internal"]
+    assert "idgen.expire" in names
     assert names and [name for name in names if f"`{name}(" not in PAGES["mysql-reference"]] == []
 
 

@@ -1,7 +1,7 @@
 """idgen.keep_partitions. `SET timestamp` gives a connection another date."""
 
 import pytest
-from mysql.helpers import ER_SIGNAL_EXCEPTION, refused
+from mysql.helpers import ER_SIGNAL_EXCEPTION, add_trigger, conversion, refused
 
 KEYS = {
     "BIGINT": ("discord", "snowflake_encode(%s, 1, 3, 0, 'discord')", "7"),
@@ -46,7 +46,8 @@ def test_periods_are_added_and_dropped_and_older_keys_stay(server, db, column):
     keep(db, "2024-03-01", layout)
     assert db.column("SELECT at FROM t ORDER BY id") == ["legacy", *times[1:]]
 
-    # Several runs were missed.
+    # Several runs were missed, and keys bear out that the time has passed.
+    db.rows(f"INSERT INTO t VALUES ({key}, 'then')", "2024-04-30 23:59:59")
     keep(db, "2024-06-10", layout)
     assert partitions(db) == "earlier 20240601 20240701 20240801 later"
     assert db.column("SELECT at FROM t PARTITION (before_20240601)") == times[2:]
@@ -55,6 +56,101 @@ def test_periods_are_added_and_dropped_and_older_keys_stay(server, db, column):
     form = "PARTITIONS" if server.is_mariadb else "FORMAT = TRADITIONAL"
     explained = str(db.rows(f"EXPLAIN {form} SELECT * FROM t WHERE id >= @since"))
     assert "before_20240801" in explained and "before_20240701" not in explained
+
+
+@pytest.mark.parametrize("column", KEYS)
+def test_a_clock_that_jumps_ahead_drops_no_row_and_is_recovered_from(db, column):
+    layout, key, _ = KEYS[column]
+
+    def live(day):
+        db.rows(f"INSERT INTO t VALUES ({key}, %s)", day, day)
+        return keep(db, day, layout, kept=2)
+
+    def days():
+        return " ".join(db.column("SELECT at FROM t ORDER BY id"))
+
+    db.execute(f"CREATE TABLE t (id {column} PRIMARY KEY, at CHAR(10))")
+    for day in ("2024-01-15", "2024-02-15", "2024-03-15"):
+        live(day)
+    # The second call finds the partitions that the first has made.
+    for day in ("2029-06-15", "2029-06-16", "2029-07-01"):
+        assert "is old only by time that no partition covers" in live(day)[-1]
+    assert days() == "2024-01-15 2024-02-15 2024-03-15 2029-06-15 2029-06-16 2029-07-01"
+    assert "20240501 gap_20290601 20290701" in partitions(db)
+
+    db.execute("DELETE FROM t WHERE at > '2029'")
+    for day in ("2024-04-15", "2024-05-15", "2024-06-15"):
+        live(day)
+    assert days() == "2024-04-15 2024-05-15 2024-06-15"
+    assert partitions(db).startswith("earlier 20240501 20240601 20240701 20240801 gap_20290601")
+
+
+def test_after_an_outage_with_no_keys_rows_go_later_by_about_the_gap(db):
+    def live(day):
+        db.rows("INSERT INTO t VALUES (snowflake_encode(%s, 1, 3, 0), %s)", day, day)
+        keep(db, day, period="day", kept=2)
+        return " ".join(db.column("SELECT RIGHT(at, 2) FROM t ORDER BY id"))
+
+    db.execute("CREATE TABLE t (id BIGINT PRIMARY KEY, at CHAR(10))")
+    assert [live(f"2024-01-{day:02}") for day in (1, 2, 3, 20, 21, 22, 23)][2:] == [
+        "01 02 03", "01 02 03 20", "01 02 03 20 21", "02 03 20 21 22", "21 22 23",
+    ]  # fmt: skip
+    assert "gap" not in partitions(db)
+
+
+@pytest.mark.parametrize("wrong", ["2029-06-15", "2024-08-15", "2019-06-15"])
+def test_a_first_call_under_a_wrong_clock_drops_nothing_and_is_recovered_from(db, wrong):
+    db.execute(
+        "CREATE TABLE t (id BIGINT PRIMARY KEY)",
+        "INSERT INTO t VALUES (snowflake_floor('2024-01-10')), (snowflake_floor('2024-02-10'))",
+    )
+    keep(db, wrong, kept=7)
+    spared = db.rows("SELECT id FROM t PARTITION (earlier)")
+    for day in (wrong, "2024-02-15", "2024-03-15"):
+        keep(db, day, kept=7)
+    assert db.rows("SELECT id FROM t PARTITION (earlier)") == spared
+    assert db.value("SELECT COUNT(*) FROM t") == 2
+    assert " 20240401 20240501 " in partitions(db)
+
+
+def test_keys_from_before_a_conversion_stay_in_earlier(server, db):
+    db.execute(
+        "CREATE TABLE t (id BIGINT AUTO_INCREMENT PRIMARY KEY)",
+        "INSERT INTO t VALUES (snowflake_floor('2024-01-10'))",
+    )
+    script = conversion(db, "t")
+    keep(db, "2024-02-15")
+    server.run_sql(script)
+    with refused("holds no time", ER_SIGNAL_EXCEPTION):
+        keep(db, "2024-03-15")
+
+    db.execute("ALTER TABLE t REMOVE PARTITIONING")
+    for day in ("2024-02-15", "2024-03-15"):
+        keep(db, day)
+    assert db.value("SELECT COUNT(*) FROM t PARTITION (earlier)") == 1
+    db.execute("DROP TRIGGER t_idgen")
+    with refused("The trigger is lost", ER_SIGNAL_EXCEPTION):
+        keep(db, "2024-04-15")
+
+
+def test_a_period_in_which_the_trigger_was_lost_stays(server, db):
+    db.execute("CREATE TABLE t (id BIGINT AUTO_INCREMENT PRIMARY KEY)")
+    add_trigger(server, db, "t")
+    db.execute("INSERT INTO t VALUES (snowflake_floor('2024-01-10'))")
+    keep(db, "2024-01-10", ahead=3)
+    db.execute("DROP TRIGGER t_idgen", "INSERT INTO t VALUES ()")
+    add_trigger(server, db, "t")
+    assert "from when the trigger was lost" in keep(db, "2024-04-10")[-1]
+    assert db.value("SELECT COUNT(*) FROM t") == 2
+
+
+def test_a_space_in_front_is_part_of_a_name(db):
+    db.execute("CREATE TABLE t (id BIGINT PRIMARY KEY)")
+    call = "CALL idgen.keep_partitions(DATABASE(), ' t', 'twitter', 'day', 1, 1, FALSE)"
+    with refused("There is no table", ER_SIGNAL_EXCEPTION):
+        db.execute(call)
+    db.execute("CREATE TABLE ` t` LIKE t", call)
+    assert partitions(db) == "" and "later" in db.rows("SHOW CREATE TABLE ` t`")[0][1]
 
 
 def test_each_period_begins_where_the_calendar_says(db):

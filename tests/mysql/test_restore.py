@@ -2,28 +2,39 @@
 
 import shutil
 from contextlib import ExitStack, nullcontext
-from pathlib import Path
 
 import pymysql
 import pytest
-from mysql.helpers import catch_up, follow, on_one_server, source_settings
+from mysql.helpers import (
+    ER_UNKNOWN_ERROR,
+    catch_up,
+    create_orders,
+    follow,
+    on_one_server,
+    refused,
+    source_settings,
+)
 
 from harness import process
 from harness.mysql import Server, install_library
 
-TRIGGER = "CREATE TRIGGER {0}_key BEFORE INSERT ON {0} FOR EACH ROW SET NEW.id = {1}"
 CALLS = {"orders": "snowflake_next(1, 3)", "parcels": "snowflake_next(0, 3, 'sonyflake')"}
 
 
 def fill(source):
     with source.connect() as db:
         db.execute("CREATE DATABASE shop", "USE shop")
-        for table, call in CALLS.items():
-            if source.is_mariadb and table == "parcels":
-                db.execute(f"CREATE TABLE {table} (id BIGINT PRIMARY KEY DEFAULT ({call}))")
-            else:
-                db.execute(f"CREATE TABLE {table} (id BIGINT PRIMARY KEY DEFAULT 0)")
-                db.execute(TRIGGER.format(table, call))
+        create_orders(source, db, CALLS["orders"])
+        # This is how 0.2.0's manual had it.
+        if source.is_mariadb:
+            db.execute(f"CREATE TABLE parcels (id BIGINT PRIMARY KEY DEFAULT ({CALLS['parcels']}))")
+        else:
+            db.execute(
+                "CREATE TABLE parcels (id BIGINT PRIMARY KEY DEFAULT 0)",
+                "CREATE TRIGGER k BEFORE INSERT ON parcels FOR EACH ROW"
+                f" SET NEW.id = {CALLS['parcels']}",
+            )
+        for table in CALLS:
             db.execute(f"INSERT INTO {table} VALUES (), (), ()")
 
 
@@ -56,6 +67,8 @@ def check_that_it_needs_an_advance_and_then_draws_higher_keys(copy):
         before = {table: db.column(f"SELECT id FROM {table} ORDER BY id") for table in CALLS}
         for table, call in CALLS.items():
             assert len(before[table]) == 3 and db.value(f"SELECT {call}") < before[table][0]
+        with refused("behind a table's key", ER_UNKNOWN_ERROR):
+            db.execute("REPLACE INTO orders VALUES ()")
 
         (copy.data / "idgen.advance").touch()
         db.execute("CALL idgen.advance_all(NULL, FALSE)")
@@ -72,7 +85,7 @@ def test_a_dump(source, new_server):
             copy.run_sql(dump)
     else:
         copy.run_sql(dump)
-    with copy.connect("shop") as db, pytest.raises(pymysql.MySQLError, match="snowflake_next"):
+    with copy.connect("shop") as db, pytest.raises(pymysql.MySQLError, match="does not exist"):
         db.execute("INSERT INTO orders VALUES ()")
 
     copy.install().install_procedures()
@@ -97,7 +110,8 @@ def test_a_dump_that_lists_the_functions_needs_a_restart(source, new_server):
 def back_up_files(source, folder):
     """With mariadb-backup, or with MySQL's clone plugin."""
     if source.is_mariadb:
-        program, target = Path("mariadb-backup"), f"--target-dir={folder}"
+        program = source.installation.client.with_name("mariadb-backup")
+        target = f"--target-dir={folder}"
         process.run(source.client("--backup", target, program=program), source.folder)
         process.run([program, "--no-defaults", "--prepare", target], source.folder)
     else:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta, timezone
 
 import pymysql
 import pytest
-from mysql.helpers import draw, on_one_server, status
+from mysql.helpers import conversion, draw, on_one_server, status
 
 from harness import process
 from harness.installation import RELEASED, RELEASED_TREE, RELEASES, clone_has_released_commit
@@ -153,7 +153,10 @@ def test_the_functions_that_0_1_0_registered_answer_as_they_did(server_with):
     own.stop()
 
     own.use_library(NEW).start()
-    assert outcomes(own) == before
+    after = outcomes(own)
+    # This has gained an argument.
+    assert before.pop("snowflake_reset(0)") != after.pop("snowflake_reset(0)")
+    assert after == before
     with own.connect(database) as db:
         insert(db)
         own.install(NEW)
@@ -188,3 +191,12 @@ def test_a_running_server_keeps_its_library_when_the_file_is_replaced(server_wit
     own.kill()
     with own.start().connect() as db:
         assert rising(keys + draw(db))
+
+
+@on_one_server
+def test_no_trigger_is_planned_before_its_functions_are_registered(server_with):
+    own = server_with(NEW).install_procedures()
+    with own.connect(own.create_database()) as db:
+        db.execute("CREATE TABLE t (id BIGINT AUTO_INCREMENT PRIMARY KEY)")
+        with pytest.raises(pymysql.MySQLError, match="idgen_trigger_due does not exist"):
+            conversion(db, "t")

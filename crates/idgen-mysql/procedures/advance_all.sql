@@ -15,7 +15,7 @@ BEGIN
   DECLARE layout TEXT;
   DECLARE done BOOLEAN DEFAULT FALSE;
   DECLARE sources CURSOR FOR
-    SELECT body FROM (
+    SELECT without_comments(body) FROM (
       SELECT table_schema AS db, column_default AS body FROM information_schema.columns
       UNION ALL SELECT trigger_schema, action_statement FROM information_schema.triggers
       UNION ALL SELECT routine_schema, routine_definition FROM information_schema.routines
@@ -48,15 +48,16 @@ COMMENT 'Calls snowflake_advance once, for the newest Snowflake key in any datab
 BEGIN
   DECLARE db, tbl TEXT CHARACTER SET utf8mb3 COLLATE utf8mb3_bin;
   DECLARE col, name, layout, newest_name, newest_layout, outcome TEXT;
-  DECLARE is_indexed, is_drawn, done BOOLEAN DEFAULT FALSE;
-  DECLARE highest, newest_key DECIMAL(20);
+  DECLARE is_indexed, is_drawn, is_counted, sees_table, done BOOLEAN DEFAULT FALSE;
+  DECLARE highest, counter, newest_key DECIMAL(20);
   DECLARE drawn_at, newest_at DATETIME(3);
   -- This leaves room for the second that is added below, and for a tick.
   DECLARE horizon DATETIME(3) DEFAULT UTC_TIMESTAMP(3) + INTERVAL 1 DAY - INTERVAL 2 SECOND;
   DECLARE report LONGTEXT DEFAULT '[]';
   DECLARE known_layouts, layouts LONGTEXT;
   DECLARE bigints CURSOR FOR
-    SELECT table_schema, table_name, column_name FROM information_schema.columns
+    SELECT table_schema, table_name, column_name, LOWER(extra) LIKE '%auto_increment%'
+    FROM information_schema.columns
     WHERE data_type = 'bigint'
       AND table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema');
   DECLARE CONTINUE HANDLER FOR NOT FOUND SET done = TRUE;
@@ -70,7 +71,7 @@ BEGIN
 
   OPEN bigints;
   each_column: LOOP
-    FETCH bigints INTO db, tbl, col;
+    FETCH bigints INTO db, tbl, col, is_counted;
     IF done THEN
       LEAVE each_column;
     END IF;
@@ -83,7 +84,7 @@ BEGIN
     -- Keys that statements draw for themselves leave no trace in the catalog. So every column
     -- that leads an index or is part of a unique one counts too, in every layout that it may have.
     -- An ordinary number reads as a time long past, and is harmless.
-    SET layout = layout_of(db, tbl, col);
+    SET layout = COALESCE(layout_of(db, tbl, col), layout_drawn_by(marker_of(db, tbl, col)));
     SET is_drawn = layout IS NOT NULL, layouts = IF(layout <> '', JSON_ARRAY(layout), known_layouts);
     SET layout = COALESCE(NULLIF(layout, ''), other_layout);
     SET is_indexed = EXISTS (
@@ -95,7 +96,12 @@ BEGIN
     END IF;
 
     CALL find_highest(db, tbl, col, highest);
-    SET name = CONCAT_WS('.', db, tbl, col);
+    -- The trigger goes by the counter, which also remembers deleted rows.
+    IF is_counted THEN
+      CALL find_counter(db, tbl, counter);
+      SET highest = NULLIF(GREATEST(COALESCE(highest, 0), counter), 0);
+    END IF;
+    SET name = CONCAT_WS('.', db, tbl, col), sees_table = TRUE;
     IF highest >= snowflake_floor(horizon, layout) THEN
       IF is_drawn THEN
         CALL fail(CONCAT('Key ', highest, ' is over a day ahead. Check the clock and ', name, '.'));
@@ -115,6 +121,9 @@ BEGIN
     END WHILE;
   END LOOP;
   CLOSE bigints;
+  IF NOT sees_table THEN
+    CALL fail('There is no table with a BIGINT key that you may see. Restore first, and call as a user who can read every table.');
+  END IF;
 
   IF dry_run THEN
     SET outcome = COALESCE(CONCAT('the newest, drawn at ', newest_at), 'there is no key');

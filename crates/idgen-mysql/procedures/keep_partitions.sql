@@ -1,38 +1,20 @@
--- Keeps a table partitioned by the time in its key. The partitions are, in order:
---   earlier           all that is older than the first period, old AUTO_INCREMENT keys included
---   before_YYYYMMDD   one for each period, named after the day on which it ends
---   later             whatever no period is ready for, so that no insert fails
+-- Keeps a table partitioned by the time in its key, and drops what has expired; see partitions.sql.
+--
+-- A clock that has jumped ahead and a job that did not run look alike: both leave a gap. So a gap
+-- does not count towards keep. Nor does the time beside it that no key bears out, since partitions
+-- are made ahead of their time.
 
 SET NAMES utf8mb4, sql_mode = 'STRICT_ALL_TABLES';
 CREATE DATABASE IF NOT EXISTS idgen CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 USE idgen;
 DELIMITER //
 
-DROP PROCEDURE IF EXISTS partition_bound //
-CREATE PROCEDURE partition_bound(day DATE, layout TEXT, OUT bound TEXT) SQL SECURITY INVOKER
-COMMENT 'Internal: the smallest key of a day, as the catalog prints it. No layout means UUID v7.'
-IF layout IS NULL THEN
-  SET bound = CONCAT('_binary 0x', LOWER(HEX(idgen_uuid_v7_floor_bin(day))));
-ELSE
-  SET bound = snowflake_floor(day, layout);
-END IF //
-
-DROP FUNCTION IF EXISTS period_start //
-CREATE FUNCTION period_start(day DATE, unit TEXT, later INT) RETURNS DATE DETERMINISTIC NO SQL
-SQL SECURITY INVOKER COMMENT 'Internal: the first day of the period that is so many after a day''s.'
-RETURN CASE unit
-  WHEN 'day' THEN day + INTERVAL later DAY
-  WHEN 'week' THEN day - INTERVAL WEEKDAY(day) DAY + INTERVAL later WEEK
-  WHEN 'month' THEN day - INTERVAL DAYOFMONTH(day) - 1 DAY + INTERVAL later MONTH
-  WHEN 'year' THEN MAKEDATE(YEAR(day) + later, 1)
-END //
-
 DROP PROCEDURE IF EXISTS partition_key //
 CREATE PROCEDURE partition_key(db TEXT, tbl TEXT, OUT col TEXT, INOUT layout TEXT)
 SQL SECURITY INVOKER
 COMMENT 'Internal: the first column of the primary key, and its layout, which is NULL for a UUID.'
 BEGIN
-  DECLARE type, drawn, given_bound, drawn_bound TEXT;
+  DECLARE type, drawn TEXT;
   SET col = (SELECT column_name FROM information_schema.statistics
              WHERE table_schema = db AND table_name = tbl
                AND index_name = 'PRIMARY' AND seq_in_index = 1);
@@ -42,14 +24,11 @@ BEGIN
     CALL fail(CONCAT('A UUID has no layout. Give NULL, not ', layout, '.'));
   ELSEIF type LIKE 'bigint%' THEN
     -- In a wrong layout, today's keys could pass for expired ones.
-    SET drawn = NULLIF(layout_of(db, tbl, col), '');
+    SET drawn = COALESCE(NULLIF(layout_of(db, tbl, col), ''), layout_drawn_by(marker_of(db, tbl, col)));
     SET layout = COALESCE(layout, drawn);
     IF layout IS NULL THEN
       CALL fail(CONCAT('No default or trigger tells the layout of ', tbl, '.', col, '. Give it.'));
-    END IF;
-    CALL partition_bound(UTC_DATE(), layout, given_bound);
-    CALL partition_bound(UTC_DATE(), COALESCE(drawn, layout), drawn_bound);
-    IF given_bound <> drawn_bound THEN
+    ELSEIF NOT is_same_layout(layout, COALESCE(drawn, layout)) THEN
       CALL fail(CONCAT(tbl, '.', col, ' draws in the layout ', drawn, ', not ', layout, '.'));
     END IF;
   ELSE
@@ -57,51 +36,53 @@ BEGIN
   END IF;
 END //
 
-DROP PROCEDURE IF EXISTS partition_survey //
-CREATE PROCEDURE partition_survey(db TEXT, tbl TEXT, col TEXT, layout TEXT, cutoff DATE,
-                                  OUT last_end DATE, OUT expired LONGTEXT)
+DROP PROCEDURE IF EXISTS partition_cutoff //
+CREATE PROCEDURE partition_cutoff(db TEXT, tbl TEXT, col TEXT, layout TEXT, unit TEXT, keep INT,
+                                  parts LONGTEXT, OUT cutoff DATE)
 SQL SECURITY INVOKER
-COMMENT 'Internal: when the last period ends, and which end by the cutoff. Refuses foreign partitions.'
+COMMENT 'Internal: the day before which keys are certainly older than keep, or NULL.'
 BEGIN
-  DECLARE name, expression, description, bound TEXT;
-  DECLARE done BOOLEAN DEFAULT FALSE;
-  DECLARE existing CURSOR FOR
-    SELECT partition_name, partition_expression, LOWER(partition_description)
-    FROM information_schema.partitions
-    WHERE table_schema = db AND table_name = tbl AND partition_name IS NOT NULL
-    ORDER BY partition_ordinal_position;
-  DECLARE CONTINUE HANDLER FOR NOT FOUND SET done = TRUE;
+  DECLARE place INT DEFAULT JSON_LENGTH(parts) - 1;
+  DECLARE name TEXT;
+  DECLARE starts, ends DATE;
+  DECLARE last_key DATETIME(3);
 
-  OPEN existing;
-  FETCH existing INTO name, expression, description;
-  WHILE NOT done DO
-    IF expression IS NULL OR expression NOT IN (col, quoted(col))
-       OR name NOT RLIKE '^(earlier|before_[0-9]{8}|later)$' THEN
-      CALL fail(CONCAT(tbl, ' has the partition ', name, ', which this procedure did not make.'));
-    ELSEIF name LIKE 'before%' THEN
-      SET last_end = RIGHT(name, 8);
-      CALL partition_bound(last_end, layout, bound);
-      IF description <> bound THEN
-        CALL fail(CONCAT('The partition ', name, ' of ', tbl, ' was made for another layout.'));
-      ELSEIF last_end <= cutoff THEN
-        SET expired = CONCAT_WS(', ', expired, name);
+  -- This counts periods back from the present, and at each gap goes on from the last key before it.
+  SET cutoff = period_start(UTC_DATE(), unit, 0);
+  counting: WHILE place > 0 DO
+    CALL partition_at(parts, place, name, ends);
+    IF name LIKE 'gap%' AND ends <= cutoff THEN
+      -- The period after the gap may have been reached at any time within it, and does not count.
+      WHILE keep > 0 AND cutoff > period_start(ends, unit, 1) DO
+        SET cutoff = period_start(cutoff, unit, -1), keep = keep - 1;
+      END WHILE;
+      IF keep = 0 AND cutoff >= period_start(ends, unit, 1) THEN
+        LEAVE counting;
       END IF;
+      CALL partition_at(parts, place - 1, name, starts);
+      CALL find_edge_time(db, tbl, col, layout, starts, TRUE, last_key);
+      SET cutoff = period_start(DATE(last_key), unit, 0);
     END IF;
-    FETCH existing INTO name, expression, description;
+    SET place = place - 1;
   END WHILE;
-  CLOSE existing;
+  SET cutoff = period_start(cutoff, unit, -keep);
 END //
 
-DROP PROCEDURE IF EXISTS partition_check_v7 //
-CREATE PROCEDURE partition_check_v7(db TEXT, tbl TEXT, col TEXT, expired LONGTEXT)
-SQL SECURITY INVOKER
-COMMENT 'Internal: fails if these partitions hold a key that is no v7, and so may be of any age.'
+DROP PROCEDURE IF EXISTS partition_check_keys //
+CREATE PROCEDURE partition_check_keys(db TEXT, tbl TEXT, col TEXT, layout TEXT, first_timed BIGINT,
+                                      starts DATE, ends DATE)
+SQL SECURITY INVOKER COMMENT 'Internal: fails if a key between two days may be of any age.'
 BEGIN
-  CALL run(CONCAT('SELECT idgen_uuid_as_text(MIN(', quoted(col), ')) INTO @idgen_value FROM ',
-                  qualified(db, tbl), ' PARTITION (', expired, ')',
-                  ' WHERE ASCII(SUBSTRING(', quoted(col), ', 7)) >> 4 <> 7'));
+  CALL run(CONCAT(
+    'SELECT ', IF(layout IS NULL, 'idgen_uuid_as_text', ''), '(MIN(', quoted(col), '))',
+    ' INTO @idgen_value FROM ', qualified(db, tbl),
+    ' WHERE ', quoted(col), ' >= ', key_floor(starts, 'binary(16)', layout),
+    ' AND ', quoted(col), ' < ', key_floor(ends, 'binary(16)', layout), ' AND ',
+    IF(layout IS NULL, CONCAT('NOT (', v7_condition(col, 'binary(16)'), ')'),
+       CONCAT(quoted(col), ' < ', first_timed))));
   CALL fail(CONCAT('The key ', CONVERT(@idgen_value USING ascii),
-                   ' is no v7, and may be of any age. Delete its row or give it a new key.'));
+                   IF(layout IS NULL, ' is no v7', ' holds no time'),
+                   ', and may be of any age. Delete its row or give it a new key.'));
 END //
 
 DROP PROCEDURE IF EXISTS keep_partitions //
@@ -111,10 +92,11 @@ SQL SECURITY INVOKER
 COMMENT 'Makes a table''s time partitions ahead of its keys, and drops the expired ones.'
 BEGIN
   DECLARE unit TEXT DEFAULT TRIM(TRAILING 's' FROM REGEXP_REPLACE(LOWER(TRIM(period)), '^1 *', ''));
-  DECLARE col, bound, previous TEXT;
-  DECLARE added, expired, adding, dropping LONGTEXT;
-  DECLARE today DATE DEFAULT UTC_DATE();
-  DECLARE cutoff, last_end, day DATE;
+  DECLARE col, name, marker, spared TEXT;
+  DECLARE parts, statements, expired, dropping LONGTEXT;
+  DECLARE first_timed BIGINT;
+  DECLARE place INT DEFAULT 0;
+  DECLARE cutoff, ends, expired_from, expired_to DATE DEFAULT '1970-01-01';
 
   CALL find_table(db, tbl);
   IF unit IS NULL OR unit NOT IN ('day', 'week', 'month', 'year') THEN
@@ -127,39 +109,44 @@ BEGIN
     CALL fail('dry_run must be TRUE or FALSE.');
   END IF;
   CALL partition_key(db, tbl, col, layout);
-  SET cutoff = period_start(today, unit, -keep);
-  CALL partition_survey(db, tbl, col, layout, cutoff, last_end, expired);
+  IF layout IS NOT NULL THEN
+    CALL find_first_timed(db, tbl, col, layout, first_timed);
+  END IF;
 
-  SET day = COALESCE(period_start(last_end, unit, 1), cutoff, period_start(today, unit, 0));
-  CALL partition_bound(COALESCE(last_end, '1970-01-01'), layout, previous);
-  WHILE day <= period_start(today, unit, ahead + 1) DO
-    CALL partition_bound(day, layout, bound);
-    -- All days outside the layout's years have the same bound.
-    IF bound <> previous THEN
-      SET added = CONCAT_WS(', ', added, CONCAT('PARTITION ',
-        IF(added IS NULL AND last_end IS NULL, 'earlier', DATE_FORMAT(day, 'before_%Y%m%d')),
-        ' VALUES LESS THAN (', bound, ')'));
-    END IF;
-    SET previous = bound, day = period_start(day, unit, 1);
+  CALL partition_prepare(db, tbl, col, layout, unit, ahead, keep, first_timed, parts, statements);
+  WHILE NOT dry_run AND place < JSON_LENGTH(statements) DO
+    CALL run(JSON_UNQUOTE(JSON_EXTRACT(statements, CONCAT('$[', place, ']'))));
+    SET place = place + 1;
   END WHILE;
 
-  -- Each of these is NULL if there is nothing to do.
-  SET adding = CONCAT('ALTER TABLE ', qualified(db, tbl),
-    IF(last_end IS NULL, CONCAT(' PARTITION BY RANGE COLUMNS (', quoted(col), ')'),
-       ' REORGANIZE PARTITION later INTO'),
-    ' (', added, ', PARTITION later VALUES LESS THAN (MAXVALUE))');
-  SET dropping = CONCAT('ALTER TABLE ', qualified(db, tbl), ' DROP PARTITION ', expired);
-  IF NOT dry_run AND adding IS NOT NULL THEN
-    CALL run(adding);
+  CALL partition_cutoff(db, tbl, col, layout, unit, keep, parts, cutoff);
+  SET marker = marker_of(db, tbl, col), place = 0;
+  REPEAT
+    CALL partition_at(parts, place, name, ends);
+    IF name = 'earlier' THEN
+      SET expired_from = ends;
+    ELSEIF ends <= sparing_cutoff(marker, cutoff) THEN
+      SET expired = CONCAT_WS(', ', expired, name), expired_to = ends;
+    ELSEIF ends <= cutoff THEN
+      SET spared = CONCAT('-- ', name, ' stays: it may hold younger rows, from when the trigger was lost.');
+    ELSEIF ends <= period_start(UTC_DATE(), unit, -keep) THEN
+      SET spared = CONCAT('-- ', name, ' stays: it is old only by time that no partition covers. ',
+                          'Check the clock.');
+    END IF;
+    SET place = place + 1;
+  UNTIL spared IS NOT NULL OR place >= JSON_LENGTH(parts) END REPEAT;
+
+  IF expired IS NOT NULL THEN
+    CALL partition_check_keys(db, tbl, col, layout, first_timed, expired_from, expired_to);
+    SET dropping = CONCAT('ALTER TABLE ', qualified(db, tbl), ' DROP PARTITION ', expired);
+    IF NOT dry_run THEN
+      CALL run(dropping);
+    END IF;
   END IF;
-  IF layout IS NULL AND dropping IS NOT NULL THEN
-    CALL partition_check_v7(db, tbl, col, expired);
-  END IF;
-  IF NOT dry_run AND dropping IS NOT NULL THEN
-    CALL run(dropping);
-  END IF;
-  SELECT adding AS statement FROM DUAL WHERE adding IS NOT NULL
-  UNION ALL SELECT dropping FROM DUAL WHERE dropping IS NOT NULL;
+  SELECT statement
+  FROM JSON_TABLE(JSON_ARRAY_APPEND(statements, '$', dropping, '$', spared), '$[*]' COLUMNS (
+    turn FOR ORDINALITY, statement LONGTEXT CHARACTER SET utf8mb4 PATH '$')) AS listed
+  WHERE statement IS NOT NULL ORDER BY turn;
 END //
 
 DELIMITER ;

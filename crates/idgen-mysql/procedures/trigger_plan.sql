@@ -1,0 +1,67 @@
+-- Plans the trigger of a new table, or of one that has drawn its keys before.
+
+SET NAMES utf8mb4, sql_mode = 'STRICT_ALL_TABLES';
+CREATE DATABASE IF NOT EXISTS idgen CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+USE idgen;
+DELIMITER //
+
+DROP PROCEDURE IF EXISTS check_layout_stays //
+CREATE PROCEDURE check_layout_stays(db TEXT, tbl TEXT, col TEXT, generator TEXT) SQL SECURITY INVOKER
+COMMENT 'Internal: fails if a generator has another layout than a column''s keys.'
+BEGIN
+  DECLARE wanted TEXT DEFAULT layout_drawn_by(generator);
+  DECLARE marked TEXT DEFAULT layout_drawn_by(marker_of(db, tbl, col));
+  DECLARE held TEXT DEFAULT COALESCE(marked, NULLIF(layout_of(db, tbl, col), ''), wanted);
+  IF NOT is_same_layout(held, wanted) THEN
+    CALL fail(CONCAT('To change the layout, drop the trigger and run idgen.convert_plan. The keys have the layout ',
+                     held, '.'));
+  END IF;
+END //
+
+DROP PROCEDURE IF EXISTS note_lost_trigger //
+CREATE PROCEDURE note_lost_trigger(layout TEXT, highest DECIMAL(20), INOUT facts TEXT)
+SQL SECURITY INVOKER COMMENT 'Internal: adds to a marker''s facts when AUTO_INCREMENT may have counted on.'
+BEGIN
+  -- The margins are for the rows that were counted, and for the time until the script is run.
+  DECLARE lost_at DATETIME DEFAULT LEFT(snowflake_time(GREATEST(highest - 4294967296, 0), layout), 19);
+  DECLARE mended_at DATETIME DEFAULT UTC_TIMESTAMP() + INTERVAL 1 HOUR;
+  SET facts = CONCAT(REGEXP_REPLACE(facts, '; no trigger.*', ''), '; no trigger from ',
+                     COALESCE(marked_fact(facts, 'from'), lost_at), ' to ', mended_at);
+END //
+
+DROP PROCEDURE IF EXISTS trigger_plan //
+CREATE PROCEDURE trigger_plan(db TEXT, tbl TEXT, generator TEXT, confirm TEXT) SQL SECURITY INVOKER
+COMMENT 'Gives the script that makes a trigger fill a table''s key. Changes nothing.'
+BEGIN
+  DECLARE col, kind, layout, marker TEXT;
+  DECLARE facts TEXT DEFAULT '';
+  DECLARE first_key, highest DECIMAL(20);
+  DECLARE draws BOOLEAN;
+
+  CALL find_typed_table(db, tbl);
+  CALL plan_key(db, tbl, generator, confirm, col, kind);
+  SET layout = layout_drawn_by(generator), marker = marker_of(db, tbl, col);
+  IF layout IS NULL THEN
+    CALL run(CONCAT('DO ', generator));
+  ELSEIF kind NOT LIKE 'bigint%' THEN
+    CALL fail(CONCAT(tbl, '.', col, ' is no BIGINT. Use idgen.convert_plan, which widens it.'));
+  ELSE
+    CALL plan_first_key(db, tbl, col, generator, first_key, highest);
+    SET draws = layout_of(db, tbl, col) IS NOT NULL;
+    IF highest > 0 AND (draws OR marker IS NOT NULL) THEN
+      CALL check_layout_stays(db, tbl, col, generator);
+      SET facts = COALESCE(REGEXP_SUBSTR(marker, ';.*'), '');
+    ELSEIF highest > 0 AND highest NOT BETWEEN
+        GREATEST(snowflake_floor(UTC_DATE() - INTERVAL 30 DAY, layout), 4294967296)
+        AND snowflake_floor(UTC_TIMESTAMP() + INTERVAL 1 DAY, layout) THEN
+      CALL fail(CONCAT('Use idgen.convert_plan, since the highest key is no recent one of this layout: ',
+                       highest, '.'));
+    END IF;
+    IF highest > 0 AND NOT draws THEN
+      CALL note_lost_trigger(layout, highest, facts);
+    END IF;
+  END IF;
+  CALL plan_write(db, tbl, col, kind, generator, NULL, facts);
+END //
+
+DELIMITER ;
