@@ -5,14 +5,18 @@ import shlex
 import time
 from contextlib import ExitStack
 
-from bench import mysql_calls, mysql_keys, progress, report
+from bench import mysql_calls, mysql_keys, mysql_single, progress, report
 from harness import process
 from harness.mysql import FLAVOURS, Installation, Server
 
 PAGE = process.ROOT / "docs/mysql-benchmarks.md"
 
-# What measures each, and on how many of FLAVOURS. The loads leave out MySQL's short-term series.
-SECTIONS = {"calls": (mysql_calls.measure, 3), "keys": (mysql_keys.measure, 2)}
+# What measures each, and on which servers. The loads are slow, and take one series of each.
+SECTIONS = {
+    "calls": (mysql_calls.measure, FLAVOURS),
+    "single": (mysql_single.measure, FLAVOURS),
+    "keys": (mysql_keys.measure, ("mariadb", "mysql-8.4")),
+}
 
 SETTINGS = {
     "innodb-buffer-pool-size": "16M",
@@ -28,7 +32,7 @@ def start(stack: ExitStack, flavour: str) -> tuple[str, Server]:
     installation = stack.enter_context(Installation(flavour))
     redo = "innodb-log-file-size" if installation.is_mariadb else "innodb-redo-log-capacity"
     server = stack.enter_context(Server(installation, {**SETTINGS, redo: REDO_LOG}))
-    with server.start().install().connect() as db:
+    with server.start().install().install_procedures().connect() as db:
         version = db.value("SELECT VERSION()").split("-")[0]
     return f"{'MariaDB' if server.is_mariadb else 'MySQL'} {version}", server
 
@@ -47,10 +51,10 @@ def main() -> None:
     settings = ", ".join(f"`{name}={value}`" for name, value in SETTINGS.items())
     results = report.Report("MySQL and MariaDB")
     with ExitStack() as stack:
-        servers = [start(stack, flavour) for flavour in FLAVOURS]
+        servers = {flavour: start(stack, flavour) for flavour in FLAVOURS}
         for section in [chosen] if chosen else SECTIONS:
-            measure, count = SECTIONS[section]
-            used = dict(servers[:count])
+            measure, flavours = SECTIONS[section]
+            used = dict(servers[flavour] for flavour in flavours)
             measure(results, used, quick)
             # Each section tells of its own run, since it can be recorded alone.
             results.add(

@@ -24,7 +24,7 @@ class Key:
 KEYS = (
     Key("AUTO_INCREMENT", "BIGINT AUTO_INCREMENT", "NULL", ours=False),
     Key("Snowflake", "BIGINT", "snowflake_next(1, 3)"),
-    Key("Snowflake by trigger", "BIGINT", "snowflake_next(1, 3)", by_trigger=True),
+    Key("Snowflake by trigger", "BIGINT AUTO_INCREMENT", "snowflake_next(1, 3)", by_trigger=True),
     Key("UUID_SHORT() by trigger", "BIGINT UNSIGNED", "UUID_SHORT()", by_trigger=True, ours=False),
     Key("v7 as BINARY(16)", "BINARY(16)", "idgen_uuid_v7_bin()"),
     Key("v4 as BINARY(16)", "BINARY(16)", "UNHEX(REPLACE(idgen_uuid_v4(), '-', ''))"),
@@ -48,9 +48,11 @@ def counters(db: Connection) -> tuple[int, int]:
     return db.value(metric), int(reads)
 
 
-def load(db: Connection, key: Key, rows: int) -> Load:
+def load(server: Server, db: Connection, key: Key, rows: int) -> Load:
     db.execute(f"CREATE TABLE t (id {key.column} PRIMARY KEY, payload BINARY({PAYLOAD}))")
-    if key.by_trigger:
+    if key.by_trigger and key.ours:
+        server.add_trigger(db.value("SELECT DATABASE()"), "t", key.value)
+    elif key.by_trigger:
         db.execute(f"CREATE TRIGGER k BEFORE INSERT ON t FOR EACH ROW SET NEW.id = {key.value}")
     insert = f"INSERT INTO t SELECT {0 if key.by_trigger else key.value}, n FROM numbers"
 
@@ -93,7 +95,7 @@ def measure(results: report.Report, servers: Mapping[str, Server], quick: bool) 
         with server.connect(server.create_database()) as db:
             db.create_numbers(BATCH)
             db.execute("ALTER TABLE numbers ENGINE = MEMORY")
-            trials = {key: partial(load, db, key, rows) for key in KEYS}
+            trials = {key: partial(load, server, db, key, rows) for key in KEYS}
             loads[name] = stats.interleave(f"Loads on {name}", trials, rounds, warm_up=0)
 
     groups = [
@@ -110,8 +112,8 @@ def measure(results: report.Report, servers: Mapping[str, Server], quick: bool) 
         "keys",
         f"One connection loads {rows:,} rows with {PAYLOAD} bytes beside the key, {BATCH:,} to an "
         f"`INSERT ... SELECT`, in {rounds} rounds. The table outgrows the buffer pool on purpose: "
-        "random keys cost much less while it fits. The built-in `UUID_SHORT()` shows what any "
-        "trigger costs.",
+        "random keys cost much less while it fits. The Snowflake trigger is the one that "
+        "`idgen.trigger_plan` writes. The built-in `UUID_SHORT()` shows what any trigger costs.",
         results.chart("mysql-keys.svg", title, charts.bars(title, " s", groups)),
         report.table(header, table, labels=2),
     )
