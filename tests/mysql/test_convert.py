@@ -4,13 +4,13 @@ import re
 
 import pymysql
 import pytest
-from mysql.helpers import ER_SIGNAL_EXCEPTION, decode, findings, name_of, refused
+from mysql.helpers import ER_SIGNAL_EXCEPTION, add_trigger, decode, findings, name_of, refused
 
 CALL = "CALL idgen.convert_plan(DATABASE(), %s, %s, 'no LAST_INSERT_ID', %s)"
 NEXT = "snowflake_next(1, 3)"
 
 SHOP = r"""
-SET NAMES utf8mb4, sql_mode = 'NO_AUTO_VALUE_ON_ZERO';
+SET NAMES utf8mb4;
 CREATE TABLE customers (
   id INT UNSIGNED AUTO_INCREMENT PRIMARY KEY COMMENT 'it''s \\ é; 日本',
   parent INT UNSIGNED, region INT NOT NULL DEFAULT 1, UNIQUE KEY regional (region, id),
@@ -27,7 +27,7 @@ CREATE TABLE invoices (
   region INT, customer INT UNSIGNED, KEY billed (region, customer),
   CONSTRAINT billed FOREIGN KEY (region, customer) REFERENCES customers (region, id));
 CREATE TABLE audit (who INT DEFAULT (1 + 1) CHECK (who > 0), customer_id INT);
-INSERT INTO customers (id, parent) VALUES (0, NULL), (1, 0), (2, 1);
+INSERT INTO customers (id, parent) VALUES (1, NULL), (2, 1);
 INSERT INTO `pro``files é` VALUES (1), (2);
 INSERT INTO photos (n, owner) VALUES (1, 2);
 INSERT INTO invoices VALUES (1, 1);
@@ -154,6 +154,33 @@ def test_a_script_that_stopped_anywhere_is_finished_by_itself_or_by_a_new_plan(s
     db.execute("DELETE FROM child WHERE id = 99")
     server.run_sql("\n".join(script))
     assert state() == finished
+
+
+def test_the_key_is_widened_last_so_that_no_stop_leaves_a_holder_narrow(server, db):
+    db.execute("CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY)", "CREATE TABLE z (who INT)")
+    script = plan(db, "t", also="z.who")
+    (stop,) = [place for place, line in enumerate(script) if "MODIFY `id`" in line]
+    server.run_sql("\n".join(script[: stop + 1]))
+    assert "Run idgen.trigger_plan" in findings(db)["t.id"]
+    add_trigger(server, db, "t")
+    db.execute("INSERT INTO t VALUES ()", "INSERT INTO z SELECT id FROM t")
+    assert db.value("SELECT who FROM z") > 2**60
+
+
+def test_a_key_of_0_is_refused_but_never_changed(server, db):
+    db.execute(
+        "CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY)",
+        "SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO'",
+        "INSERT INTO t VALUES (0), (1)",
+    )
+    with refused("has the key 0", ER_SIGNAL_EXCEPTION):
+        plan(db, "t")
+    db.execute("UPDATE t SET id = -1 WHERE id = 0")
+    script = plan(db, "t")
+    db.execute("UPDATE t SET id = 0 WHERE id = -1")
+    server.run_sql("\n".join(script))
+    add_trigger(server, db, "t")
+    assert db.column("SELECT id FROM t ORDER BY id") == [0, 1]
 
 
 def test_what_it_cannot_judge_is_named_and_a_name_stays_in_its_comment(server, db):

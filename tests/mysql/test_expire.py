@@ -8,6 +8,7 @@ from mysql.helpers import (
     add_trigger,
     conversion,
     create_orders,
+    findings,
     name_of,
     refused,
 )
@@ -47,6 +48,7 @@ def test_keep_has_any_usual_spelling_and_no_ambiguous_one(server, db):
     for keep, count in {
         " 90 Days ": 2, "INTERVAL 90 DAY": 2, "90d": 2, "3 months": 2, "1 week": 3, "12 hours": 4,
         "1 year 6 months": 0, "1 year, 2 days": 1, "15 min": 4, "0 seconds": 4, "9999999 years": 0,
+        "999999999 weeks": 0,
     }.items():  # fmt: skip
         assert expire(db, keep=keep, dry_run=True) == count, keep
     for keep in (90, "3m", "-1 day", "1.5 days", "9 0 days", "1,000 days", "1 day ago", "", None):
@@ -83,6 +85,30 @@ def test_rows_from_while_the_trigger_was_lost_stay_until_the_newest_may_have_exp
     assert items(db) == ["10", "counted"]
     db.execute("SET timestamp = UNIX_TIMESTAMP() + 8 * 86400")
     assert expire(db, keep="7 days") == 2
+
+
+def test_so_they_do_if_a_statement_drew_its_own_key_meanwhile(server, db):
+    create_orders(server, db)
+    add(db, 30, 20)
+    db.execute("DROP TRIGGER orders_idgen", "INSERT INTO orders (item) VALUES ('counted')")
+    add(db, 0)
+    add_trigger(server, db, "orders")
+    assert [expire(db, keep="7 days"), expire(db, keep="7 days")] == [1, 0]
+    assert items(db) == ["20", "counted", "0"]
+
+
+def test_a_comment_that_has_lost_its_notes_is_found_and_refused_until_it_is_mended(server, db):
+    create_orders(server, db)
+    add(db, 20, 10)
+    db.execute("DROP TRIGGER orders_idgen", "INSERT INTO orders (item) VALUES ('counted')")
+    add_trigger(server, db, "orders")
+    db.execute("ALTER TABLE orders MODIFY id BIGINT UNSIGNED AUTO_INCREMENT")
+    assert "comment" in findings(db)["orders.id"]
+    with refused("comment has lost its notes. Run idgen.trigger_plan", ER_SIGNAL_EXCEPTION):
+        expire(db, keep="7 days")
+    add_trigger(server, db, "orders")
+    assert findings(db) == {} and expire(db, keep="7 days") == 1
+    assert items(db) == ["10", "counted"]
 
 
 def test_a_counters_keys_stay_in_a_table_that_0_2_0_converted(db):

@@ -139,9 +139,10 @@ def test_a_period_in_which_the_trigger_was_lost_stays(server, db):
     db.execute("INSERT INTO t VALUES (snowflake_floor('2024-01-10'))")
     keep(db, "2024-01-10", ahead=3)
     db.execute("DROP TRIGGER t_idgen", "INSERT INTO t VALUES ()")
+    db.execute("INSERT INTO t VALUES (snowflake_floor('2024-04-09'))")
     add_trigger(server, db, "t")
     assert "from when the trigger was lost" in keep(db, "2024-04-10")[-1]
-    assert db.value("SELECT COUNT(*) FROM t") == 2
+    assert db.value("SELECT COUNT(*) FROM t") == 3
 
 
 def test_a_space_in_front_is_part_of_a_name(db):

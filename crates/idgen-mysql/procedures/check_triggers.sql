@@ -21,8 +21,11 @@ BEGIN
   IF is_unfinished THEN
     SET problem = 'A script stopped halfway, and foreign keys may be missing. Run it again, or make a new plan.';
   ELSEIF has_trigger THEN
-    SET problem = IF(is_bigint AND NOT is_counted,
-                     'Its trigger needs AUTO_INCREMENT to notice a restore. Run idgen.trigger_plan.', NULL);
+    SET problem = CASE
+      WHEN is_bigint AND NOT is_counted
+        THEN 'Its trigger needs AUTO_INCREMENT to notice a restore. Run idgen.trigger_plan.'
+      WHEN has_lost_marker(db, tbl, col)
+        THEN 'Its comment has lost the notes of its plan. Run idgen.trigger_plan.' END;
   ELSEIF call_of(db, tbl, col, any_generator()) IS NOT NULL THEN
     -- The library itself guards a UUID's default.
     SET problem = IF(NOT is_bigint AND LOCATE('(', fallback), NULL,

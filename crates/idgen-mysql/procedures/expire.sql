@@ -12,8 +12,8 @@ BEGIN
   DECLARE rest TEXT DEFAULT REGEXP_REPLACE(LOWER(keep), '^\\s*interval|\\s+(?![\\s\\d])|^\\s+', '');
   DECLARE amount INT;
   DECLARE unit TEXT;
-  -- The subtraction has passed the year 0.
-  DECLARE EXIT HANDLER FOR 1441 SET cutoff = '1970-01-01';
+  -- The subtraction has passed the year 0. The second number is MySQL 9's.
+  DECLARE EXIT HANDLER FOR 1441, 6527 SET cutoff = '1970-01-01';
 
   SET cutoff = UTC_TIMESTAMP(3);
   REPEAT
@@ -133,7 +133,7 @@ BEGIN
     SET oldest = CONCAT(oldest, ' AND ', v7_condition(col, kind));
   ELSE
     CALL find_first_timed(db, tbl, col, layout, first_timed);
-    SET cutoff = sparing_cutoff(marker_of(db, tbl, col), cutoff);
+    CALL spare_counted_rows(db, tbl, col, layout, cutoff);
     CALL expire_check_layout(db, tbl, col, layout, first_timed, cutoff);
     SET oldest = CONCAT(quoted(col), ' >= ', first_timed);
   END IF;

@@ -2,7 +2,7 @@
 -- leaves in its comment. Unlike a trigger, that is part of every dump.
 --
 -- The marker is `[idgen: GENERATOR]`. After GENERATOR, a conversion adds `; no time below KEY`,
--- and the mending of a lost trigger adds `; no trigger from TIME to TIME`.
+-- and the mending of a lost trigger adds `; no trigger until TIME`.
 
 SET NAMES utf8mb4, sql_mode = 'STRICT_ALL_TABLES';
 CREATE DATABASE IF NOT EXISTS idgen CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;

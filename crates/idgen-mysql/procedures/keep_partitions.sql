@@ -92,11 +92,12 @@ SQL SECURITY INVOKER
 COMMENT 'Makes a table''s time partitions ahead of its keys, and drops the expired ones.'
 BEGIN
   DECLARE unit TEXT DEFAULT TRIM(TRAILING 's' FROM REGEXP_REPLACE(LOWER(TRIM(period)), '^1 *', ''));
-  DECLARE col, name, marker, spared TEXT;
+  DECLARE col, name, spared TEXT;
   DECLARE parts, statements, expired, dropping LONGTEXT;
   DECLARE first_timed BIGINT;
   DECLARE place INT DEFAULT 0;
   DECLARE cutoff, ends, expired_from, expired_to DATE DEFAULT '1970-01-01';
+  DECLARE sparing_cutoff DATETIME(3);
 
   CALL find_table(db, tbl);
   IF unit IS NULL OR unit NOT IN ('day', 'week', 'month', 'year') THEN
@@ -120,12 +121,13 @@ BEGIN
   END WHILE;
 
   CALL partition_cutoff(db, tbl, col, layout, unit, keep, parts, cutoff);
-  SET marker = marker_of(db, tbl, col), place = 0;
+  SET sparing_cutoff = cutoff, place = 0;
+  CALL spare_counted_rows(db, tbl, col, layout, sparing_cutoff);
   REPEAT
     CALL partition_at(parts, place, name, ends);
     IF name = 'earlier' THEN
       SET expired_from = ends;
-    ELSEIF ends <= sparing_cutoff(marker, cutoff) THEN
+    ELSEIF ends <= sparing_cutoff THEN
       SET expired = CONCAT_WS(', ', expired, name), expired_to = ends;
     ELSEIF ends <= cutoff THEN
       SET spared = CONCAT('-- ', name, ' stays: it may hold younger rows, from when the trigger was lost.');

@@ -71,9 +71,33 @@ BEGIN
   SET counter = idgen_trigger_due(db, tbl);
   CALL run(CONCAT('SELECT ', generator, ' INTO @idgen_value'));
   SET first_key = @idgen_value;
+  -- A trigger sees 0 for a missing key too, whatever the session's sql_mode.
+  CALL run(CONCAT('SELECT COUNT(*) INTO @idgen_value FROM ', qualified(db, tbl), ' WHERE ', quoted(col), ' = 0'));
+  IF @idgen_value > 0 AND marker_of(db, tbl, col) IS NULL AND layout_of(db, tbl, col) IS NULL THEN
+    CALL fail('A row has the key 0, which the trigger would replace when the row is loaded again. Give it another key.');
+  END IF;
   CALL find_highest(db, tbl, col, highest);
   CALL find_counter(db, tbl, counter);
   SET highest = GREATEST(COALESCE(highest, 0), counter);
+END //
+
+-- Scripts get saved and run again, as migrations do. One that is out of date would wipe out a newer
+-- marker, or leave counted keys without the note that keeps them from expiring too early.
+DROP PROCEDURE IF EXISTS check_script //
+CREATE PROCEDURE check_script(db TEXT, tbl TEXT, col TEXT, old_marker TEXT, new_marker TEXT)
+SQL SECURITY INVOKER COMMENT 'Internal: the first step of a Snowflake key''s script.'
+BEGIN
+  DECLARE marker TEXT DEFAULT marker_of(db, tbl, col);
+  DECLARE highest DECIMAL(20);
+  IF NOT (marker <=> old_marker OR marker <=> new_marker OR marker IS NULL) THEN
+    CALL fail('Another plan has changed the key since this script was written. Make a new plan.');
+  ELSEIF layout_of(db, tbl, col) IS NULL OR has_lost_marker(db, tbl, col) THEN
+    CALL find_highest(db, tbl, col, highest);
+    IF highest > COALESCE(CAST(marked_fact(new_marker, 'below') AS SIGNED), 0)
+       AND (UTC_TIMESTAMP() < CAST(marked_fact(new_marker, 'until') AS DATETIME)) IS NOT TRUE THEN
+      CALL fail('The table may have taken rows without a trigger since this script was written. Make a new plan.');
+    END IF;
+  END IF;
 END //
 
 DROP PROCEDURE IF EXISTS plan_write //
@@ -112,7 +136,7 @@ BEGIN
   IF LOCATE('no time below', facts) THEN
     CALL plan_notes(db, tbl, col);
   END IF;
-  CALL plan_steps(db, tbl, col, kind, generator);
+  CALL plan_steps(db, tbl, col, kind, generator, facts);
 
   -- A filter such as replicate-do-db judges a statement by the database in use. Without a USE, a
   -- replica would keep its narrow columns, and stop at the first new row.

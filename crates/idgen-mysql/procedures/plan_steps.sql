@@ -75,7 +75,8 @@ BEGIN
     ) ORDER BY c.col SEPARATOR ', '), ';')
   FROM holders h JOIN catalog c ON (c.db, c.tbl, LOWER(c.col)) = (h.db, h.tbl, h.col)
   WHERE h.is_narrow OR h.is_key
-  GROUP BY c.db, c.tbl ORDER BY c.db, c.tbl;
+  -- The key comes last, so that a table with a marker has no narrow holder left.
+  GROUP BY c.db, c.tbl ORDER BY MAX(h.is_key), c.db, c.tbl;
 END //
 
 DROP PROCEDURE IF EXISTS plan_add_links //
@@ -106,7 +107,7 @@ BEGIN
 END //
 
 DROP PROCEDURE IF EXISTS plan_steps //
-CREATE PROCEDURE plan_steps(key_db TEXT, key_tbl TEXT, key_col TEXT, kind TEXT, generator TEXT)
+CREATE PROCEDURE plan_steps(key_db TEXT, key_tbl TEXT, key_col TEXT, kind TEXT, generator TEXT, facts TEXT)
 SQL SECURITY INVOKER COMMENT 'Internal: a stage of a plan.'
 BEGIN
   DECLARE reminder TEXT;
@@ -125,6 +126,11 @@ BEGIN
     '''STRICT_ALL_TABLES,ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION''',
     IF(VERSION() LIKE '%MariaDB%', ', system_versioning_alter_history = KEEP',
        ' /*!80400 , restrict_fk_on_non_standard_key = OFF */'), ';'));
+  IF layout_drawn_by(generator) IS NOT NULL THEN
+    INSERT INTO plan (line) VALUES (CONCAT('CALL idgen.check_script(', CONCAT_WS(', ',
+      QUOTE(key_db), QUOTE(key_tbl), QUOTE(key_col), QUOTE(marker_of(key_db, key_tbl, key_col)),
+      QUOTE(CONCAT(generator, facts))), ');'));
+  END IF;
   INSERT INTO plan (line)
   SELECT CONCAT('LOCK TABLES ', GROUP_CONCAT(DISTINCT qualified(db, tbl), ' WRITE' SEPARATOR ', '), ';')
   FROM reached;

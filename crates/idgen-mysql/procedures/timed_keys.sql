@@ -20,6 +20,8 @@ BEGIN
   IF marker IS NOT NULL AND layout_of(db, tbl, col) IS NULL THEN
     CALL fail(CONCAT('The trigger is lost, or you lack the TRIGGER privilege. Run idgen.trigger_plan for ',
                      tbl, '.'));
+  ELSEIF has_lost_marker(db, tbl, col) THEN
+    CALL fail(CONCAT('The key''s comment has lost its notes. Run idgen.trigger_plan for ', tbl, '.'));
   ELSEIF NOT is_same_layout(layout, COALESCE(marked_layout, layout)) THEN
     CALL fail(CONCAT('The layout was changed by hand. Drop the trigger and run idgen.convert_plan for ',
                      tbl, '.'));
@@ -32,14 +34,22 @@ BEGIN
     COALESCE(CAST(marked_fact(marker, 'below') AS SIGNED), 0));
 END //
 
--- While a trigger was lost, new rows got keys that read as the time of the loss.
-DROP FUNCTION IF EXISTS sparing_cutoff //
-CREATE FUNCTION sparing_cutoff(marker TEXT, cutoff DATETIME(3)) RETURNS DATETIME(3) DETERMINISTIC NO SQL
-SQL SECURITY INVOKER COMMENT 'Internal: a cutoff that spares such rows until the newest may have expired.'
+-- While a trigger was lost, AUTO_INCREMENT counted on from the highest key, so new rows read as old as
+-- that key. Such a row is still older than any key that was drawn above it. So only the last keys
+-- before a cutoff can be younger than they read, and only until the cutoff has passed the mending.
+DROP PROCEDURE IF EXISTS spare_counted_rows //
+CREATE PROCEDURE spare_counted_rows(db TEXT, tbl TEXT, col TEXT, layout TEXT, INOUT cutoff DATETIME(3))
+SQL SECURITY INVOKER COMMENT 'Internal: brings a cutoff back to before the rows that may have been counted.'
 BEGIN
-  DECLARE lost_at DATETIME DEFAULT marked_fact(marker, 'from');
-  DECLARE mended_at DATETIME DEFAULT marked_fact(marker, 'to');
-  RETURN IF(cutoff < mended_at, LEAST(cutoff, lost_at), cutoff);
+  DECLARE mended_at DATETIME DEFAULT marked_fact(marker_of(db, tbl, col), 'until');
+  DECLARE last_key BIGINT;
+  IF cutoff < mended_at THEN
+    CALL run(CONCAT('SELECT MAX(', quoted(col), ') INTO @idgen_value FROM ', qualified(db, tbl),
+                    ' WHERE ', quoted(col), ' > 0 AND ', quoted(col), ' < ', snowflake_floor(cutoff, layout)));
+    SET last_key = @idgen_value;
+    -- The margin is for the rows that were counted.
+    SET cutoff = COALESCE(snowflake_time(GREATEST(last_key - 4294967296, 0), layout), cutoff);
+  END IF;
 END //
 
 DROP FUNCTION IF EXISTS key_floor //

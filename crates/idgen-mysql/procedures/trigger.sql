@@ -18,6 +18,16 @@ CREATE FUNCTION is_written(body LONGTEXT) RETURNS BOOLEAN DETERMINISTIC NO SQL S
 COMMENT 'Internal: whether a plan wrote this trigger.'
 RETURN LOCATE('idgen: binlog_format is STATEMENT', body) > 0 //
 
+DROP FUNCTION IF EXISTS has_lost_marker //
+CREATE FUNCTION has_lost_marker(db TEXT CHARACTER SET utf8mb3 COLLATE utf8mb3_bin,
+                                tbl TEXT CHARACTER SET utf8mb3 COLLATE utf8mb3_bin, col TEXT)
+RETURNS BOOLEAN READS SQL DATA SQL SECURITY INVOKER
+COMMENT 'Internal: whether a plan wrote a Snowflake key''s trigger, and its marker is gone.'
+RETURN marker_of(db, tbl, col) IS NULL AND EXISTS (
+  SELECT 1 FROM information_schema.triggers
+  WHERE event_object_schema = db AND event_object_table = tbl AND is_written(action_statement)
+    AND trigger_code(action_statement, col) RLIKE assignment_of('snowflake_next')) //
+
 DROP FUNCTION IF EXISTS uuid_trigger //
 CREATE FUNCTION uuid_trigger(col TEXT, kind TEXT, generator TEXT) RETURNS TEXT DETERMINISTIC NO SQL
 SQL SECURITY INVOKER COMMENT 'Internal: the body of a UUID key''s trigger.'

@@ -18,17 +18,6 @@ BEGIN
   END IF;
 END //
 
-DROP PROCEDURE IF EXISTS note_lost_trigger //
-CREATE PROCEDURE note_lost_trigger(layout TEXT, highest DECIMAL(20), INOUT facts TEXT)
-SQL SECURITY INVOKER COMMENT 'Internal: adds to a marker''s facts when AUTO_INCREMENT may have counted on.'
-BEGIN
-  -- The margins are for the rows that were counted, and for the time until the script is run.
-  DECLARE lost_at DATETIME DEFAULT LEFT(snowflake_time(GREATEST(highest - 4294967296, 0), layout), 19);
-  DECLARE mended_at DATETIME DEFAULT UTC_TIMESTAMP() + INTERVAL 1 HOUR;
-  SET facts = CONCAT(REGEXP_REPLACE(facts, '; no trigger.*', ''), '; no trigger from ',
-                     COALESCE(marked_fact(facts, 'from'), lost_at), ' to ', mended_at);
-END //
-
 DROP PROCEDURE IF EXISTS trigger_plan //
 CREATE PROCEDURE trigger_plan(db TEXT, tbl TEXT, generator TEXT, confirm TEXT) SQL SECURITY INVOKER
 COMMENT 'Gives the script that makes a trigger fill a table''s key. Changes nothing.'
@@ -57,8 +46,10 @@ BEGIN
       CALL fail(CONCAT('Use idgen.convert_plan, since the highest key is no recent one of this layout: ',
                        highest, '.'));
     END IF;
-    IF highest > 0 AND NOT draws THEN
-      CALL note_lost_trigger(layout, highest, facts);
+    -- AUTO_INCREMENT may have counted on. The script has an hour in which to be run.
+    IF highest > 0 AND (NOT draws OR has_lost_marker(db, tbl, col)) THEN
+      SET facts = CONCAT(REGEXP_REPLACE(facts, '; no trigger.*', ''),
+                         '; no trigger until ', UTC_TIMESTAMP() + INTERVAL 1 HOUR);
     END IF;
   END IF;
   CALL plan_write(db, tbl, col, kind, generator, NULL, facts);
