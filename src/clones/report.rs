@@ -74,7 +74,7 @@ impl Inheritance<'_> {
         } else {
             format!("If the original is gone for good, {claim}")
         };
-        let Some(free) = self.free_node(layout, used) else { return keep };
+        let Some(free) = self.free_node(layout, used, caller) else { return keep };
 
         let (Node { dc, worker }, Node { dc: new_dc, worker: new_worker }) = (self.node, free);
         let mut statements = Vec::new();
@@ -88,6 +88,9 @@ impl Inheritance<'_> {
             ));
         }
         let mut others = String::new();
+        if statements.iter().any(|it| it.starts_with("ALTER SYSTEM")) {
+            others += " Send each statement by itself.";
+        }
         let is_read_at_login = |it: &String| it.starts_with("ALTER") && !it.contains("SYSTEM SET");
         if statements.iter().any(is_read_at_login) {
             others += " Then let the application reconnect.";
@@ -96,26 +99,29 @@ impl Inheritance<'_> {
             others += " Change by hand any default, trigger or function that still names the pair.";
         }
         format!(
-            "If both servers take writes, give this one a number that no other has, such as \
-             ({new_dc}, {new_worker}): run {}.{others} {keep}",
+            "If both servers take writes, give this one a number of its own. This database has not \
+             used ({new_dc}, {new_worker}). If no other server has that number, run {}.{others} \
+             {keep}",
             statements.join("; ")
         )
     }
 
     /// A number that this database has never used. Each clone starts its search elsewhere, so that
     /// those of one original are seldom offered the same.
-    fn free_node(&self, layout: &Layout, used: &BTreeSet<Node>) -> Option<Node> {
-        let with = |number| match layout.bits(Field::Worker) {
-            0 => Node { dc: number, ..self.node },
-            _ => Node { worker: number, ..self.node },
+    fn free_node(&self, layout: &Layout, used: &BTreeSet<Node>, caller: Caller) -> Option<Node> {
+        let (dcs, workers) = (layout.max(Field::Dc) + 1, layout.max(Field::Worker) + 1);
+        // Settings keep their data centre. So does a pair with a dc of 0, which may also serve
+        // layouts that have none. For those, the first 16 workers fit every preset that has any.
+        let keeps_dc = workers > 1 && (caller.uses_settings || self.node.dc == 0);
+        let count = if keeps_dc { workers } else { dcs * workers };
+        let preferred = if keeps_dc { count.min(16) } else { count };
+        let node = |number| Node {
+            dc: if keeps_dc { self.node.dc } else { number / workers },
+            worker: number % workers,
         };
-        let field = if layout.bits(Field::Worker) > 0 { Field::Worker } else { Field::Dc };
-        let count = layout.max(field) + 1;
-        // The pair may also serve other layouts, and the first 16 workers fit every preset's.
-        let small = count.min(16);
-        let start = (self.server.fingerprint % small as u64) as i64;
-        let numbers = (start..small).chain(0..start).chain(small..count);
-        numbers.map(with).find(|node| *node != self.node && !used.contains(node))
+        let start = (self.server.fingerprint % preferred as u64) as i64;
+        let numbers = (start..preferred).chain(0..start).chain(preferred..count);
+        numbers.map(node).find(|node| *node != self.node && !used.contains(node))
     }
 
     pub fn refusal(&self, hint: String) -> Failure {

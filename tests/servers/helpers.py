@@ -17,7 +17,7 @@ def logged(server):
 
 def renumber(db, hint):
     """Runs the statements with which a hint gives the server a number of its own, and gives it."""
-    found = re.search(r"such as \((\d+), (\d+)\): run (.*?)\. [A-Z]", hint)
+    found = re.search(r"has not used \((\d+), (\d+)\)\. .*?, run (.*?)\. [A-Z]", hint)
     for statement in found[3].split("; "):
         db.execute(statement)
     return int(found[1]), int(found[2])

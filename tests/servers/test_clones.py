@@ -180,6 +180,16 @@ def test_the_hint_changes_the_setting_where_it_is_set(original, new_server, hint
     expect(db)
 
 
+def test_the_clones_of_one_server_are_offered_pairs_from_the_whole_layout(original, new_server):
+    db = original.connect("shop")
+    db.execute(f"CREATE TABLE t (id bigint DEFAULT {NEXT}); {INSERT}")
+    clones = [new_server(source=original).connect("shop") for _ in range(5)]
+    nodes = [renumber(clone, refusal_hint(clone)) for clone in clones]
+    assert len({dc for dc, _ in nodes}) > 1
+    for clone in clones:
+        clone.execute(INSERT)
+
+
 def test_a_layout_without_a_node_can_only_be_claimed(new_server):
     original = new_server()
     draw(original.create_database("shop"), 1, "snowflake_next('tsid')")
