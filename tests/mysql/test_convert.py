@@ -109,8 +109,9 @@ def test_a_wide_key_only_gets_its_generator(server, db):
         "CREATE TABLE child (id BIGINT, FOREIGN KEY (id) REFERENCES t (id))",
     )
     (change,) = [line for line in plan(db, "t") if "ALTER" in line]
-    db.execute(change.removesuffix(";") + ", ALGORITHM = INPLACE")
-    server.run_sql("\n".join(plan(db, "t")))
+    in_place = change.replace("`t` MODIFY", "`t` ALGORITHM = INPLACE, MODIFY")
+    assert in_place != change
+    server.run_sql("\n".join(plan(db, "t")).replace(change, in_place))
     db.execute("INSERT INTO t VALUES ()")
     assert decode(db, db.value("SELECT id FROM t"))["worker"] == 3
 
@@ -159,8 +160,7 @@ def test_a_script_that_stopped_anywhere_is_finished_by_itself_or_by_a_new_plan(s
 def test_the_key_is_widened_last_so_that_no_stop_leaves_a_holder_narrow(server, db):
     db.execute("CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY)", "CREATE TABLE z (who INT)")
     script = plan(db, "t", also="z.who")
-    (stop,) = [place for place, line in enumerate(script) if "MODIFY `id`" in line]
-    server.run_sql("\n".join(script[: stop + 1]))
+    server.run_sql("\n".join(script[: script.index("EXECUTE idgen_step;") + 1]))
     assert "Run idgen.trigger_plan" in findings(db)["t.id"]
     add_trigger(server, db, "t")
     db.execute("INSERT INTO t VALUES ()", "INSERT INTO z SELECT id FROM t")

@@ -3,6 +3,7 @@
 import random
 import uuid
 
+import pytest
 from mysql.helpers import (
     ER_SIGNAL_EXCEPTION,
     add_trigger,
@@ -75,40 +76,76 @@ def test_keys_from_before_a_conversion_stay(server, db):
     assert items(db) == ["counted"] * 3
 
 
-def test_rows_from_while_the_trigger_was_lost_stay_until_the_newest_may_have_expired(server, db):
-    create_orders(server, db)
-    add(db, 20, 10)
+def lose_trigger(db):
+    """Leaves a new row whose key is as old as the newest before it."""
     db.execute("DROP TRIGGER orders_idgen", "INSERT INTO orders (item) VALUES ('counted')")
-    for _ in range(2):
-        add_trigger(server, db, "orders")
-    assert expire(db, keep="7 days") == 1
-    assert items(db) == ["10", "counted"]
-    db.execute("SET timestamp = UNIX_TIMESTAMP() + 8 * 86400")
-    assert expire(db, keep="7 days") == 2
 
 
-def test_so_they_do_if_a_statement_drew_its_own_key_meanwhile(server, db):
+def assert_paused_for_a_week(db):
+    assert [expire(db, keep="7 days", dry_run=is_dry) for is_dry in (True, False)] == [0, 0]
+    assert "No row expires until" in db.rows("SHOW WARNINGS")[0][2]
+    count = len(items(db))
+    db.execute("SET timestamp = UNIX_TIMESTAMP() + 7 * 86400 + 60")
+    assert expire(db, keep="7 days") == count > 0
+
+
+def test_no_row_expires_until_the_mending_of_a_lost_trigger_is_older_than_keep(server, db):
     create_orders(server, db)
     add(db, 30, 20)
-    db.execute("DROP TRIGGER orders_idgen", "INSERT INTO orders (item) VALUES ('counted')")
+    lose_trigger(db)
+    # Neither a statement's own key nor one that is loaded later tells the age of the rows below it.
     add(db, 0)
     add_trigger(server, db, "orders")
-    assert [expire(db, keep="7 days"), expire(db, keep="7 days")] == [1, 0]
-    assert items(db) == ["20", "counted", "0"]
+    add(db, 10)
+    add_trigger(server, db, "orders", "snowflake_next(1, 4)")
+    assert_paused_for_a_week(db)
 
 
-def test_a_comment_that_has_lost_its_notes_is_found_and_refused_until_it_is_mended(server, db):
-    create_orders(server, db)
-    add(db, 20, 10)
-    db.execute("DROP TRIGGER orders_idgen", "INSERT INTO orders (item) VALUES ('counted')")
-    add_trigger(server, db, "orders")
+@pytest.mark.parametrize("is_mended", [False, True])
+def test_a_saved_script_pauses_it_just_the_same(server, db, is_mended):
+    db.execute("CREATE TABLE orders (id BIGINT AUTO_INCREMENT PRIMARY KEY, item TEXT)")
+    call = (
+        "CALL idgen.trigger_plan(DATABASE(), 'orders', 'snowflake_next(1, 3)', 'no LAST_INSERT_ID')"
+    )
+    script = "\n".join(db.column(call))
+    assert "idgen." not in script
+    for _ in range(2):
+        server.run_sql(script)
+        add(db, 30)
+        assert expire(db, keep="7 days") == 1
+
+    add(db, 20)
+    lose_trigger(db)
+    if is_mended:
+        add_trigger(server, db, "orders")
+    server.run_sql(script)
+    assert_paused_for_a_week(db)
+
+
+def test_a_comment_that_has_lost_its_notes_is_refused_and_its_mending_pauses_it(server, db):
+    db.execute(
+        "CREATE TABLE orders (id BIGINT AUTO_INCREMENT PRIMARY KEY, item TEXT)",
+        "INSERT INTO orders VALUES (1 << 55, 'counted'), (1 << 56, 'counted')",
+    )
+    server.run_sql(conversion(db, "orders"))
     db.execute("ALTER TABLE orders MODIFY id BIGINT UNSIGNED AUTO_INCREMENT")
     assert "comment" in findings(db)["orders.id"]
     with refused("comment has lost its notes. Run idgen.trigger_plan", ER_SIGNAL_EXCEPTION):
-        expire(db, keep="7 days")
+        expire(db)
     add_trigger(server, db, "orders")
-    assert findings(db) == {} and expire(db, keep="7 days") == 1
-    assert items(db) == ["10", "counted"]
+    assert findings(db) == {}
+    assert_paused_for_a_week(db)
+
+
+def test_replacing_a_trigger_that_was_written_by_hand_pauses_nothing(server, db):
+    db.execute(
+        "CREATE TABLE orders (id BIGINT AUTO_INCREMENT PRIMARY KEY, item TEXT)",
+        "CREATE TRIGGER k BEFORE INSERT ON orders FOR EACH ROW"
+        " SET NEW.id = COALESCE(NULLIF(NEW.id, 0), SNOWFLAKE_NEXT(1, 3))",
+    )
+    add(db, 100)
+    add_trigger(server, db, "orders")
+    assert expire(db) == 1
 
 
 def test_a_counters_keys_stay_in_a_table_that_0_2_0_converted(db):

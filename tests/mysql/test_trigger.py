@@ -239,33 +239,6 @@ def test_a_dump_without_the_trigger_privilege_is_found_out_and_mended(server, db
     db.execute(f"DROP DATABASE {copy}")
 
 
-def test_a_saved_script_is_refused_where_it_would_leave_counted_rows_without_a_note(server, db):
-    def run(script, hours_later=0):
-        server.run_sql(
-            "\n".join([f"SET timestamp = UNIX_TIMESTAMP() + {hours_later} * 3600;", *script])
-        )
-
-    def is_refused(script, hours_later=0):
-        before = triggers(db), db.rows("SHOW CREATE TABLE t")
-        with pytest.raises(RuntimeError, match="Make a new plan"):
-            run(script, hours_later)
-        return before == (triggers(db), db.rows("SHOW CREATE TABLE t"))
-
-    db.execute("CREATE TABLE t (id BIGINT AUTO_INCREMENT PRIMARY KEY)")
-    first = plan(db)
-    run(first, hours_later=1000)
-    insert(db, "t")
-    run(first, hours_later=1000)
-
-    db.execute("DROP TRIGGER t_idgen")
-    insert(db, "t")
-    mending = plan(db)
-    assert is_refused(first) and is_refused(mending, hours_later=2)
-    run(mending)
-    run(mending, hours_later=2)
-    assert is_refused(first)
-
-
 def test_a_user_who_sees_no_table_gets_no_all_clear(server, db):
     create_orders(server, db)
     with user_with(server) as guest:

@@ -10,8 +10,8 @@ CREATE PROCEDURE convert_plan(db TEXT, tbl TEXT, generator TEXT, confirm TEXT, a
 SQL SECURITY INVOKER
 COMMENT 'Gives the script that moves a table from AUTO_INCREMENT to Snowflake keys. Changes nothing.'
 BEGIN
-  DECLARE col, kind, facts TEXT;
-  DECLARE first_key, highest DECIMAL(20);
+  DECLARE col, kind TEXT;
+  DECLARE first_key, first_timed, highest DECIMAL(20);
 
   CALL find_typed_table(db, tbl);
   IF generator NOT RLIKE '(?i)^\\s*snowflake_next' THEN
@@ -26,16 +26,16 @@ BEGIN
                        first_key, '.'));
     END IF;
     -- This leaves room for the rows that arrive before the script is run.
-    SET facts = CONCAT('; no time below ', LEAST(first_key, highest + 4294967296));
+    SET first_timed = LEAST(first_key, highest + 4294967296);
   ELSEIF EXISTS (SELECT 1 FROM information_schema.triggers
                  WHERE event_object_schema = db AND event_object_table = tbl
                    AND is_reminder(trigger_name)) THEN
     CALL check_layout_stays(db, tbl, col, generator);
-    SET facts = COALESCE(REGEXP_SUBSTR(marker_of(db, tbl, col), ';.*'), '');
+    SET first_timed = marked_fact(marker_of(db, tbl, col), 'below');
   ELSE
     CALL fail(CONCAT(tbl, '.', col, ' draws Snowflake keys already. idgen.trigger_plan renews its trigger.'));
   END IF;
-  CALL plan_write(db, tbl, col, kind, generator, also, facts);
+  CALL plan_write(db, tbl, col, kind, generator, also, first_timed);
 END //
 
 DELIMITER ;

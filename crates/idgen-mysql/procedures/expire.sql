@@ -116,6 +116,7 @@ BEGIN
   DECLARE col, kind, layout, oldest TEXT;
   DECLARE cutoff DATETIME(3);
   DECLARE first_timed BIGINT;
+  DECLARE is_paused BOOLEAN DEFAULT FALSE;
 
   CALL find_table(db, tbl);
   CALL expire_cutoff(keep, cutoff);
@@ -133,19 +134,23 @@ BEGIN
     SET oldest = CONCAT(oldest, ' AND ', v7_condition(col, kind));
   ELSE
     CALL find_first_timed(db, tbl, col, layout, first_timed);
-    CALL spare_counted_rows(db, tbl, col, layout, cutoff);
+    SET is_paused = is_retention_paused(db, tbl, col, cutoff);
     CALL expire_check_layout(db, tbl, col, layout, first_timed, cutoff);
     SET oldest = CONCAT(quoted(col), ' >= ', first_timed);
   END IF;
   SET oldest = CONCAT(' FROM ', qualified(db, tbl), ' WHERE ', quoted(col), ' < ',
                       key_floor(cutoff, kind, layout), ' AND ', oldest,
-                      ' ORDER BY ', quoted(col), ' LIMIT ', max_rows);
+                      ' ORDER BY ', quoted(col), ' LIMIT ', IF(is_paused, 0, max_rows));
   IF dry_run THEN
     CALL run(CONCAT('SELECT COUNT(*) INTO @idgen_value FROM (SELECT 1', oldest, ') AS oldest'));
     SELECT CAST(@idgen_value AS SIGNED) AS would_delete;
   ELSE
     CALL run(CONCAT('DELETE', oldest));
     SELECT CAST(@idgen_rows AS SIGNED) AS deleted;
+  END IF;
+  IF is_paused THEN
+    SIGNAL SQLSTATE '01000' SET MESSAGE_TEXT =
+      'No row expires until the time in the key''s comment is older than keep. Rows from before it may be younger than their keys.';
   END IF;
 END //
 

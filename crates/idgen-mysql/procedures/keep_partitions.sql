@@ -97,7 +97,7 @@ BEGIN
   DECLARE first_timed BIGINT;
   DECLARE place INT DEFAULT 0;
   DECLARE cutoff, ends, expired_from, expired_to DATE DEFAULT '1970-01-01';
-  DECLARE sparing_cutoff DATETIME(3);
+  DECLARE is_paused BOOLEAN;
 
   CALL find_table(db, tbl);
   IF unit IS NULL OR unit NOT IN ('day', 'week', 'month', 'year') THEN
@@ -121,13 +121,12 @@ BEGIN
   END WHILE;
 
   CALL partition_cutoff(db, tbl, col, layout, unit, keep, parts, cutoff);
-  SET sparing_cutoff = cutoff, place = 0;
-  CALL spare_counted_rows(db, tbl, col, layout, sparing_cutoff);
+  SET is_paused = is_retention_paused(db, tbl, col, cutoff), place = 0;
   REPEAT
     CALL partition_at(parts, place, name, ends);
     IF name = 'earlier' THEN
       SET expired_from = ends;
-    ELSEIF ends <= sparing_cutoff THEN
+    ELSEIF ends <= cutoff AND NOT is_paused THEN
       SET expired = CONCAT_WS(', ', expired, name), expired_to = ends;
     ELSEIF ends <= cutoff THEN
       SET spared = CONCAT('-- ', name, ' stays: it may hold younger rows, from when the trigger was lost.');

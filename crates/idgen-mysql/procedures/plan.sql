@@ -81,28 +81,9 @@ BEGIN
   SET highest = GREATEST(COALESCE(highest, 0), counter);
 END //
 
--- Scripts get saved and run again, as migrations do. One that is out of date would wipe out a newer
--- marker, or leave counted keys without the note that keeps them from expiring too early.
-DROP PROCEDURE IF EXISTS check_script //
-CREATE PROCEDURE check_script(db TEXT, tbl TEXT, col TEXT, old_marker TEXT, new_marker TEXT)
-SQL SECURITY INVOKER COMMENT 'Internal: the first step of a Snowflake key''s script.'
-BEGIN
-  DECLARE marker TEXT DEFAULT marker_of(db, tbl, col);
-  DECLARE highest DECIMAL(20);
-  IF NOT (marker <=> old_marker OR marker <=> new_marker OR marker IS NULL) THEN
-    CALL fail('Another plan has changed the key since this script was written. Make a new plan.');
-  ELSEIF layout_of(db, tbl, col) IS NULL OR has_lost_marker(db, tbl, col) THEN
-    CALL find_highest(db, tbl, col, highest);
-    IF highest > COALESCE(CAST(marked_fact(new_marker, 'below') AS SIGNED), 0)
-       AND (UTC_TIMESTAMP() < CAST(marked_fact(new_marker, 'until') AS DATETIME)) IS NOT TRUE THEN
-      CALL fail('The table may have taken rows without a trigger since this script was written. Make a new plan.');
-    END IF;
-  END IF;
-END //
-
 DROP PROCEDURE IF EXISTS plan_write //
 CREATE PROCEDURE plan_write(db TEXT, tbl TEXT, col TEXT, kind TEXT, generator TEXT, also TEXT,
-                            facts TEXT)
+                            first_timed DECIMAL(20))
 SQL SECURITY INVOKER COMMENT 'Internal: runs the stages of a plan, and gives its script.'
 BEGIN
   DECLARE is_snowflake BOOLEAN DEFAULT layout_drawn_by(generator) IS NOT NULL;
@@ -127,16 +108,17 @@ BEGIN
                       WHEN kind = 'uuid' THEN QUOTE(REPEAT('0', 32)) ELSE QUOTE('') END,
       extras = CONCAT(extras, IF(is_snowflake, ' auto_increment', '')),
       nullable = 'NO', remark = LTRIM(CONCAT(
-        REGEXP_REPLACE(remark, ' ?\\[idgen: [^\\]]*\\]', ''), ' [idgen: ', generator, facts, ']'))
+        REGEXP_REPLACE(remark, ' ?\\[idgen: [^\\]]*\\]', ''), ' [idgen: ', generator,
+        IF(is_snowflake, notes_placeholder(), ''), ']'))
   WHERE (c.db, c.tbl, c.col) = (db, tbl, col);
   CALL plan_check();
   IF is_snowflake THEN
     CALL check_last_insert_id(db, tbl);
   END IF;
-  IF LOCATE('no time below', facts) THEN
+  IF first_timed IS NOT NULL THEN
     CALL plan_notes(db, tbl, col);
   END IF;
-  CALL plan_steps(db, tbl, col, kind, generator, facts);
+  CALL plan_steps(db, tbl, col, kind, generator, first_timed);
 
   -- A filter such as replicate-do-db judges a statement by the database in use. Without a USE, a
   -- replica would keep its narrow columns, and stop at the first new row.

@@ -150,7 +150,7 @@ BEGIN
 
   SET problem = (
     SELECT CONCAT('The comment of ', tbl, '.', col, ' leaves no room to name the generator. Shorten it.')
-    FROM catalog WHERE CHAR_LENGTH(remark) > 1024 LIMIT 1);
+    FROM catalog WHERE CHAR_LENGTH(REPLACE(remark, notes_placeholder(), SPACE(80))) > 1024 LIMIT 1);
   CALL fail(problem);
 END //
 

@@ -107,7 +107,8 @@ BEGIN
 END //
 
 DROP PROCEDURE IF EXISTS plan_steps //
-CREATE PROCEDURE plan_steps(key_db TEXT, key_tbl TEXT, key_col TEXT, kind TEXT, generator TEXT, facts TEXT)
+CREATE PROCEDURE plan_steps(key_db TEXT, key_tbl TEXT, key_col TEXT, kind TEXT, generator TEXT,
+                            first_timed DECIMAL(20))
 SQL SECURITY INVOKER COMMENT 'Internal: a stage of a plan.'
 BEGIN
   DECLARE reminder TEXT;
@@ -126,17 +127,15 @@ BEGIN
     '''STRICT_ALL_TABLES,ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION''',
     IF(VERSION() LIKE '%MariaDB%', ', system_versioning_alter_history = KEEP',
        ' /*!80400 , restrict_fk_on_non_standard_key = OFF */'), ';'));
-  IF layout_drawn_by(generator) IS NOT NULL THEN
-    INSERT INTO plan (line) VALUES (CONCAT('CALL idgen.check_script(', CONCAT_WS(', ',
-      QUOTE(key_db), QUOTE(key_tbl), QUOTE(key_col), QUOTE(marker_of(key_db, key_tbl, key_col)),
-      QUOTE(CONCAT(generator, facts))), ');'));
-  END IF;
   INSERT INTO plan (line)
   SELECT CONCAT('LOCK TABLES ', GROUP_CONCAT(DISTINCT qualified(db, tbl), ' WRITE' SEPARATOR ', '), ';')
   FROM reached;
 
   CALL plan_drop_links(key_db, key_tbl, reminder);
   CALL plan_columns();
+  IF layout_drawn_by(generator) IS NOT NULL THEN
+    CALL plan_marker_notes(key_db, key_tbl, key_col, generator, first_timed);
+  END IF;
   CALL plan_trigger(key_db, key_tbl, key_col, kind, generator);
   IF reminder IS NOT NULL THEN
     CALL plan_add_links(key_db, key_tbl, reminder);

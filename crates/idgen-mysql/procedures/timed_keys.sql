@@ -35,22 +35,11 @@ BEGIN
 END //
 
 -- While a trigger was lost, AUTO_INCREMENT counted on from the highest key, so new rows read as old as
--- that key. Such a row is still older than any key that was drawn above it. So only the last keys
--- before a cutoff can be younger than they read, and only until the cutoff has passed the mending.
-DROP PROCEDURE IF EXISTS spare_counted_rows //
-CREATE PROCEDURE spare_counted_rows(db TEXT, tbl TEXT, col TEXT, layout TEXT, INOUT cutoff DATETIME(3))
-SQL SECURITY INVOKER COMMENT 'Internal: brings a cutoff back to before the rows that may have been counted.'
-BEGIN
-  DECLARE mended_at DATETIME DEFAULT marked_fact(marker_of(db, tbl, col), 'until');
-  DECLARE last_key BIGINT;
-  IF cutoff < mended_at THEN
-    CALL run(CONCAT('SELECT MAX(', quoted(col), ') INTO @idgen_value FROM ', qualified(db, tbl),
-                    ' WHERE ', quoted(col), ' > 0 AND ', quoted(col), ' < ', snowflake_floor(cutoff, layout)));
-    SET last_key = @idgen_value;
-    -- The margin is for the rows that were counted.
-    SET cutoff = COALESCE(snowflake_time(GREATEST(last_key - 4294967296, 0), layout), cutoff);
-  END IF;
-END //
+-- that key. Nothing tells them from other rows. All that is certain is that they predate the mending.
+DROP FUNCTION IF EXISTS is_retention_paused //
+CREATE FUNCTION is_retention_paused(db TEXT, tbl TEXT, col TEXT, cutoff DATETIME(3)) RETURNS BOOLEAN
+READS SQL DATA SQL SECURITY INVOKER COMMENT 'Internal: whether a key before a cutoff may be that of a younger row.'
+RETURN (cutoff < CAST(marked_fact(marker_of(db, tbl, col), 'until') AS DATETIME)) IS TRUE //
 
 DROP FUNCTION IF EXISTS key_floor //
 CREATE FUNCTION key_floor(at DATETIME(3), kind TEXT, layout TEXT) RETURNS TEXT DETERMINISTIC NO SQL

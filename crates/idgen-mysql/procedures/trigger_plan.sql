@@ -23,9 +23,7 @@ CREATE PROCEDURE trigger_plan(db TEXT, tbl TEXT, generator TEXT, confirm TEXT) S
 COMMENT 'Gives the script that makes a trigger fill a table''s key. Changes nothing.'
 BEGIN
   DECLARE col, kind, layout, marker TEXT;
-  DECLARE facts TEXT DEFAULT '';
   DECLARE first_key, highest DECIMAL(20);
-  DECLARE draws BOOLEAN;
 
   CALL find_typed_table(db, tbl);
   CALL plan_key(db, tbl, generator, confirm, col, kind);
@@ -36,23 +34,16 @@ BEGIN
     CALL fail(CONCAT(tbl, '.', col, ' is no BIGINT. Use idgen.convert_plan, which widens it.'));
   ELSE
     CALL plan_first_key(db, tbl, col, generator, first_key, highest);
-    SET draws = layout_of(db, tbl, col) IS NOT NULL;
-    IF highest > 0 AND (draws OR marker IS NOT NULL) THEN
+    IF highest > 0 AND (layout_of(db, tbl, col) IS NOT NULL OR marker IS NOT NULL) THEN
       CALL check_layout_stays(db, tbl, col, generator);
-      SET facts = COALESCE(REGEXP_SUBSTR(marker, ';.*'), '');
     ELSEIF highest > 0 AND highest NOT BETWEEN
         GREATEST(snowflake_floor(UTC_DATE() - INTERVAL 30 DAY, layout), 4294967296)
         AND snowflake_floor(UTC_TIMESTAMP() + INTERVAL 1 DAY, layout) THEN
       CALL fail(CONCAT('Use idgen.convert_plan, since the highest key is no recent one of this layout: ',
                        highest, '.'));
     END IF;
-    -- AUTO_INCREMENT may have counted on. The script has an hour in which to be run.
-    IF highest > 0 AND (NOT draws OR has_lost_marker(db, tbl, col)) THEN
-      SET facts = CONCAT(REGEXP_REPLACE(facts, '; no trigger.*', ''),
-                         '; no trigger until ', UTC_TIMESTAMP() + INTERVAL 1 HOUR);
-    END IF;
   END IF;
-  CALL plan_write(db, tbl, col, kind, generator, NULL, facts);
+  CALL plan_write(db, tbl, col, kind, generator, NULL, NULL);
 END //
 
 DELIMITER ;
