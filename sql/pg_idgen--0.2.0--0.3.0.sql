@@ -5703,18 +5703,10 @@ COMMENT ON FUNCTION idgen_private.check_clock IS
 CREATE OR REPLACE FUNCTION idgen_private.check_clones(columns idgen_private.check_column[])
 RETURNS SETOF idgen_private.check_finding
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    WITH call AS (
-        SELECT dc, worker, label, layout, true AS names_pair
-        FROM unnest(columns) WHERE node_source = 'constant'
-        UNION ALL
-        SELECT node.dc, node.worker, label, layout, false
-        FROM (SELECT layout, min(label COLLATE "C") AS label
-              FROM unnest(columns) WHERE node_source = 'server' GROUP BY layout) AS used,
-             idgen_private.server_nodes(layout) AS node
-    ), in_defaults AS (
+    WITH in_defaults AS (
         SELECT dc, worker, min(label COLLATE "C") AS example, (array_agg(layout))[1] AS layout,
                bool_or(names_pair) AS names_pair, bool_or(NOT names_pair) AS uses_settings
-        FROM call WHERE NOT pg_is_in_recovery()
+        FROM idgen_private.column_nodes(columns) WHERE NOT pg_is_in_recovery()
         GROUP BY dc, worker
     ), in_use AS MATERIALIZED (
         SELECT *, (SELECT min(setrole) FROM pg_db_role_setting
@@ -5845,12 +5837,15 @@ COMMENT ON FUNCTION idgen_private.server_nodes IS
     'the nodes of this connection and of each role that has its own, or a row on why there is none';
 
 CREATE OR REPLACE FUNCTION idgen_private.column_nodes(columns idgen_private.check_column[])
-RETURNS TABLE (label text, is_echo boolean, dc integer, worker integer, failure text, remedy text)
+RETURNS TABLE (
+    label text, is_echo boolean, layout @extschema@.snowflake_layout, names_pair boolean,
+    dc integer, worker integer, failure text, remedy text
+)
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT label, is_echo, dc, worker, NULL, NULL
+    SELECT label, is_echo, layout, true, dc, worker, NULL, NULL
     FROM unnest(columns) WHERE node_source = 'constant'
     UNION ALL
-    SELECT unnest(labels), unnest(echoes), node.*
+    SELECT unnest(labels), unnest(echoes), layout, false, node.*
     FROM (SELECT layout, array_agg(label) AS labels, array_agg(is_echo) AS echoes
           FROM unnest(columns) WHERE node_source = 'server' GROUP BY layout) AS used,
          idgen_private.server_nodes(layout) AS node

@@ -7557,12 +7557,15 @@ COMMENT ON FUNCTION idgen_private.server_nodes IS
     'the nodes of this connection and of each role that has its own, or a row on why there is none';
 
 CREATE FUNCTION idgen_private.column_nodes(columns idgen_private.check_column[])
-RETURNS TABLE (label text, is_echo boolean, dc integer, worker integer, failure text, remedy text)
+RETURNS TABLE (
+    label text, is_echo boolean, layout @extschema@.snowflake_layout, names_pair boolean,
+    dc integer, worker integer, failure text, remedy text
+)
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT label, is_echo, dc, worker, NULL, NULL
+    SELECT label, is_echo, layout, true, dc, worker, NULL, NULL
     FROM unnest(columns) WHERE node_source = 'constant'
     UNION ALL
-    SELECT unnest(labels), unnest(echoes), node.*
+    SELECT unnest(labels), unnest(echoes), layout, false, node.*
     FROM (SELECT layout, array_agg(label) AS labels, array_agg(is_echo) AS echoes
           FROM unnest(columns) WHERE node_source = 'server' GROUP BY layout) AS used,
          idgen_private.server_nodes(layout) AS node

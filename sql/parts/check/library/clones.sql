@@ -3,18 +3,10 @@
 CREATE FUNCTION idgen_private.check_clones(columns idgen_private.check_column[])
 RETURNS SETOF idgen_private.check_finding
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    WITH call AS (
-        SELECT dc, worker, label, layout, true AS names_pair
-        FROM unnest(columns) WHERE node_source = 'constant'
-        UNION ALL
-        SELECT node.dc, node.worker, label, layout, false
-        FROM (SELECT layout, min(label COLLATE "C") AS label
-              FROM unnest(columns) WHERE node_source = 'server' GROUP BY layout) AS used,
-             idgen_private.server_nodes(layout) AS node
-    ), in_defaults AS (
+    WITH in_defaults AS (
         SELECT dc, worker, min(label COLLATE "C") AS example, (array_agg(layout))[1] AS layout,
                bool_or(names_pair) AS names_pair, bool_or(NOT names_pair) AS uses_settings
-        FROM call WHERE NOT pg_is_in_recovery()
+        FROM idgen_private.column_nodes(columns) WHERE NOT pg_is_in_recovery()
         GROUP BY dc, worker
     ), in_use AS MATERIALIZED (
         SELECT *, (SELECT min(setrole) FROM pg_db_role_setting
