@@ -110,8 +110,8 @@ impl Inheritance<'_> {
     /// those of one original are seldom offered the same.
     fn free_node(&self, layout: &Layout, used: &BTreeSet<Node>, caller: Caller) -> Option<Node> {
         let (dcs, workers) = (layout.max(Field::Dc) + 1, layout.max(Field::Worker) + 1);
-        // Settings keep their data centre. So does a pair with a dc of 0, which may also serve
-        // layouts that have none. For those, the first 16 workers fit every preset that has any.
+        // A node from the settings keeps its dc. So does a pair whose dc is 0, since layouts without
+        // a dc may use it too. The first 16 workers then come first, as they also fit `js53`.
         let keeps_dc = workers > 1 && (caller.uses_settings || self.node.dc == 0);
         let count = if keeps_dc { workers } else { dcs * workers };
         let preferred = if keeps_dc { count.min(16) } else { count };

@@ -12,7 +12,7 @@ BEGIN
   DECLARE rest TEXT DEFAULT REGEXP_REPLACE(LOWER(keep), '^\\s*interval|\\s+(?![\\s\\d])|^\\s+', '');
   DECLARE amount INT;
   DECLARE unit TEXT;
-  -- The subtraction has passed the year 0. The second number is MySQL 9's.
+  -- The subtraction has passed the year 0. MySQL 9 reports that as 6527.
   DECLARE EXIT HANDLER FOR 1441, 6527 SET cutoff = '1970-01-01';
 
   SET cutoff = UTC_TIMESTAMP(3);

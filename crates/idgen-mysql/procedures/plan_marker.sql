@@ -16,7 +16,7 @@ RETURN '{idgen notes}' //
 DROP FUNCTION IF EXISTS guarded_condition //
 CREATE FUNCTION guarded_condition(db TEXT, tbl TEXT, col TEXT, generator TEXT) RETURNS TEXT
 READS SQL DATA SQL SECURITY INVOKER
-COMMENT 'Internal: SQL that is true if a key is drawn, and its comment is as this plan found or leaves it.'
+COMMENT 'Internal: SQL that is true if a key still has its generator, and the marker that this plan expects.'
 BEGIN
   DECLARE old_generator TEXT DEFAULT SUBSTRING_INDEX(marker_of(db, tbl, col), ';', 1);
   DECLARE is_drawn BOOLEAN DEFAULT layout_of(db, tbl, col) IS NOT NULL;
@@ -28,7 +28,7 @@ BEGIN
     IF(is_drawn AND old_generator IS NULL AND NOT has_lost_marker(db, tbl, col),
        'NOT LOCATE(''[idgen: '', @idgen_comment)', NULL));
 
-  -- The test below cannot tell which column a trigger fills, but the plan can.
+  -- The trigger is lost. The SQL below could mistake another column's trigger for it.
   IF old_generator IS NOT NULL AND NOT is_drawn THEN
     RETURN 'FALSE';
   END IF;

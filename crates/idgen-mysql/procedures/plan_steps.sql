@@ -75,7 +75,7 @@ BEGIN
     ) ORDER BY c.col SEPARATOR ', '), ';')
   FROM holders h JOIN catalog c ON (c.db, c.tbl, LOWER(c.col)) = (h.db, h.tbl, h.col)
   WHERE h.is_narrow OR h.is_key
-  -- The key comes last, so that a table with a marker has no narrow holder left.
+  -- The key comes last. Once it has its marker, every holder is wide, even if the script then stops.
   GROUP BY c.db, c.tbl ORDER BY MAX(h.is_key), c.db, c.tbl;
 END //
 
