@@ -1,27 +1,29 @@
-# Each target first installs what it needs and the machine lacks. With NO_SETUP=1 or a DESTDIR it
-# only names that. See docs/install.md and CONTRIBUTING.md.
+# `make` and `make install` only build and copy. Each target that runs something first installs what
+# it needs, unless NO_SETUP=1 or a DESTDIR is set. See docs/install.md and CONTRIBUTING.md.
 
 export PG_CONFIG ?= pg_config
 VERSIONS ?= 14 15 16 17 18
 
 PYTHON = target/venv/bin/python
-MARKS = not long
 PYTEST = $(PYTHON) -m pytest -q -n 3 $(ARGS)
 
 # The targets that every PGXS extension has also work from another folder, with `make -f`.
 srcdir := $(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST))))
 WITH_PGXS = --no-print-directory -f $(srcdir)/with-pgxs.mk
 
-.PHONY: all build install uninstall installcheck check clean distclean dist schema demo package \
-	test test-core test-server test-long test-all test-versions test-clients test-package soak fuzz \
-	bench lint
+.PHONY: all build setup install uninstall installcheck check clean distclean dist schema demo \
+	package test test-core test-server test-upgrades test-long test-all test-versions test-clients \
+	test-package soak fuzz bench lint
 .NOTPARALLEL:
 
 all: build
 
 build:
-	@$(srcdir)/scripts/setup build
+	@$(srcdir)/scripts/setup --check build
 	$(srcdir)/scripts/build "$(PG_CONFIG)"
+
+setup:
+	@$(srcdir)/scripts/setup build
 
 # A current library is installed as it is, because under sudo there is usually no Rust to ask.
 install:
@@ -37,21 +39,22 @@ installcheck check:
 
 clean distclean:
 	rm -rf $(srcdir)/target results regression.diffs regression.out
+	rm -f $(srcdir)/sql/pg_idgen--*.sql $(srcdir)/crates/idgen-mysql/*install.sql
 
 dist:
 	@scripts/dist
 
-# The library holds the declarations, and for `cargo pgrx` also the script that is made of them.
-schema: build
-	scripts/schema "$(PG_CONFIG)"
-	scripts/build "$(PG_CONFIG)"
+# The one built file that is kept in git.
+schema:
+	cargo run --quiet --locked --package idgen-schema -- target/sql
+	cp target/sql/pg_idgen_plain.sql sql
 
 demo:
 	@scripts/setup server
 	@scripts/build "$(PG_CONFIG)"
-	@$(PYTHON) -m harness.demo
+	@$(PYTHON) -m tests.harness.demo
 
-package: build build-mysql
+package: setup build build-mysql
 	@scripts/setup package
 	scripts/package "$(PG_CONFIG)"
 
@@ -64,36 +67,46 @@ test-core:
 
 test-server:
 	@scripts/setup server test pooler bench
-	scripts/build-released "$(PG_CONFIG)"
 	scripts/build "$(PG_CONFIG)"
-	PG_CONFIG_14=$$(scripts/other-version "$(PG_CONFIG)" 14) && \
-	PG_CONFIG_18=$$(scripts/other-version "$(PG_CONFIG)" 18) && \
-	export PG_CONFIG_14 PG_CONFIG_18 && TMPDIR=$$(scripts/fast-folder) $(PYTEST) -m '$(MARKS)'
+	$(PYTEST) -m 'not long and not other_builds'
+
+# The tests that also need an earlier release, or PostgreSQL 14 or 18.
+test-upgrades:
+	@scripts/setup server test
+	scripts/build-released "$(PG_CONFIG)"
+	set -e; for major in 14 18; do \
+		pg_config=$$(scripts/pg-config-of $$major); \
+		scripts/build "$$pg_config"; \
+	done
+	scripts/build "$(PG_CONFIG)"
+	$(PYTEST) -m other_builds
 
 test-long:
-	$(MAKE) test-server MARKS=long
+	@scripts/setup server test pooler bench
+	scripts/build "$(PG_CONFIG)"
+	$(PYTEST) -m 'long and not other_builds'
 
 test-all: test-core
 	set -e; for major in $(VERSIONS); do \
 		pg_config=$$(scripts/pg-config-of $$major); \
-		$(MAKE) test-server PG_CONFIG="$$pg_config"; \
+		$(MAKE) test-server test-upgrades PG_CONFIG="$$pg_config"; \
 	done
 
 # The tests that lean most on a version's internals and catalogs, about a fifth of them all.
-VERSION_TESTS = $(addprefix tests/, planner test_install.py test_release.py test_settings.py \
-	faults/test_crash.py faults/test_mark_page.py faults/test_reservation.py \
-	servers/test_synchronous.py convert/test_dry_run.py convert/test_rebuild.py \
-	partition/test_tables.py check/test_schema.py plain/test_install.py plain/faults/test_jumps.py)
+VERSION_TESTS = $(addprefix tests/, planner project/test_release.py postgres/test_install.py \
+	postgres/test_settings.py mark/test_crash.py mark/test_page.py mark/test_reservation.py \
+	mark/test_synchronous.py convert/test_dry_run.py convert/test_rebuild.py \
+	partition/test_tables.py check/test_schema.py plain/test_install.py plain/generator/test_jumps.py)
 
 test-versions:
 	@scripts/setup server test
 	set -e; for major in $(VERSIONS); do \
 		PG_CONFIG=$$(scripts/pg-config-of $$major); \
 		scripts/build "$$PG_CONFIG"; \
-		TMPDIR=$$(scripts/fast-folder) $(PYTEST) -m '$(MARKS)' $(VERSION_TESTS); \
+		$(PYTEST) -m 'not long and not other_builds' $(VERSION_TESTS); \
 	done
 
-test-clients: build
+test-clients: setup build
 	@scripts/setup server test pooler clients
 	$(PYTEST) tests/clients
 
@@ -101,9 +114,9 @@ test-package: package
 	@scripts/setup server test mariadb
 	$(PYTHON) -m pytest -q $(ARGS) tests/packaging
 
-soak: build
+soak: setup build
 	@scripts/setup server test
-	PYTHONPATH=tests $(PYTHON) -m soak $(ARGS)
+	$(PYTHON) -m tests.soak $(ARGS)
 
 fuzz:
 	@scripts/setup rust
@@ -111,7 +124,6 @@ fuzz:
 
 bench:
 	@scripts/setup server bench
-	scripts/build-released "$(PG_CONFIG)"
 	scripts/build "$(PG_CONFIG)"
 	$(PYTHON) -m bench $(ARGS)
 

@@ -1,16 +1,19 @@
-//! Hands `src/first_call.ld` to the linker.
+//! Serves `cargo pgrx`, which takes the install script from the library and the update scripts from
+//! `sql`. Under `make` this does nothing, so that an edit to SQL does not relink the library.
 
-use std::env;
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
-fn main() -> Result<(), env::VarError> {
-    let script = format!("{}/src/first_call.ld", env::var("CARGO_MANIFEST_DIR")?);
-    println!("cargo::rerun-if-changed={script}");
-    // The default linkers of Linux, lld and GNU ld, read such a script. gold and mold do not, so
-    // it is left out when the builder says anything about linking.
-    let is_default_linker = env::var_os("RUSTC_LINKER").is_none()
-        && !env::var("CARGO_ENCODED_RUSTFLAGS")?.contains("link");
-    if env::var("CARGO_CFG_TARGET_OS")? == "linux" && is_default_linker {
-        println!("cargo::rustc-cdylib-link-arg=-T{script}");
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=build.rs");
+    if !cfg!(feature = "cargo-pgrx") {
+        return Ok(());
     }
-    Ok(())
+    for source in ["src", "sql"] {
+        println!("cargo::rerun-if-changed={source}");
+    }
+    let script = fs::canonicalize(idgen_schema::write_extension(Path::new("sql"))?)?;
+    let code = format!("pgrx::extension_sql_file!({script:?}, name = \"script\", bootstrap);");
+    Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("install_script.rs"), code)?)
 }

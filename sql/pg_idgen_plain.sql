@@ -1,4 +1,4 @@
--- Written by 'make schema' from sql/parts and src/functions. Do not edit.
+-- Generated from sql/plain/install.sql. Do not edit.
 --
 -- pg_idgen 0.3.0, the plain-SQL edition: Snowflake IDs and UUIDs for a server that cannot load
 -- the extension. Run this file as the database's owner, with psql or from a migration tool. It
@@ -1794,7 +1794,7 @@ END
 $$;
 COMMENT ON FUNCTION idgen_private.database_key IS 'a random number that no other database has';
 
--- A physical copy has the same key, and so the address counts too.
+-- A clone has the same key, and so the address counts too.
 CREATE FUNCTION idgen_private.fingerprint() RETURNS bigint
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -1891,11 +1891,11 @@ COMMENT ON FUNCTION idgen_private.store_node IS 'stores a packed node for this d
 
 -- From one position to the next.
 --
--- A draw is one nextval. Its position serves if it lies in the clock's tick or a later one, and its
+-- A call is one nextval. Its position serves if it lies in the clock's tick or a later one, and its
 -- number is below the tick's capacity. Otherwise the caller jumps: it sets the counter to the start
 -- of a later tick. That must never take the counter back, though others call nextval meanwhile.
 -- So no tick uses more than a quarter of its 2^20 numbers, jumps take turns, and each lands at
--- least 2^19 beyond what it has just read. Draws that run off the end of a tick fall into that gap,
+-- least 2^19 beyond what it has just read. Calls that run off the end of a tick fall into that gap,
 -- and then wait for their own turn.
 
 CREATE FUNCTION idgen_private.clock_us() RETURNS bigint
@@ -2195,11 +2195,11 @@ $$;
 COMMENT ON FUNCTION @extschema@.snowflake_node() IS
     'the node that snowflake_next would take from this database, and where that number comes from';
 
--- Drawing Snowflake IDs. None of these is STRICT: a NULL argument is an error, never a NULL key.
+-- Generating Snowflake IDs. None of these is STRICT: a NULL argument is an error, never a NULL key.
 --
--- The functions that draw are SECURITY DEFINER, so that other roles need no right to a counter. To
--- SET search_path would double their cost. Instead, each of their names is qualified and they use
--- no operator. The work is in functions with a RETURN body, whose names are bound as they are
+-- The functions that generate are SECURITY DEFINER, so that other roles need no right to a counter.
+-- To SET search_path would double their cost. Instead, each of their names is qualified and they
+-- use no operator. The work is in functions with a RETURN body, whose names are bound as they are
 -- created, and which the planner writes into their callers.
 
 -- Layouts that share a counter share its rate, and can push each other ahead of the clock within
@@ -2309,7 +2309,7 @@ BEGIN
         RETURN idgen_private.draw(dc, worker, layout);
     END IF;
     PERFORM idgen_private.repair_seal();
-    -- A NULL layout has no node, and is for draw to refuse.
+    -- A NULL layout has no node, and is for draw() to refuse.
     node := coalesce(idgen_private.server_node(layout), 0);
     RETURN idgen_private.draw(
         idgen_private.packed_dc(node), idgen_private.packed_worker(node), layout);
@@ -2658,9 +2658,9 @@ COMMENT ON FUNCTION idgen_private.dump_entries IS
 
 -- What the extension and the plain-SQL edition share.
 
--- Finds the columns whose default draws one of our keys. pg_depend says which functions a default
--- calls, and its printed text says with which arguments. No default is ever evaluated, and no
--- table is locked.
+-- Finds the columns whose default generates one of our keys. pg_depend says which functions a
+-- default calls, and its printed text says with which arguments. No default is ever evaluated, and
+-- no table is locked.
 
 -- The server prints a constant as 3, as '3'::bigint or, under casts, as ((3)::smallint)::integer.
 -- A cast to any other type than these could run a user's function, so its result is unknown.
@@ -3249,7 +3249,7 @@ CREATE TYPE idgen_private.convert_job AS (
     new_default text,        -- spelled as pg_get_expr will print it
     sets_default boolean,    -- false if every key has that default already
     first_id bigint,         -- about where new IDs start
-    columns idgen_private.convert_column[],        -- keys first, parents before heirs
+    columns idgen_private.convert_column[],        -- keys first, parents before child tables
     dependents idgen_private.convert_dependent[],  -- each after the views that it uses
     sequences idgen_private.convert_sequence[],
     altered regclass[],      -- the tables that get a new type or default
@@ -3289,7 +3289,7 @@ LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqs
     )
     SELECT rel FROM family
 $$;
-COMMENT ON FUNCTION idgen_private.convert_family IS 'a table with all its partitions or heirs';
+COMMENT ON FUNCTION idgen_private.convert_family IS 'a table with all its partitions or child tables';
 
 CREATE FUNCTION idgen_private.convert_users(rel regclass, attnum smallint) RETURNS SETOF pg_depend
 LANGUAGE sql STABLE ROWS 5 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
@@ -3375,8 +3375,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         SELECT next.* FROM reached, idgen_private.convert_followers(rel, attname) next
     ), marked AS (
         SELECT rel, attname, count(named) > 0 AS is_key, bool_and(named = rel) IS TRUE AS is_root
-        FROM (SELECT heir, key, tbl
-              FROM unnest(tables, keys) AS given(tbl, key), idgen_private.convert_family(tbl) heir
+        FROM (SELECT child, key, tbl
+              FROM unnest(tables, keys) AS given(tbl, key), idgen_private.convert_family(tbl) child
               UNION ALL
               SELECT rel, attname, NULL FROM reached) AS each(rel, attname, named)
         GROUP BY rel, attname
@@ -3730,7 +3730,7 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
                < least(@extschema@.snowflake_floor(clock, old_layout),
                        idgen_private.layout_largest_id(old_layout))) AS verdict(falls)
     WHERE job.names_layout AND old_layout OPERATOR(@extschema@.<>) job.layout
-      -- Partitions and heirs are named only for a layout that no table above them has.
+      -- Partitions and child tables are named only for a layout that no table above them has.
       AND (is_root OR old_layout::text NOT IN (
           SELECT r.old_layout::text FROM unnest(job.columns) r
           WHERE r.is_root AND r.old_layout IS NOT NULL))
@@ -3961,7 +3961,8 @@ BEGIN
             ELSIF baseline IS NOT NULL AND NOT test.on_column_alone
                   OR NOT idgen_private.convert_may_receive(test.c, id) THEN
                 CONTINUE;
-            -- A BEFORE INSERT row trigger or a rule on the parent decides which rows an heir gets.
+            -- A BEFORE INSERT row trigger or a rule on the parent decides which rows a child table
+            -- gets.
             ELSIF pg_partition_root((test.c).rel) IS NULL AND EXISTS (
                 SELECT FROM pg_inherits
                 WHERE inhrelid = (test.c).rel
@@ -3998,7 +3999,7 @@ BEGIN
         -- Foreign servers are left in peace, and a policy could fail for reasons of its own.
         SELECT oid INTO source FROM pg_class
         WHERE oid = ANY (ARRAY(SELECT idgen_private.convert_family(test.rel)))
-          -- A partition has its parent's indexes too, and an heir only its checks.
+          -- A partition has its parent's indexes too, and a child table only its checks.
           AND (oid = test.rel OR relispartition OR starts_with(test.label, 'check'))
           AND relkind = 'r' AND NOT row_security_active(oid)
         ORDER BY pg_relation_size(oid) DESC LIMIT 1;
@@ -4525,13 +4526,13 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
     ) AS blocker
     WHERE c.is_narrow
     UNION ALL
-    SELECT format('%s.%I is inherited from each of %s', heir, c.attname,
+    SELECT format('%s.%I is inherited from each of %s', child, c.attname,
                   string_agg(c.rel::text, ', ' ORDER BY c.rel)),
            'Take the table from all its parents but one with NO INHERIT, and afterwards give '
            'them back.'
-    FROM unnest(job.columns) c, idgen_private.convert_family(c.rel) heir
+    FROM unnest(job.columns) c, idgen_private.convert_family(c.rel) child
     WHERE c.is_narrow AND NOT c.is_inherited
-    GROUP BY heir, c.attname
+    GROUP BY child, c.attname
     HAVING count(*) > 1
     UNION ALL
     SELECT format('%s uses sequence %s, which is dropped with the identity', other, seq),
@@ -4866,9 +4867,10 @@ COMMENT ON FUNCTION idgen_private.convert_restore_state IS
 
 -- The statements of a conversion, in the order in which they run.
 
--- PostgreSQL 18 names NOT NULL constraints, and fails to change a column's type if an heir has one
--- of its own beside the inherited one: it adds the parent's again first, and the names then clash.
--- So the ancestors stop handing theirs down for the moment. Older versions have no such rows.
+-- PostgreSQL 18 names NOT NULL constraints, and fails to change a column's type if a child table
+-- has one of its own beside the inherited one: it adds the parent's again first, and the names then
+-- clash. So the ancestors stop handing theirs down for the moment. Older versions have no such
+-- rows.
 CREATE FUNCTION idgen_private.convert_not_null_ddl(
     columns idgen_private.convert_column[], inherit boolean
 )
@@ -4882,10 +4884,10 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
     )
     SELECT format('ALTER TABLE %s ALTER CONSTRAINT %I %s;', rel, conname,
                   CASE WHEN inherit THEN 'INHERIT' ELSE 'NO INHERIT' END)
-    FROM not_null, idgen_private.convert_family(rel) heir
+    FROM not_null, idgen_private.convert_family(rel) child
     GROUP BY rel, conname
-    HAVING bool_or(heir <> rel
-                   AND (heir, attname) IN (SELECT rel, attname FROM not_null WHERE clashes))
+    HAVING bool_or(child <> rel
+                   AND (child, attname) IN (SELECT rel, attname FROM not_null WHERE clashes))
     -- A parent has the larger family: off from the top down, on from the bottom up.
     ORDER BY CASE WHEN inherit THEN count(*) ELSE -count(*) END, rel, conname
 $$;
@@ -5440,11 +5442,11 @@ BEGIN
     SELECT array_agg(tbl), array_agg(col), array_agg(its_layout) INTO tables, keys, layouts
     FROM to_change;
 
-    SELECT tbl, heir INTO clash
-    FROM unnest(tables) tbl, idgen_private.convert_family(tbl) heir WHERE heir = ANY (skip);
+    SELECT tbl, child INTO clash
+    FROM unnest(tables) tbl, idgen_private.convert_family(tbl) child WHERE child = ANY (skip);
     IF FOUND THEN
         RAISE invalid_parameter_value USING
-            MESSAGE = format('%s cannot be skipped, as it converts with %s', clash.heir, clash.tbl),
+            MESSAGE = format('%s cannot be skipped, as it converts with %s', clash.child, clash.tbl),
             HINT = format('Skip %s as well, or neither.', clash.tbl);
     END IF;
 
@@ -5775,7 +5777,7 @@ BEGIN
     IF key.is_uuid THEN
         RETURN NEXT @extschema@.uuid_time(@extschema@.uuid_v7());
     ELSE
-        -- Drawing an ID would write, and the mark is where IDs go on after a restart.
+        -- Generating an ID would write, and the mark is where IDs go on after a restart.
         RETURN QUERY
         SELECT unnest(ARRAY[last_id_at, mark]) FROM @extschema@.snowflake_status
         WHERE state <> 'failing';
@@ -7146,6 +7148,61 @@ $$;
 COMMENT ON FUNCTION idgen_private.check_exhaustion IS
     'serial and identity columns, and those that reference them, past 75% of their range';
 
+-- Keys that the generator has yet to reach. They came by COPY, by replication or from a dump of
+-- chosen tables, none of which moves the mark, or were left behind by snowflake_reset().
+
+CREATE FUNCTION idgen_private.check_keys(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    -- The mark is read after the snapshot was taken, so it is past all that this server generated
+    -- of what can be seen. Rows from another server may lead a little, by its clock or by a burst.
+    horizon timestamptz := greatest((SELECT mark FROM idgen_private.status()),
+                                    clock_timestamp() + interval '5 seconds');
+    -- A query on a Citus table would go to all its shards, whose own nodes check them.
+    probed idgen_private.check_column[] := ARRAY(
+        SELECT c FROM unnest(columns) c
+        WHERE is_whole AND layout IS NOT NULL
+          AND tbl NOT IN (SELECT citus.tbl FROM idgen_private.citus_tables() AS citus));
+    floors bigint[] := ARRAY(SELECT @extschema@.snowflake_floor(horizon, layout)
+                             FROM unnest(probed));
+    ahead record;
+BEGIN
+    FOR ahead IN
+        SELECT key, (probed[place]).* FROM idgen_private.greatest_keys(probed, floors)
+    LOOP
+        DECLARE
+            parts record;
+            is_foreign boolean;
+        BEGIN
+            parts := @extschema@.snowflake_decode(ahead.key, ahead.layout);
+            CONTINUE WHEN parts.generated_at < horizon;  -- the floor of a long tick is earlier
+            is_foreign := CASE ahead.node_source
+                WHEN 'constant' THEN (ahead.dc, ahead.worker) <> (parts.dc, parts.worker)
+                WHEN 'server' THEN (parts.dc, parts.worker) NOT IN (
+                    SELECT dc, worker FROM idgen_private.server_nodes(ahead.layout)) END;
+            RETURN QUERY
+            SELECT CASE WHEN is_foreign THEN 'warning' ELSE 'error' END, ahead.label,
+                   format('its greatest key, %s of node (%s, %s), is dated %s, ahead of the '
+                          'durable mark and the clock, so new IDs sort before it and may repeat '
+                          'keys that the column holds',
+                          ahead.key, parts.dc, parts.worker, parts.generated_at),
+                   'If this server''s clock or that of the keys'' source is wrong, correct it. '
+                   'Otherwise give those rows new keys, or draw under a node number that none of '
+                   'them has.';
+        EXCEPTION WHEN invalid_parameter_value OR datetime_field_overflow THEN
+            RETURN QUERY
+            SELECT 'warning', ahead.label,
+                   format('its greatest key, %s, is ahead of all that its layout can date, so new '
+                          'IDs sort before it', ahead.key),
+                   'Give the default the layout in which the keys were made, or give those rows '
+                   'new keys.';
+        END;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.check_keys IS 'keys ahead of both the mark and the clock';
+
 -- Layouts that do not suit the present time, the node in a default, or a partition's table.
 
 CREATE FUNCTION idgen_private.layout_largest_id(layout @extschema@.snowflake_layout) RETURNS bigint
@@ -7256,6 +7313,85 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.check_generated_times IS
     'generated columns that read a key in another layout than its default''s';
+
+-- Defaults that take their node from the server, and cannot get one.
+
+CREATE FUNCTION idgen_private.node_under_settings(
+    layout @extschema@.snowflake_layout, settings text[],
+    OUT dc integer, OUT worker integer, OUT failure text, OUT remedy text
+)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM set_config(setting[1], setting[2], true)
+    FROM unnest(settings) AS assignment,
+         regexp_match(assignment, '^(pg_idgen[.](?:dc|worker))=(.*)$', 'i') AS setting
+    WHERE setting IS NOT NULL;
+    SELECT node.dc, node.worker INTO dc, worker FROM @extschema@.snowflake_node(layout) AS node;
+    -- Rolling the block back restores the settings, and keeps the results.
+    RAISE SQLSTATE 'IDUND';
+EXCEPTION
+    WHEN SQLSTATE 'IDUND' THEN
+        RETURN;
+    WHEN object_not_in_prerequisite_state OR invalid_parameter_value THEN
+        GET STACKED DIAGNOSTICS failure = MESSAGE_TEXT, remedy = PG_EXCEPTION_HINT;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.node_under_settings IS
+    'the node that snowflake_next(layout) would use with these settings added, or why it has none';
+
+-- The role that checks is seldom the one that inserts, which may have its node from ALTER ROLE.
+CREATE FUNCTION idgen_private.server_nodes(layout @extschema@.snowflake_layout)
+RETURNS TABLE (dc integer, worker integer, failure text, remedy text)
+LANGUAGE sql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+    WITH by_role AS (
+        -- What is set for a role in this database comes last, and so wins.
+        SELECT array_agg(assignment ORDER BY setdatabase) AS settings
+        FROM pg_db_role_setting, unnest(setconfig) AS assignment
+        WHERE setrole <> 0 AND assignment ILIKE 'pg_idgen.%'
+          AND setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
+        GROUP BY setrole
+    ), tried AS (
+        SELECT settings, node.*
+        FROM (SELECT settings FROM by_role UNION SELECT '{}') AS each,
+             idgen_private.node_under_settings(layout, settings) AS node
+    )
+    SELECT DISTINCT dc, worker, failure, remedy FROM tried
+    WHERE failure IS NULL
+       OR settings = '{}' AND NOT EXISTS (SELECT FROM tried WHERE failure IS NULL)
+$$;
+COMMENT ON FUNCTION idgen_private.server_nodes IS
+    'the nodes of this connection and of each role that has its own, or a row on why there is none';
+
+CREATE FUNCTION idgen_private.column_nodes(columns idgen_private.check_column[])
+RETURNS TABLE (
+    label text, is_echo boolean, layout @extschema@.snowflake_layout, names_pair boolean,
+    dc integer, worker integer, failure text, remedy text
+)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT label, is_echo, layout, true, dc, worker, NULL, NULL
+    FROM unnest(columns) WHERE node_source = 'constant'
+    UNION ALL
+    SELECT unnest(labels), unnest(echoes), layout, false, node.*
+    FROM (SELECT layout, array_agg(label) AS labels, array_agg(is_echo) AS echoes
+          FROM unnest(columns) WHERE node_source = 'server' GROUP BY layout) AS used,
+         idgen_private.server_nodes(layout) AS node
+$$;
+COMMENT ON FUNCTION idgen_private.column_nodes IS
+    'the node under which each default would draw here, or why it cannot, as far as that is known';
+
+CREATE FUNCTION idgen_private.check_nodes(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE WHEN pg_is_in_recovery() THEN 'warning' ELSE 'error' END, label,
+           format('its default %s: %s',
+                  CASE WHEN pg_is_in_recovery() THEN 'would fail after a promotion'
+                       ELSE 'fails' END, failure),
+           coalesce(nullif(remedy, ''), 'Set pg_idgen.dc and pg_idgen.worker to suit the layout.')
+    FROM idgen_private.column_nodes(columns)
+    WHERE failure IS NOT NULL AND NOT is_echo
+$$;
+COMMENT ON FUNCTION idgen_private.check_nodes IS
+    'defaults whose node is unset, or is one that their layout cannot hold';
 
 -- Tables that id_partition can serve, and whose partitions leak rows or miss a subscriber.
 
@@ -7452,140 +7588,6 @@ $$;
 COMMENT ON FUNCTION idgen_private.check_widths IS
     'columns too narrow for the IDs that they draw or reference';
 
-
--- Keys that the generator has yet to reach. They came by COPY, by replication or from a dump of
--- chosen tables, none of which moves the mark, or were left behind by snowflake_reset().
-
-CREATE FUNCTION idgen_private.check_keys(columns idgen_private.check_column[])
-RETURNS SETOF idgen_private.check_finding
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    -- The mark is read after the snapshot was taken, so it is past all that this server drew of
-    -- what can be seen. Rows from another server may lead a little, by its clock or by a burst.
-    horizon timestamptz := greatest((SELECT mark FROM idgen_private.status()),
-                                    clock_timestamp() + interval '5 seconds');
-    -- A query on a Citus table would go to all its shards, whose own nodes check them.
-    probed idgen_private.check_column[] := ARRAY(
-        SELECT c FROM unnest(columns) c
-        WHERE is_whole AND layout IS NOT NULL
-          AND tbl NOT IN (SELECT citus.tbl FROM idgen_private.citus_tables() AS citus));
-    floors bigint[] := ARRAY(SELECT @extschema@.snowflake_floor(horizon, layout)
-                             FROM unnest(probed));
-    ahead record;
-BEGIN
-    FOR ahead IN
-        SELECT key, (probed[place]).* FROM idgen_private.greatest_keys(probed, floors)
-    LOOP
-        DECLARE
-            parts record;
-            is_foreign boolean;
-        BEGIN
-            parts := @extschema@.snowflake_decode(ahead.key, ahead.layout);
-            CONTINUE WHEN parts.generated_at < horizon;  -- the floor of a long tick is earlier
-            is_foreign := CASE ahead.node_source
-                WHEN 'constant' THEN (ahead.dc, ahead.worker) <> (parts.dc, parts.worker)
-                WHEN 'server' THEN (parts.dc, parts.worker) NOT IN (
-                    SELECT dc, worker FROM idgen_private.server_nodes(ahead.layout)) END;
-            RETURN QUERY
-            SELECT CASE WHEN is_foreign THEN 'warning' ELSE 'error' END, ahead.label,
-                   format('its greatest key, %s of node (%s, %s), is dated %s, ahead of the '
-                          'durable mark and the clock, so new IDs sort before it and may repeat '
-                          'keys that the column holds',
-                          ahead.key, parts.dc, parts.worker, parts.generated_at),
-                   'If this server''s clock or that of the keys'' source is wrong, correct it. '
-                   'Otherwise give those rows new keys, or draw under a node number that none of '
-                   'them has.';
-        EXCEPTION WHEN invalid_parameter_value OR datetime_field_overflow THEN
-            RETURN QUERY
-            SELECT 'warning', ahead.label,
-                   format('its greatest key, %s, is ahead of all that its layout can date, so new '
-                          'IDs sort before it', ahead.key),
-                   'Give the default the layout in which the keys were made, or give those rows '
-                   'new keys.';
-        END;
-    END LOOP;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.check_keys IS 'keys ahead of both the mark and the clock';
-
--- Defaults that take their node from the server, and cannot get one.
-
-CREATE FUNCTION idgen_private.node_under_settings(
-    layout @extschema@.snowflake_layout, settings text[],
-    OUT dc integer, OUT worker integer, OUT failure text, OUT remedy text
-)
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    PERFORM set_config(setting[1], setting[2], true)
-    FROM unnest(settings) AS assignment,
-         regexp_match(assignment, '^(pg_idgen[.](?:dc|worker))=(.*)$', 'i') AS setting
-    WHERE setting IS NOT NULL;
-    SELECT node.dc, node.worker INTO dc, worker FROM @extschema@.snowflake_node(layout) AS node;
-    -- Rolling the block back restores the settings, and keeps the results.
-    RAISE SQLSTATE 'IDUND';
-EXCEPTION
-    WHEN SQLSTATE 'IDUND' THEN
-        RETURN;
-    WHEN object_not_in_prerequisite_state OR invalid_parameter_value THEN
-        GET STACKED DIAGNOSTICS failure = MESSAGE_TEXT, remedy = PG_EXCEPTION_HINT;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.node_under_settings IS
-    'the node that snowflake_next(layout) would use with these settings added, or why it has none';
-
--- The role that checks is seldom the one that inserts, which may have its node from ALTER ROLE.
-CREATE FUNCTION idgen_private.server_nodes(layout @extschema@.snowflake_layout)
-RETURNS TABLE (dc integer, worker integer, failure text, remedy text)
-LANGUAGE sql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
-    WITH by_role AS (
-        -- What is set for a role in this database comes last, and so wins.
-        SELECT array_agg(assignment ORDER BY setdatabase) AS settings
-        FROM pg_db_role_setting, unnest(setconfig) AS assignment
-        WHERE setrole <> 0 AND assignment ILIKE 'pg_idgen.%'
-          AND setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
-        GROUP BY setrole
-    ), tried AS (
-        SELECT settings, node.*
-        FROM (SELECT settings FROM by_role UNION SELECT '{}') AS each,
-             idgen_private.node_under_settings(layout, settings) AS node
-    )
-    SELECT DISTINCT dc, worker, failure, remedy FROM tried
-    WHERE failure IS NULL
-       OR settings = '{}' AND NOT EXISTS (SELECT FROM tried WHERE failure IS NULL)
-$$;
-COMMENT ON FUNCTION idgen_private.server_nodes IS
-    'the nodes of this connection and of each role that has its own, or a row on why there is none';
-
-CREATE FUNCTION idgen_private.column_nodes(columns idgen_private.check_column[])
-RETURNS TABLE (
-    label text, is_echo boolean, layout @extschema@.snowflake_layout, names_pair boolean,
-    dc integer, worker integer, failure text, remedy text
-)
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT label, is_echo, layout, true, dc, worker, NULL, NULL
-    FROM unnest(columns) WHERE node_source = 'constant'
-    UNION ALL
-    SELECT unnest(labels), unnest(echoes), layout, false, node.*
-    FROM (SELECT layout, array_agg(label) AS labels, array_agg(is_echo) AS echoes
-          FROM unnest(columns) WHERE node_source = 'server' GROUP BY layout) AS used,
-         idgen_private.server_nodes(layout) AS node
-$$;
-COMMENT ON FUNCTION idgen_private.column_nodes IS
-    'the node under which each default would draw here, or why it cannot, as far as that is known';
-
-CREATE FUNCTION idgen_private.check_nodes(columns idgen_private.check_column[])
-RETURNS SETOF idgen_private.check_finding
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT CASE WHEN pg_is_in_recovery() THEN 'warning' ELSE 'error' END, label,
-           format('its default %s: %s',
-                  CASE WHEN pg_is_in_recovery() THEN 'would fail after a promotion'
-                       ELSE 'fails' END, failure),
-           coalesce(nullif(remedy, ''), 'Set pg_idgen.dc and pg_idgen.worker to suit the layout.')
-    FROM idgen_private.column_nodes(columns)
-    WHERE failure IS NOT NULL AND NOT is_echo
-$$;
-COMMENT ON FUNCTION idgen_private.check_nodes IS
-    'defaults whose node is unset, or is one that their layout cannot hold';
 
 -- What snowflake_check() says of this edition's own state.
 

@@ -4,7 +4,7 @@ use idgen_core::{Error, Excerpt, Field, Layout, Node};
 use pgrx::pg_sys::panic::ErrorReport;
 use pgrx::{PgLogLevel, PgSqlErrorCode as Code};
 
-use crate::server::report::notify;
+use crate::postgres::report::notify;
 
 pub type Result<T> = std::result::Result<T, Box<Failure>>;
 
@@ -28,7 +28,7 @@ pub enum Failure {
     NumberOfCitusGroup(i64),
     PairOfCitusGroup(i64),
     /// The shard's id.
-    CitusCopiesWouldDiffer(i64),
+    CitusReplicasWouldDiffer(i64),
     CitusNodeWithoutMetadata,
     InheritedNode {
         node: Node,
@@ -41,7 +41,7 @@ pub enum Failure {
     StandbyWaitCancelled,
     /// The function that was refused.
     NotOwner(&'static str),
-    NothingDrawn,
+    NothingGenerated,
     LayoutLeftOut {
         column: Excerpt,
         layout: Layout,
@@ -179,7 +179,7 @@ impl Failure {
                 ),
                 "Use snowflake_next() without them, which gives each node its own number.".into(),
             ),
-            Self::CitusCopiesWouldDiffer(shard) => (
+            Self::CitusReplicasWouldDiffer(shard) => (
                 NOT_READY,
                 format!("the copies of Citus shard {shard} would each get different IDs"),
                 "Add the column without a default, then SET DEFAULT, and UPDATE its rows from a \
@@ -219,7 +219,7 @@ impl Failure {
                 format!("only a superuser or the database's owner may call {function}"),
                 "It affects every user of the database.".into(),
             ),
-            Self::NothingDrawn => (
+            Self::NothingGenerated => (
                 NOT_READY,
                 "this connection has not drawn a Snowflake ID yet".into(),
                 "Call snowflake_next first, or use INSERT ... RETURNING.".into(),

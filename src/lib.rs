@@ -1,13 +1,21 @@
 //! Snowflake IDs and UUIDs made inside PostgreSQL.
 //!
-//! `functions` declares the SQL functions, in one thin file for each topic. `server` holds all
-//! that touches PostgreSQL, and with it all `unsafe`.
+//! Each feature has a folder, and `postgres` is the glue to the server that they all use. A file
+//! may hold `unsafe` only if it begins with `#![allow(unsafe_code)]`.
+//!
+//! The name of a `#[sql]` function is its C symbol. The catalogs of older releases name those
+//! symbols, so a released function keeps its name, its argument types and its result.
 #![deny(unsafe_code)]
 
+mod citus;
 mod clones;
 mod error;
-mod functions;
-mod node;
+mod init;
+mod mark;
+mod masking;
+mod planner;
+mod postgres;
 mod random;
-#[allow(unsafe_code)]
-mod server;
+mod snowflake;
+mod text;
+mod uuid;

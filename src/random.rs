@@ -6,7 +6,7 @@
 
 use std::cell::Cell;
 
-use crate::server::Local;
+use crate::postgres::Local;
 
 const WORDS: usize = 128;
 

@@ -2,7 +2,7 @@
 
 fn main() {
     // The server unloads a library when its last function is dropped. The counters would go with
-    // it, and UUIDs drawn after the next CREATE FUNCTION could be lower than those before.
+    // it, and UUIDs generated after the next CREATE FUNCTION could be lower than those before.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
     println!("cargo::rerun-if-changed=build.rs");
 }

@@ -1,16 +1,10 @@
 # The loadable functions for MySQL and MariaDB. None of these targets needs PostgreSQL.
 
-.PHONY: build-mysql schema-mysql install-mysql uninstall-mysql demo-mysql test-mysql bench-mysql
-
-MYSQL_CARGO = --locked --release -p idgen-mysql --target-dir target/mysql
+.PHONY: build-mysql install-mysql uninstall-mysql demo-mysql test-mysql bench-mysql
 
 build-mysql:
-	@scripts/setup rust
-	cargo build $(MYSQL_CARGO)
-	@install -m 755 target/mysql/release/libidgen_mysql.so target/mysql/libidgen_mysql.so
-
-schema-mysql: build-mysql
-	scripts/schema-mysql crates/idgen-mysql
+	@scripts/setup --check rust
+	scripts/build-mysql
 
 install-mysql: build-mysql
 	@scripts/install-mysql "$(PLUGIN_DIR)"
@@ -18,17 +12,20 @@ install-mysql: build-mysql
 uninstall-mysql:
 	@scripts/install-mysql "$(PLUGIN_DIR)" --remove
 
-demo-mysql: build-mysql
+demo-mysql:
 	@scripts/setup mariadb
-	@$(PYTHON) -m harness.mysql_demo
+	@scripts/build-mysql
+	@$(PYTHON) -m tests.harness.mysql_demo
 
-test-mysql: build-mysql
+test-mysql:
 	@scripts/setup mariadb test mysql_tools
 	scripts/build-released mysql
+	scripts/build-mysql
 	cargo test --locked -p idgen-mysql -p idgen-macros
-	$(PYTHON) -c 'import harness.mysql; harness.mysql.fetch_all()'
-	TMPDIR=$$(scripts/fast-folder) $(PYTEST) --dist loadgroup tests/mysql
+	$(PYTHON) -c 'from tests.harness import mysql; mysql.fetch_all()'
+	$(PYTEST) --dist loadgroup tests/mysql
 
-bench-mysql: build-mysql
+bench-mysql:
 	@scripts/setup mariadb bench
+	scripts/build-mysql
 	$(PYTHON) -m bench.mysql $(ARGS)

@@ -1,10 +1,21 @@
 //! Keeping a clone from generating under its original's node number.
 //!
-//! The core's `ownership` module has the rules. `store` keeps each number's history, `promotion`
-//! finds out how this server became a primary, and `report` words the problem and its remedy.
+//! The core's `ownership` module has the rules.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `identity` | Gathers the facts that tell this server from its clones |
+//! | `store`, `node_history` | Keep the history of each node number |
+//! | `promotion`, `former_primary` | Find out how this server became a primary |
+//! | `report` | Words the problem and its remedy |
+//! | `functions` | Declares `snowflake_claim()`, and what `snowflake_check()` calls |
 
-pub mod promotion;
-pub mod report;
+mod former_primary;
+mod functions;
+pub mod identity;
+mod node_history;
+mod promotion;
+mod report;
 mod store;
 
 use std::cell::{LazyCell, RefCell};
@@ -15,31 +26,33 @@ use idgen_core::{Layout, Node};
 
 use self::report::{Caller, Inheritance};
 use self::store::Store;
-pub use self::store::import_roster;
 use crate::error::Result;
-use crate::server::mark::LockedMark;
-use crate::server::{Local, identity, settings};
+use crate::mark::{self, LockedMark};
+use crate::postgres::{Local, settings};
 
 /// The nodes that this connection may generate under. Nothing on this server takes a node away from
 /// it, so they are looked up again only after a change of the setting or of the extension.
-static ADMITTED: Local<RefCell<BTreeSet<Node>>> = Local::new(RefCell::new(BTreeSet::new()));
-const MOST_ADMITTED: usize = 4096;
-
-pub fn forget_admitted() {
-    ADMITTED.take();
+struct Admitted {
+    /// `pg_idgen.on_copy` and [`mark::changes`] when the nodes were admitted.
+    under: Option<(Policy, u64)>,
+    nodes: BTreeSet<Node>,
 }
+
+static ADMITTED: Local<RefCell<Admitted>> =
+    Local::new(RefCell::new(Admitted { under: None, nodes: BTreeSet::new() }));
+const MOST_ADMITTED: usize = 4096;
 
 /// Records that this server generates under `node`, or refuses.
 pub fn admit(layout: &Layout, node: Node, from_settings: bool) -> Result<()> {
-    if ADMITTED.borrow().contains(&node) {
-        return Ok(());
-    }
-    decide(layout, node, from_settings)?;
+    let under = Some((settings::on_copy(), mark::changes()));
     let mut admitted = ADMITTED.borrow_mut();
-    if admitted.len() == MOST_ADMITTED {
-        admitted.clear();
+    if admitted.under != under || admitted.nodes.len() == MOST_ADMITTED {
+        *admitted = Admitted { under, nodes: BTreeSet::new() };
     }
-    admitted.insert(node);
+    if !admitted.nodes.contains(&node) {
+        decide(layout, node, from_settings)?;
+        admitted.nodes.insert(node);
+    }
     Ok(())
 }
 
@@ -62,7 +75,7 @@ fn decide(layout: &Layout, node: Node, from_settings: bool) -> Result<()> {
 
         let is_first = is_news && matches!(standing, Standing::Inherited(_));
         let inheritance = Inheritance { node, server: &server, standing, policy };
-        let hint = || inheritance.hint(layout, &store.nodes(), Caller::of_draw(from_settings));
+        let hint = || inheritance.hint(layout, &store.nodes(), Caller::of_call(from_settings));
         match event {
             Event::Refused => return Err(inheritance.refusal(hint()).into()),
             Event::Shared if is_first && policy == Policy::Warn => inheritance.warn(hint()),
@@ -78,7 +91,7 @@ fn standing(history: &History, server: &Server) -> Standing {
 }
 
 /// Makes this server the owner of each node number that the database has used.
-pub fn claim() -> Result<()> {
+fn claim() -> Result<()> {
     let server = identity::current()?;
     let store = Store::open(&server)?;
     store.claim(&LockedMark::acquire(false)?, &server);
@@ -86,15 +99,15 @@ pub fn claim() -> Result<()> {
 }
 
 /// A node number of another server, and what has come of this one's calls under it.
-pub struct Inherited {
-    pub node: Node,
-    pub was_drawn: bool,
-    pub was_refused: bool,
+struct Inherited {
+    node: Node,
+    was_generated: bool,
+    was_refused: bool,
 }
 
 /// The node numbers that this server has inherited and not claimed. One that it took over counts
 /// while its former primary takes writes again.
-pub fn inherited() -> Result<Vec<Inherited>> {
+fn inherited() -> Result<Vec<Inherited>> {
     let server = identity::current()?;
     let store = Store::open(&server)?;
     let histories: Vec<_> = store.nodes().into_iter().map(|it| (it, store.history(it))).collect();
@@ -109,7 +122,7 @@ pub fn inherited() -> Result<Vec<Inherited>> {
         };
         (standing != Standing::Own).then(|| Inherited {
             node: *node,
-            was_drawn: matches!(standing, Standing::Shared(_)),
+            was_generated: matches!(standing, Standing::Shared(_)),
             was_refused: !has_own && history.ends_with(Event::Refused, &server),
         })
     };
@@ -117,14 +130,14 @@ pub fn inherited() -> Result<Vec<Inherited>> {
 }
 
 /// What `snowflake_check()` says of a node number.
-pub struct Finding {
-    pub is_error: bool,
-    pub problem: String,
-    pub hint: String,
+struct Finding {
+    is_error: bool,
+    problem: String,
+    hint: String,
 }
 
 /// The finding on a node of [`inherited`], unless a call would take it over.
-pub fn finding(layout: &Layout, node: Node, caller: Caller) -> Result<Option<Finding>> {
+fn finding(layout: &Layout, node: Node, caller: Caller) -> Result<Option<Finding>> {
     let (server, policy) = (identity::current()?, settings::on_copy());
     let store = Store::open(&server)?;
     let history = store.history(node);

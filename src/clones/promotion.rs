@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 use idgen_core::Clock;
 use idgen_core::ownership::{Files, Lineage, Server};
 
-use crate::server::former_primary::{self, Reply};
-use crate::server::mark::PrivateLock;
-use crate::server::{Backend, wal};
+use super::former_primary::{self, Reply};
+use crate::mark::PrivateLock;
+use crate::postgres::internals::{BACKUP_LABEL_TIMELINE, NO_RECOVERY_TARGET};
+use crate::postgres::{Backend, wal};
 
 /// How long a former primary may be silent. It leaves a first insert the rest of a second.
 const PATIENCE: Duration = Duration::from_millis(900);
@@ -19,17 +20,13 @@ const WATCH: Duration = Duration::from_millis(500);
 /// The least time between two questions.
 const PAUSE: Duration = Duration::from_millis(80);
 
-/// The reason that a history file gives for a promotion (`getRecoveryStopReason`). It is never
-/// translated.
-const NO_TARGET: &str = "no recovery target specified";
-
 /// How this server came to its timeline from the earlier one, `since`.
 pub fn lineage(server: &Server, since: u32) -> Lineage {
     let had_target = forks(server).iter().any(|fork| fork.parent >= since && fork.had_target);
     let label = fs::read_to_string("backup_label.old").unwrap_or_default();
-    let is_later_backup = label.contains(&format!("START TIMELINE: {}\n", server.timeline));
-    let is_later_copy = Note::read(server).is_some_and(|note| !note.files.are(server.files));
-    if had_target || is_later_backup || is_later_copy {
+    let is_later_backup = label.contains(&format!("{BACKUP_LABEL_TIMELINE}{}\n", server.timeline));
+    let is_later_clone = Note::read(server).is_some_and(|note| !note.files.are(server.files));
+    if had_target || is_later_backup || is_later_clone {
         return Lineage::Restored;
     }
     if wal::recovered_without_promotion() {
@@ -63,7 +60,7 @@ pub fn await_former_primary(server: &Server) -> bool {
     wait.takes_writes = Some(found);
     drop(wait);
     if found {
-        let _ = Backend::Drawing.sleep(PAUSE);
+        let _ = Backend::Generating.sleep(PAUSE);
     }
     found
 }
@@ -80,7 +77,7 @@ pub fn former_primary_writes(server: &Server) -> bool {
 
 /// Pauses if there is time for another question after that.
 fn pause_before(deadline: Instant) -> bool {
-    Instant::now() + PAUSE < deadline && Backend::Drawing.sleep(PAUSE).is_ok()
+    Instant::now() + PAUSE < deadline && Backend::Generating.sleep(PAUSE).is_ok()
 }
 
 fn takes_writes(server: &Server, deadline: Instant) -> bool {
@@ -180,7 +177,7 @@ fn forks(server: &Server) -> Vec<Fork> {
     let fork = |line: &str| {
         let mut fields = line.splitn(3, '\t');
         let (parent, position) = (fields.next()?.parse().ok()?, wal::parse(fields.next()?)?);
-        Some(Fork { parent, position, had_target: fields.next()? != NO_TARGET })
+        Some(Fork { parent, position, had_target: fields.next()? != NO_RECOVERY_TARGET })
     };
     let file = fs::read(wal::history_file(server.timeline)).unwrap_or_default();
     String::from_utf8_lossy(&file).lines().filter_map(fork).collect()

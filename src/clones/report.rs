@@ -9,10 +9,10 @@ use pgrx::pg_sys::{InvalidOid, Oid};
 use pgrx::{PgLogLevel, PgSqlErrorCode};
 
 use crate::error::Failure;
-use crate::server::origin::{self, Origin};
-use crate::server::report::notify;
-use crate::server::settings::{self, UNSET};
-use crate::server::{self, names};
+use crate::postgres::origin::{self, Origin};
+use crate::postgres::report::notify;
+use crate::postgres::settings::{self, UNSET};
+use crate::postgres::{self, names};
 
 /// How the calls get the node number.
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ pub struct Caller {
 }
 
 impl Caller {
-    pub fn of_draw(from_settings: bool) -> Self {
+    pub fn of_call(from_settings: bool) -> Self {
         Self { names_pair: !from_settings, uses_settings: from_settings, role: InvalidOid }
     }
 }
@@ -162,7 +162,7 @@ fn changes((old, new): (&Place, &Place)) -> String {
     };
     // PostgreSQL shows data_directory to these roles alone.
     let directory = change("data directory", &old.directory, &new.directory).map(|paths| {
-        if server::may_read_all_settings() { paths } else { "its path has changed".into() }
+        if postgres::may_read_all_settings() { paths } else { "its path has changed".into() }
     });
     let port = change("port", &old.port.to_string(), &new.port.to_string());
     let changes = [change("host name", &old.host, &new.host), port, directory];

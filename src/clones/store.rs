@@ -1,29 +1,29 @@
 //! Where a database keeps the histories of its node numbers.
 //!
-//! That is `idgen_private.node_history`. Until `ALTER EXTENSION UPDATE` has made it, 0.2.0's roster
-//! still decides, and takes nothing new but a claim.
+//! That is `idgen_private.node_history`. Until `ALTER EXTENSION UPDATE` has made it, 0.2.0's list
+//! of owners still decides, and takes nothing new but a claim.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use idgen_core::Node;
-use idgen_core::ownership::{Event, History, Record, Server, roster};
+use idgen_core::ownership::{Event, History, Record, Server, owner_list};
 use idgen_core::snowflake::RESERVATION_MS;
 
+use super::identity;
+use super::node_history::NodeHistory;
 use crate::error::Result;
-use crate::server::identity;
-use crate::server::mark::{self, LockedMark};
-use crate::server::node_history::NodeHistory;
+use crate::mark::{self, LockedMark};
 
 pub enum Store {
     Table(NodeHistory),
-    Roster(BTreeMap<Node, History>),
+    OwnerList(BTreeMap<Node, History>),
 }
 
 impl Store {
     pub fn open(server: &Server) -> Result<Self> {
         Ok(match NodeHistory::open()? {
             Some(table) => Self::Table(table),
-            None => Self::Roster(read_roster(server)?.into_iter().collect()),
+            None => Self::OwnerList(read_owner_list(server)?.into_iter().collect()),
         })
     }
 
@@ -34,14 +34,14 @@ impl Store {
     pub fn history(&self, node: Node) -> History {
         match self {
             Self::Table(table) => table.read(node),
-            Self::Roster(histories) => histories.get(&node).cloned().unwrap_or_default(),
+            Self::OwnerList(histories) => histories.get(&node).cloned().unwrap_or_default(),
         }
     }
 
     pub fn nodes(&self) -> BTreeSet<Node> {
         match self {
             Self::Table(table) => table.nodes(),
-            Self::Roster(histories) => histories.keys().copied().collect(),
+            Self::OwnerList(histories) => histories.keys().copied().collect(),
         }
     }
 
@@ -55,7 +55,7 @@ impl Store {
 
     pub fn claim(&self, locked: &LockedMark, server: &Server) {
         let Self::Table(table) = self else {
-            return locked.edit_roster(|bytes| roster::claim(bytes, server));
+            return locked.edit_owner_list(|bytes| owner_list::claim(bytes, server));
         };
         let claim = Record { event: Event::Claimed, server: server.clone() };
         for node in table.nodes() {
@@ -68,16 +68,16 @@ impl Store {
     }
 }
 
-fn read_roster(server: &Server) -> Result<Vec<(Node, History)>> {
+fn read_owner_list(server: &Server) -> Result<Vec<(Node, History)>> {
     let last_id = mark::peek()?.time().plus(-RESERVATION_MS);
-    Ok(roster::read(&mark::peek_roster()?, server, last_id))
+    Ok(owner_list::read(&mark::peek_owner_list()?, server, last_id))
 }
 
-/// Copies 0.2.0's roster into the table, which is new.
-pub fn import_roster() -> Result<()> {
+/// Copies 0.2.0's list of owners into the table, which is new.
+pub fn import_owner_list() -> Result<()> {
     let Some(table) = NodeHistory::open()? else { return Ok(()) };
     let locked = LockedMark::acquire(false)?;
-    for (node, history) in read_roster(&identity::current()?)? {
+    for (node, history) in read_owner_list(&identity::current()?)? {
         for (number, record) in history.0.iter().enumerate() {
             table.append(&locked, node, number, record);
         }

@@ -1,32 +1,10 @@
 //! Snowflake IDs and RFC 9562 UUIDs, apart from any server.
 //!
-//! A program keeps one [`State`] where all its threads see it, and gives each thread a
-//! [`snowflake::Generator`]. A [`snowflake::Host`] supplies the clock and a place on disk for the
-//! durable mark, which keeps IDs rising across restarts. A database server implements that trait
-//! itself, and other programs can use [`snowflake::SystemHost`].
+//! A server keeps one [`State`] where all its connections see it, and gives each connection a
+//! [`snowflake::Generator`]. As a [`snowflake::Host`], it supplies the clock and a place on disk
+//! for the high-water mark, which keeps IDs rising across restarts.
 //!
-//! ```
-//! use idgen_core::snowflake::{Generator, SystemHost};
-//! use idgen_core::{Layout, Node, State};
-//!
-//! # let folder = tempfile::tempdir()?;
-//! # let random = 0x5eed;
-//! let host = SystemHost::new(folder.path().join("ids.mark"));
-//! let state = Box::<State>::default();
-//! state.seed(random);
-//!
-//! let mut generator = Generator::new(&state);
-//! let request = (Layout::TWITTER, Node { dc: 1, worker: 3 });
-//! let first = generator.draw(&host, request)?;
-//! let second = generator.draw(&host, request)?;
-//!
-//! assert!(first < second);
-//! assert_eq!(Layout::TWITTER.decode(second)?.node.worker, 3);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
-//!
-//! The glossary in docs/internals.md defines the words that these pages use in a sense of their
-//! own: life, position, window, ledger, mark and lead.
+//! The glossary in docs/internals.md defines position, window, lead and server run.
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]
 

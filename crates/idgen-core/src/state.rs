@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use crate::atomic::{AtomicI64, AtomicU64, SeqCst};
-use crate::snowflake::{Counters, Host, Ledger, Mark, RESERVATION_MS};
+use crate::snowflake::{Counters, Host, Mark, OwnMarks, RESERVATION_MS};
 use crate::uuid::Tickers;
 use crate::{Clock, Now, UnixMs};
 
-/// The generators' state for one life of a server, from a start until it stops or crashes. It is
+/// The generators' state for one server run, from a start until it stops or crashes. It is
 /// about 137 kB of atomics with no pointers, so it can lie in memory that processes share. All zero
 /// bytes are the default value.
 ///
@@ -18,7 +18,7 @@ use crate::{Clock, Now, UnixMs};
 pub struct State {
     pub(crate) counters: Counters,
     pub(crate) tickers: Tickers,
-    pub(crate) ledger: Ledger,
+    pub(crate) own_marks: OwnMarks,
     /// The last millisecond that anyone read from the clock.
     clock_seen: AtomicI64,
     steps_back: AtomicU64,
@@ -28,7 +28,7 @@ pub struct State {
     waited_micros: AtomicU64,
 }
 
-/// What an operator watches, counted over this life of the server.
+/// What an operator watches, counted over this server run.
 #[derive(Clone, Copy, Debug)]
 pub struct Status {
     /// `ok`, `clock behind` when the lead is more than a sound clock explains, or `failing` when
@@ -54,9 +54,9 @@ impl State {
     /// The version of the shape in memory.
     pub const VERSION: u32 = 1;
 
-    /// Makes this life differ from every other. Call it once, before any other use.
+    /// Makes this server run differ from every other. Call it once, before any other use.
     pub fn seed(&self, random: u128) {
-        self.ledger.seed(random as u64);
+        self.own_marks.seed(random as u64);
         self.tickers.seed((random >> 64) as u64);
     }
 
@@ -80,7 +80,7 @@ impl State {
             last_step_back: (steps_back > 0).then_some(step),
             waits: self.waits.load(SeqCst),
             waited: Duration::from_micros(self.waited_micros.load(SeqCst)),
-            reservations: self.ledger.writes(),
+            reservations: self.own_marks.writes(),
         }
     }
 

@@ -3,7 +3,7 @@ mod common;
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use common::{DAY, Failure, START, TestHost, layout, new_life, seeded};
+use common::{DAY, Failure, START, TestHost, layout, new_run, seeded};
 use idgen_core::snowflake::{Generator, RESERVATION_MS};
 use idgen_core::uuid::{self, Uuid};
 use idgen_core::{Clock, Error, Field, Layout, Node, State, UnixMs};
@@ -16,23 +16,23 @@ impl<'s> Connection<'s> {
         Self(Generator::new(state))
     }
 
-    fn draw(&mut self, host: &TestHost, layout: Layout, worker: i64) -> Result<i64, Failure> {
-        self.0.draw(host, (layout, Node { dc: 0, worker }))
+    fn generate(&mut self, host: &TestHost, layout: Layout, worker: i64) -> Result<i64, Failure> {
+        self.0.generate(host, (layout, Node { dc: 0, worker }))
     }
 }
 
 #[derive(Clone, Debug)]
 enum Event {
-    Draw { connection: usize, layout: usize, worker: i64, count: usize },
+    Generate { connection: usize, layout: usize, worker: i64, count: usize },
     Advance { micros: i64 },
     Freeze(bool),
     BreakDisk(bool),
 }
 
-fn draws() -> impl Strategy<Value = Event> {
+fn generates() -> impl Strategy<Value = Event> {
     let count = prop_oneof![1..4_usize, 1..40_usize];
     (0..3_usize, 0..3_usize, 0..2_i64, count).prop_map(|(connection, layout, worker, count)| {
-        Event::Draw { connection, layout, worker, count }
+        Event::Generate { connection, layout, worker, count }
     })
 }
 
@@ -42,7 +42,7 @@ fn advance(range: std::ops::Range<i64>) -> impl Strategy<Value = Event> {
 
 fn any_event() -> impl Strategy<Value = Event> {
     prop_oneof![
-        8 => draws(),
+        8 => generates(),
         3 => advance(-3000..3000),
         2 => advance(-3_000_000..3_000_000),
         1 => advance(-DAY * 1200..DAY * 1200),
@@ -69,27 +69,27 @@ fn small_layouts() -> impl Strategy<Value = [Layout; 3]> {
 proptest! {
     #![proptest_config(seeded(300))]
 
-    /// Every life has the same tag, which is the worst that chance can do.
+    /// Every server run has the same run ID, which is the worst that chance can do.
     #[test]
     fn ids_rise_and_stay_below_the_mark_under_any_clock_and_any_crashes(
         layouts in small_layouts(),
         max_lead in prop::sample::select(vec![0, 5, 1000]),
-        lives in prop::collection::vec(prop::collection::vec(any_event(), 0..60), 1..4),
+        runs in prop::collection::vec(prop::collection::vec(any_event(), 0..60), 1..4),
     ) {
         let host = TestHost::new(max_lead);
         let mut last = HashMap::new();
-        for events in lives {
-            let state = new_life(7);
+        for events in runs {
+            let state = new_run(7);
             let mut connections = [(); 3].map(|()| Connection::new(&state));
             for event in events {
                 match event {
                     Event::Advance { micros } => host.advance(micros),
                     Event::Freeze(frozen) => host.frozen.set(frozen),
                     Event::BreakDisk(broken) => host.disk.broken.set(broken),
-                    Event::Draw { connection, layout, worker, count } => for _ in 0..count {
+                    Event::Generate { connection, layout, worker, count } => for _ in 0..count {
                         let layout = layouts[layout];
                         host.longest_sleep.take();
-                        match connections[connection].draw(&host, layout, worker) {
+                        match connections[connection].generate(&host, layout, worker) {
                             Ok(id) => {
                                 let before = last.insert((layout.to_bytes(), worker), id);
                                 prop_assert!(before < Some(id));
@@ -115,14 +115,14 @@ proptest! {
     fn with_a_sound_clock_mixed_layouts_keep_the_lead_within_its_bound(
         layouts in small_layouts(),
         max_lead in prop::sample::select(vec![0, 5, 1000]),
-        events in prop::collection::vec(prop_oneof![draws(), advance(0..3000)], 0..100),
+        events in prop::collection::vec(prop_oneof![generates(), advance(0..3000)], 0..100),
     ) {
-        let (host, state) = (TestHost::new(max_lead), new_life(1));
+        let (host, state) = (TestHost::new(max_lead), new_run(1));
         let mut connections = [(); 3].map(|()| Connection::new(&state));
         for event in events {
             match event {
-                Event::Draw { connection, layout, worker, count } => for _ in 0..count {
-                    let id = connections[connection].draw(&host, layouts[layout], worker).unwrap();
+                Event::Generate { connection, layout, worker, count } => for _ in 0..count {
+                    let id = connections[connection].generate(&host, layouts[layout], worker).unwrap();
                     let lead = layouts[layout].time(id).unwrap().since(host.now().ms);
                     prop_assert!((1 - layouts[layout].tick_ms()..=max_lead).contains(&lead));
                 }
@@ -137,12 +137,12 @@ proptest! {
         name in prop::sample::select(vec!["twitter", "js53", "sonyflake", "instagram"]),
         ticks in prop::collection::vec((1..4_i64, prop_oneof![0.0..0.02, 0.9..1.0]), 1..8),
     ) {
-        let (host, state, layout) = (TestHost::new(1000), new_life(1), layout(name));
+        let (host, state, layout) = (TestHost::new(1000), new_run(1), layout(name));
         let mut connection = Connection::new(&state);
         for (gap, share) in ticks {
             host.set(host.now().ms.0 + gap * layout.tick_ms());
             for _ in 0..=(layout.max(Field::Sequence) as f64 * share) as i64 {
-                let id = connection.draw(&host, layout, 1).unwrap();
+                let id = connection.generate(&host, layout, 1).unwrap();
                 prop_assert_eq!(layout.floor(layout.time(id).unwrap()), layout.floor(host.now().ms));
             }
         }
@@ -151,18 +151,19 @@ proptest! {
 
 #[test]
 fn layouts_that_share_a_counter_never_repeat() {
-    // Every worker of the first layout is drawn, so one of them has the other layouts' counters.
+    // Every worker of the first layout is used, so one of them has the other layouts'
+    // counters.
     let layouts = [("10ms", 40, 3), ("7ms", 40, 0), ("1s", 22, 31)].map(|(tick, time, bits)| {
         layout(&format!("epoch=2029-12-31 tick={tick} time={time} worker=10 sequence={bits}"))
     });
-    let (host, state) = (TestHost::new(1000), new_life(1));
+    let (host, state) = (TestHost::new(1000), new_run(1));
     let mut connection = Connection::new(&state);
     let mut last = HashMap::new();
     for _ in 0..20 {
         host.advance(3000);
         let requests = (0..1024).map(|worker| (0, worker)).chain([(1, 0), (2, 0), (1, 0)]);
         for (index, worker) in requests {
-            let id = connection.draw(&host, layouts[index], worker).unwrap();
+            let id = connection.generate(&host, layouts[index], worker).unwrap();
             assert!(last.insert((index, worker), id) < Some(id));
             assert!(layouts[index].time(id).unwrap().since(host.now().ms) <= 1000);
         }
@@ -172,10 +173,10 @@ fn layouts_that_share_a_counter_never_repeat() {
 #[test]
 fn a_sustained_burst_uses_every_sequence_number() {
     for max_lead in [0, 1000] {
-        let (host, state) = (TestHost::new(max_lead), new_life(1));
+        let (host, state) = (TestHost::new(max_lead), new_run(1));
         let mut connection = Connection::new(&state);
         let ids: Vec<_> =
-            (0..409_600).map(|_| connection.draw(&host, Layout::TWITTER, 0).unwrap()).collect();
+            (0..409_600).map(|_| connection.generate(&host, Layout::TWITTER, 0).unwrap()).collect();
         assert!(Layout::TWITTER.time(ids[ids.len() - 1]).unwrap() <= UnixMs(START + 100));
     }
 }
@@ -185,12 +186,12 @@ fn slow_traffic_spreads_evenly_over_shards() {
     for (name, gap) in
         [("twitter", 1000), ("twitter", 2000), ("twitter", 1_000_000), ("js53", 2000)]
     {
-        let (host, state) = (TestHost::new(1000), new_life(1));
+        let (host, state) = (TestHost::new(1000), new_run(1));
         let mut connection = Connection::new(&state);
         let mut shards = [0; 256];
         for _ in 0..256 * 200 {
             host.advance(gap);
-            shards[connection.draw(&host, layout(name), 1).unwrap() as usize % 256] += 1;
+            shards[connection.generate(&host, layout(name), 1).unwrap() as usize % 256] += 1;
         }
         assert!(shards.iter().all(|count| (140..260).contains(count)), "{name} {gap}: {shards:?}");
     }
@@ -200,13 +201,15 @@ fn slow_traffic_spreads_evenly_over_shards() {
 #[test]
 fn of_a_hundred_pairs_of_servers_with_one_node_ninety_nine_share_no_id() {
     let ids_of = |server: u64| -> HashSet<i64> {
-        let (mut host, state) = (TestHost::new(1000), new_life(1));
+        let (mut host, state) = (TestHost::new(1000), new_run(1));
         host.fingerprint = uuid::v8(Uuid::nil(), &server.to_le_bytes()).as_u64_pair().1;
         let mut connection = Connection::new(&state);
         let mut ids = HashSet::new();
         for tick in 0..40 {
             host.advance(1000);
-            ids.extend((0..=tick % 5).map(|_| connection.draw(&host, Layout::TWITTER, 3).unwrap()));
+            ids.extend(
+                (0..=tick % 5).map(|_| connection.generate(&host, Layout::TWITTER, 3).unwrap()),
+            );
         }
         ids
     };
@@ -219,9 +222,9 @@ fn of_a_hundred_pairs_of_servers_with_one_node_ninety_nine_share_no_id() {
 #[test]
 fn quick_restarts_do_not_add_up_their_leads() {
     let host = TestHost::new(1000);
-    for life in 0..50 {
+    for run in 0..50 {
         host.advance(100_000);
-        let id = Connection::new(&new_life(life)).draw(&host, Layout::TWITTER, 0).unwrap();
+        let id = Connection::new(&new_run(run)).generate(&host, Layout::TWITTER, 0).unwrap();
         assert!(Layout::TWITTER.time(id).unwrap().since(host.now().ms) <= RESERVATION_MS);
     }
 }
@@ -229,11 +232,11 @@ fn quick_restarts_do_not_add_up_their_leads() {
 #[test]
 fn a_disk_slower_than_the_reservation_still_gives_ids() {
     for write_ms in [1100, 20_000] {
-        let (mut host, state) = (TestHost::new(1000), new_life(1));
+        let (mut host, state) = (TestHost::new(1000), new_run(1));
         host.disk.write_ms = write_ms;
         let mut connection = Connection::new(&state);
         for _ in 0..100 {
-            let id = connection.draw(&host, Layout::TWITTER, 0).unwrap();
+            let id = connection.generate(&host, Layout::TWITTER, 0).unwrap();
             assert_eq!(Layout::TWITTER.time(id), Ok(host.now().ms));
         }
         assert_eq!(state.status(&host, host.disk.mark.get()).reservations, 2);
@@ -246,7 +249,7 @@ fn no_clock_reading_wraps() {
     let host = TestHost::new(1000);
     for ms in [i64::MIN, -1, 1 << 43, i64::MAX] {
         host.set(ms);
-        let refused = Connection::new(&new_life(1)).draw(&host, wide, 0);
+        let refused = Connection::new(&new_run(1)).generate(&host, wide, 0);
         assert!(matches!(refused, Err(Failure::Core(Error::Time { .. }))), "{ms}: {refused:?}");
     }
     assert_eq!(host.disk.mark.get().0, 0);

@@ -69,11 +69,11 @@ impl Backend {
         Self { database, disk: Box::leak(Box::new(Mutex::new(Mark(mark << 20)))), max_lead: 0 }
     }
 
-    /// Draws rising IDs, each below the mark that is on disk when it is returned.
-    fn draw(self, state: &State, count: usize) -> Vec<i64> {
+    /// Generates rising IDs, each below the mark that is on disk when it is returned.
+    fn generate(self, state: &State, count: usize) -> Vec<i64> {
         let (layout, mut generator) = (tiny(), Generator::new(state));
         let mut next = |_| {
-            let id = generator.draw(&self, (layout, Node::default())).unwrap();
+            let id = generator.generate(&self, (layout, Node::default())).unwrap();
             assert!(layout.time(id).unwrap() < self.disk.lock().unwrap().time());
             id
         };
@@ -83,7 +83,7 @@ impl Backend {
     }
 }
 
-/// Two IDs a second, so that a few draws use up a tick and a reservation.
+/// Two IDs a second, so that a few calls use up a tick and a reservation.
 fn tiny() -> Layout {
     "epoch=0 tick=1s time=41 sequence=1 worker=1".parse().unwrap()
 }
@@ -112,8 +112,8 @@ fn in_parallel<T: Eq + std::hash::Hash + Clone + 'static>(
 fn racing_connections_never_share_an_id_or_pass_the_mark() {
     check(|state| {
         let backend = Backend::new(0, 0);
-        let ids = in_parallel(move || backend.draw(state, 2), || backend.draw(state, 2));
-        assert!(ids.iter().max() < backend.draw(state, 1).first());
+        let ids = in_parallel(move || backend.generate(state, 2), || backend.generate(state, 2));
+        assert!(ids.iter().max() < backend.generate(state, 1).first());
     });
 }
 
@@ -121,7 +121,7 @@ fn racing_connections_never_share_an_id_or_pass_the_mark() {
 fn racing_first_calls_after_a_crash_start_above_the_old_mark() {
     check(|state| {
         let backend = Backend::new(0, NOW + HOUR);
-        for id in in_parallel(move || backend.draw(state, 1), || backend.draw(state, 1)) {
+        for id in in_parallel(move || backend.generate(state, 1), || backend.generate(state, 1)) {
             let beyond = tiny().time(id).unwrap().since(UnixMs(NOW + HOUR));
             assert!((0..=1000).contains(&beyond));
         }
@@ -132,7 +132,7 @@ fn racing_first_calls_after_a_crash_start_above_the_old_mark() {
 fn one_database_raising_the_counter_never_carries_another_past_its_own_mark() {
     check(|state| {
         let (ahead, fresh) = (Backend::new(0, NOW + HOUR), Backend::new(1, 0));
-        in_parallel(move || ahead.draw(state, 1), || fresh.draw(state, 2));
+        in_parallel(move || ahead.generate(state, 1), || fresh.generate(state, 2));
     });
 }
 
@@ -141,9 +141,9 @@ fn a_reset_never_makes_a_sound_node_repeat() {
     check(|state| {
         // With room to borrow, nothing waits, so a clock that stands still is a sound one.
         let backend = Backend { max_lead: 5000, ..Backend::new(0, 0) };
-        let before = backend.draw(state, 1);
+        let before = backend.generate(state, 1);
         let reset = move || state.reset(&backend, true).map(|_| before).unwrap();
-        in_parallel(reset, || backend.draw(state, 2));
+        in_parallel(reset, || backend.generate(state, 2));
     });
 }
 
@@ -151,7 +151,7 @@ fn a_reset_never_makes_a_sound_node_repeat() {
 fn racing_connections_never_share_a_time_based_uuid() {
     check(|state| {
         let backend = Backend::new(0, 0);
-        let draw = move || (0..2).map(|_| uuid::v7(state, &backend, 0).unwrap()).collect();
-        in_parallel(draw, draw);
+        let generate = move || (0..2).map(|_| uuid::v7(state, &backend, 0).unwrap()).collect();
+        in_parallel(generate, generate);
     });
 }

@@ -5,7 +5,7 @@ use idgen_core::ownership::Cause::{Cloned, Moved, Promoted};
 use idgen_core::ownership::Event::{Claimed, Owned, Refused, Shared};
 use idgen_core::ownership::Policy::{Auto, Refuse, Warn};
 use idgen_core::ownership::{
-    Event, Files, History, Lineage, Place, Policy, Record, Server, Standing, identify, roster,
+    Event, Files, History, Lineage, Place, Policy, Record, Server, Standing, identify, owner_list,
 };
 use idgen_core::{Node, UnixMs};
 use proptest::prelude::*;
@@ -181,7 +181,7 @@ fn a_fingerprint_changes_with_each_fact_and_with_nothing_else() {
     }
 }
 
-/// A roster of 0.2.0 in which the workers, from 0, have these fingerprints and states.
+/// A list of owners of 0.2.0 in which the workers, from 0, have these fingerprints and states.
 fn stored(claimant: u64, entries: &[(u64, u8)]) -> Vec<u8> {
     let mut bytes = claimant.to_le_bytes().to_vec();
     for (worker, (fingerprint, state)) in (0_i32..).zip(entries) {
@@ -193,13 +193,13 @@ fn stored(claimant: u64, entries: &[(u64, u8)]) -> Vec<u8> {
 }
 
 #[test]
-fn a_roster_of_0_2_0_keeps_its_meaning() {
+fn a_owner_list_of_0_2_0_keeps_its_meaning() {
     let (reader, other) = (server(5, 1), server(2, 2));
     let (own, its) = (reader.fingerprint, other.fingerprint);
     let mut bytes = stored(own, &[(own, 0), (own, 1), (its, 2), (its, 0x80)]);
     bytes.extend([0xff; 17]);
     let standings = |bytes: &[u8], last_id, finder: &Server| -> Vec<_> {
-        let histories = roster::read(bytes, &reader, UnixMs(last_id));
+        let histories = owner_list::read(bytes, &reader, UnixMs(last_id));
         assert_eq!(histories[3].0, Node { dc: 1, worker: 3 });
         histories.iter().map(|(_, history)| standing(history, finder)).collect()
     };
@@ -212,11 +212,11 @@ fn a_roster_of_0_2_0_keeps_its_meaning() {
     assert_eq!(standings(&bytes, 4, &reader)[3], cloned);
     assert_eq!(standings(&bytes, 5, &other)[2..], [own.clone(), own.clone()]);
     assert_eq!(standings(&bytes, 5, &server(6, 1)), vec![cloned; 4]);
-    assert!(roster::read(&bytes, &reader, UnixMs(5))[3].1.ends_with(Refused, &reader));
+    assert!(owner_list::read(&bytes, &reader, UnixMs(5))[3].1.ends_with(Refused, &reader));
 
-    roster::claim(&mut bytes, &reader);
+    owner_list::claim(&mut bytes, &reader);
     assert_eq!(standings(&bytes, 4, &reader), vec![own; 4]);
-    assert_eq!(roster::read(&[], &reader, UnixMs(0)), []);
+    assert_eq!(owner_list::read(&[], &reader, UnixMs(0)), []);
 }
 
 proptest! {

@@ -1,4 +1,4 @@
-//! What only chosen random bits can show of the text forms. tests/forms compares them with other
+//! What only chosen random bits can show of the text forms. tests/text compares them with other
 //! libraries, through SQL.
 
 use idgen_core::UnixMs;
@@ -32,7 +32,7 @@ fn cuid2_hashes_what_the_original_does() {
     };
     let mut source = Cuid2::new("4711", &mut random);
     for expected in ["ejixse8nd41n3w36rq7nftmu", "nf0bxqpujb5qv7eynpwq9uy4"] {
-        assert_eq!(&*source.draw(UnixMs(1_645_557_742_000), &mut random), expected);
+        assert_eq!(&*source.generate(UnixMs(1_645_557_742_000), &mut random), expected);
     }
 }
 

@@ -2,7 +2,7 @@ mod common;
 
 use std::collections::HashSet;
 
-use common::{Failure, START, TestHost, new_life, seeded};
+use common::{Failure, START, TestHost, new_run, seeded};
 use idgen_core::uuid::{self, ByteOrder, Domain, Micros, Uuid};
 use idgen_core::{Clock, Error, Moment, UnixMs};
 use proptest::prelude::*;
@@ -15,7 +15,7 @@ proptest! {
         steps in prop::collection::vec(prop_oneof![Just(0), -5..5_i64, -4_000_000_000..4_000_000_000_i64], 0..200),
         random: u64,
     ) {
-        let (host, state) = (TestHost::new(0), new_life(random.into()));
+        let (host, state) = (TestHost::new(0), new_run(random.into()));
         let (mut v6, mut v7, mut seen) = (Uuid::nil(), Uuid::nil(), HashSet::new());
         for micros in steps {
             host.advance(micros);
@@ -85,7 +85,7 @@ fn a_backfilled_v7_rises_with_each_microsecond_whatever_its_random_bits() {
 
 #[test]
 fn v7_rises_across_every_carry_of_its_counter() {
-    let (host, state) = (TestHost::new(0), new_life(1));
+    let (host, state) = (TestHost::new(0), new_run(1));
     host.frozen.set(true);
     let mut last = Uuid::nil();
     for count in 0..140_000 {
@@ -99,7 +99,7 @@ fn v7_rises_across_every_carry_of_its_counter() {
 
 #[test]
 fn a_burst_of_v1_is_held_to_its_lead() {
-    let (host, state) = (TestHost::new(3), new_life(1));
+    let (host, state) = (TestHost::new(3), new_run(1));
     for _ in 0..100_000 {
         let Micros(time) = uuid::time(uuid::v1(&state, &host, None).unwrap()).unwrap();
         assert!(UnixMs(time / 1000).since(host.now().ms) <= 3);
@@ -108,7 +108,7 @@ fn a_burst_of_v1_is_held_to_its_lead() {
 
 #[test]
 fn a_clock_beyond_a_version_is_refused_and_leaves_no_trace() {
-    let (host, state) = (TestHost::new(0), new_life(1));
+    let (host, state) = (TestHost::new(0), new_run(1));
     for ms in [i64::MIN, -20_000_000_000_000, 1 << 48, i64::MAX] {
         host.set(ms);
         for refused in [uuid::v1(&state, &host, None), uuid::v7(&state, &host, 0)] {

@@ -18,10 +18,9 @@ use proc_macro::TokenStream;
 /// | `strict` | A NULL argument gives NULL. Otherwise it is an error. |
 /// | `parallel_safe`, `parallel_restricted` | Otherwise `PARALLEL UNSAFE` |
 /// | `name = "..."` | The SQL name, where it is not the Rust one |
-/// | `defaults(size = "21")` | The `DEFAULT` of each of the last arguments, as a constant string of SQL. Unlike `Optional`, this lets a call name one and leave out another. |
+/// | `defaults(size = "21")` | The `DEFAULT` of each of the last arguments, as SQL. Unlike `Optional`, this lets a call name one and leave out another. |
 /// | `private` | Puts it into the schema `idgen_private` |
 /// | `unnamed` | Gives the arguments no SQL names, as for an operator's function |
-/// | `supports_planner` | Lets the symbol also serve as the planner's support function |
 #[proc_macro_attribute]
 pub fn sql(options: TokenStream, function: TokenStream) -> TokenStream {
     postgres::function(options.into(), function.into())
@@ -30,7 +29,8 @@ pub fn sql(options: TokenStream, function: TokenStream) -> TokenStream {
 }
 
 /// Lets a PostgreSQL function return a struct, whose fields become its `OUT` parameters. With
-/// `name`, they become a composite type instead.
+/// `name`, it returns that composite type of sql/extension/rows.sql instead, which must have the same
+/// fields.
 #[proc_macro_attribute]
 pub fn sql_row(options: TokenStream, row: TokenStream) -> TokenStream {
     postgres::row(options.into(), row.into()).unwrap_or_else(syn::Error::into_compile_error).into()

@@ -1,5 +1,5 @@
 //! What `#[udf]` writes beside a function: its signature, the two C functions that the server
-//! calls, and a record from which `scripts/schema-mysql` writes the SQL scripts.
+//! calls, and a record from which `scripts/build-mysql` writes the SQL scripts.
 //!
 //! The generated code only connects these to idgen-mysql's `server` module, which does the work.
 

@@ -30,7 +30,7 @@ BEGIN
       SET source = after_match(source, opening), layout = layout_in(source);
       IF layout <> '' AND NOT JSON_CONTAINS(layouts, JSON_QUOTE(layout)) THEN
         BEGIN
-          -- A call with an invalid layout has drawn nothing.
+          -- A call with an invalid layout has generated nothing.
           DECLARE EXIT HANDLER FOR 1210 BEGIN END;
           SET @idgen_value = snowflake_time(0, layout);
           SET layouts = JSON_ARRAY_APPEND(layouts, '$', layout);
@@ -48,9 +48,9 @@ COMMENT 'Calls snowflake_advance once, for the newest Snowflake key in any datab
 BEGIN
   DECLARE db, tbl TEXT CHARACTER SET utf8mb3 COLLATE utf8mb3_bin;
   DECLARE col, name, layout, newest_name, newest_layout, outcome TEXT;
-  DECLARE is_indexed, is_drawn, is_counted, sees_table, done BOOLEAN DEFAULT FALSE;
+  DECLARE is_indexed, is_generated, is_counted, sees_table, done BOOLEAN DEFAULT FALSE;
   DECLARE highest, counter, newest_key DECIMAL(20);
-  DECLARE drawn_at, newest_at DATETIME(3);
+  DECLARE generated_at, newest_at DATETIME(3);
   -- This leaves room for the second that is added below, and for a tick.
   DECLARE horizon DATETIME(3) DEFAULT UTC_TIMESTAMP(3) + INTERVAL 1 DAY - INTERVAL 2 SECOND;
   DECLARE report LONGTEXT DEFAULT '[]';
@@ -81,17 +81,17 @@ BEGIN
       ITERATE each_column;
     END IF;
 
-    -- Keys that statements draw for themselves leave no trace in the catalog. So every column
+    -- Keys that statements generate for themselves leave no trace in the catalog. So every column
     -- that leads an index or is part of a unique one counts too, in every layout that it may have.
     -- An ordinary number reads as a time long past, and is harmless.
-    SET layout = COALESCE(layout_of(db, tbl, col), layout_drawn_by(marker_of(db, tbl, col)));
-    SET is_drawn = layout IS NOT NULL, layouts = IF(layout <> '', JSON_ARRAY(layout), known_layouts);
+    SET layout = COALESCE(layout_of(db, tbl, col), layout_of_generator(marker_of(db, tbl, col)));
+    SET is_generated = layout IS NOT NULL, layouts = IF(layout <> '', JSON_ARRAY(layout), known_layouts);
     SET layout = COALESCE(NULLIF(layout, ''), other_layout);
     SET is_indexed = EXISTS (
       SELECT 1 FROM information_schema.statistics
       WHERE table_schema = db AND table_name = tbl AND column_name = col
         AND (seq_in_index = 1 OR non_unique = 0));
-    IF NOT is_drawn AND NOT is_indexed THEN
+    IF NOT is_generated AND NOT is_indexed THEN
       ITERATE each_column;
     END IF;
 
@@ -103,7 +103,7 @@ BEGIN
     END IF;
     SET name = CONCAT_WS('.', db, tbl, col), sees_table = TRUE;
     IF highest >= snowflake_floor(horizon, layout) THEN
-      IF is_drawn THEN
+      IF is_generated THEN
         CALL fail(CONCAT('Key ', highest, ' is over a day ahead. Check the clock and ', name, '.'));
       END IF;
       SET report = JSON_ARRAY_APPEND(report, '$', JSON_ARRAY(
@@ -113,9 +113,9 @@ BEGIN
     WHILE highest > 0 AND JSON_LENGTH(layouts) > 0 DO
       SET layout = JSON_UNQUOTE(JSON_EXTRACT(layouts, '$[0]')), layouts = JSON_REMOVE(layouts, '$[0]');
       IF highest < snowflake_floor(horizon, layout) THEN
-        SET drawn_at = snowflake_time(highest, layout);
-        IF newest_at IS NULL OR drawn_at > newest_at THEN
-          SET newest_at = drawn_at, newest_name = name, newest_key = highest, newest_layout = layout;
+        SET generated_at = snowflake_time(highest, layout);
+        IF newest_at IS NULL OR generated_at > newest_at THEN
+          SET newest_at = generated_at, newest_name = name, newest_key = highest, newest_layout = layout;
         END IF;
       END IF;
     END WHILE;

@@ -2,7 +2,7 @@
 -- leaves in its comment. Unlike a trigger, that is part of every dump.
 --
 -- The marker is `[idgen: GENERATOR]`. After GENERATOR, a conversion adds `; no time below KEY`,
--- and the mending of a lost trigger adds `; no trigger until TIME`.
+-- and the fix of a lost trigger adds `; no trigger until TIME`.
 
 SET NAMES utf8mb4, sql_mode = 'STRICT_ALL_TABLES';
 CREATE DATABASE IF NOT EXISTS idgen CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
@@ -138,8 +138,8 @@ SQL SECURITY INVOKER COMMENT 'Internal: the key or time that follows these words
 RETURN NULLIF(TRIM(REGEXP_SUBSTR(SUBSTRING(marker, LOCATE(';', marker)),
                                  CONCAT('(?<= ', words, ' )[-0-9: ]+'))), '') //
 
-DROP FUNCTION IF EXISTS layout_drawn_by //
-CREATE FUNCTION layout_drawn_by(generator TEXT) RETURNS TEXT DETERMINISTIC NO SQL
+DROP FUNCTION IF EXISTS layout_of_generator //
+CREATE FUNCTION layout_of_generator(generator TEXT) RETURNS TEXT DETERMINISTIC NO SQL
 SQL SECURITY INVOKER
 COMMENT 'Internal: the layout of a call or a marker. Empty if it is computed, and NULL for a UUID.'
 RETURN IF(generator RLIKE '(?i)^snowflake_next', layout_in(after_match(generator, '\\(')), NULL) //

@@ -24,7 +24,7 @@ BEGIN
     CALL fail(CONCAT('A UUID has no layout. Give NULL, not ', layout, '.'));
   ELSEIF type LIKE 'bigint%' THEN
     -- In a wrong layout, today's keys could pass for expired ones.
-    SET drawn = COALESCE(NULLIF(layout_of(db, tbl, col), ''), layout_drawn_by(marker_of(db, tbl, col)));
+    SET drawn = COALESCE(NULLIF(layout_of(db, tbl, col), ''), layout_of_generator(marker_of(db, tbl, col)));
     SET layout = COALESCE(layout, drawn);
     IF layout IS NULL THEN
       CALL fail(CONCAT('No default or trigger tells the layout of ', tbl, '.', col, '. Give it.'));

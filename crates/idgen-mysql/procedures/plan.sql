@@ -23,7 +23,7 @@ BEGIN
   SET generator = TRIM(REGEXP_REPLACE(generator, '\\s+', ' '));
   IF generator RLIKE '(?i)^snowflake_next ?\\([^;#\\\\\\]]*\\)$' AND generator NOT RLIKE '--|/[*/]' THEN
     SET kinds = '^(tiny|small|medium|big)?int', needs = 'an integer';
-    IF layout_drawn_by(generator) = '' THEN
+    IF layout_of_generator(generator) = '' THEN
       CALL fail('The layout in generator must be written out, as in snowflake_next(1, 3, ''discord'').');
     ELSEIF NOT (REGEXP_REPLACE(LOWER(confirm), '[^a-z]', '') <=> 'nolastinsertid') THEN
       CALL fail(CONCAT('LAST_INSERT_ID() will give an older row''s key. If no application uses it here, ',
@@ -86,7 +86,7 @@ CREATE PROCEDURE plan_write(db TEXT, tbl TEXT, col TEXT, kind TEXT, generator TE
                             first_timed DECIMAL(20))
 SQL SECURITY INVOKER COMMENT 'Internal: runs the stages of a plan, and gives its script.'
 BEGIN
-  DECLARE is_snowflake BOOLEAN DEFAULT layout_drawn_by(generator) IS NOT NULL;
+  DECLARE is_snowflake BOOLEAN DEFAULT layout_of_generator(generator) IS NOT NULL;
   DECLARE old_length BIGINT UNSIGNED DEFAULT @@group_concat_max_len;
   DECLARE old_charset TEXT DEFAULT @@character_set_results;
   DECLARE was_safe BOOLEAN DEFAULT @@sql_safe_updates;

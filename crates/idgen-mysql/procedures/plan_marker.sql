@@ -19,17 +19,17 @@ READS SQL DATA SQL SECURITY INVOKER
 COMMENT 'Internal: SQL that is true if a key still has its generator, and the marker that this plan expects.'
 BEGIN
   DECLARE old_generator TEXT DEFAULT SUBSTRING_INDEX(marker_of(db, tbl, col), ';', 1);
-  DECLARE is_drawn BOOLEAN DEFAULT layout_of(db, tbl, col) IS NOT NULL;
+  DECLARE is_generated BOOLEAN DEFAULT layout_of(db, tbl, col) IS NOT NULL;
   DECLARE is_known TEXT DEFAULT CONCAT_WS(' OR ',
     CONCAT('LOCATE(', QUOTE(CONCAT('[idgen: ', generator)), ', @idgen_comment)'),
     IF(old_generator IS NULL, NULL,
        CONCAT('LOCATE(', QUOTE(CONCAT('[idgen: ', old_generator)), ', @idgen_comment)')),
     -- A trigger or default that was written by hand has no marker to lose.
-    IF(is_drawn AND old_generator IS NULL AND NOT has_lost_marker(db, tbl, col),
+    IF(is_generated AND old_generator IS NULL AND NOT has_lost_marker(db, tbl, col),
        'NOT LOCATE(''[idgen: '', @idgen_comment)', NULL));
 
   -- The trigger is lost. The SQL below could mistake another column's trigger for it.
-  IF old_generator IS NOT NULL AND NOT is_drawn THEN
+  IF old_generator IS NOT NULL AND NOT is_generated THEN
     RETURN 'FALSE';
   END IF;
   RETURN CONCAT('(', is_known, ') AND (LOCATE(''snowflake_next'', @idgen_default) OR EXISTS (',

@@ -133,7 +133,7 @@ BEGIN
 
   CALL plan_drop_links(key_db, key_tbl, reminder);
   CALL plan_columns();
-  IF layout_drawn_by(generator) IS NOT NULL THEN
+  IF layout_of_generator(generator) IS NOT NULL THEN
     CALL plan_marker_notes(key_db, key_tbl, key_col, generator, first_timed);
   END IF;
   CALL plan_trigger(key_db, key_tbl, key_col, kind, generator);

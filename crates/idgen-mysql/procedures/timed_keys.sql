@@ -13,7 +13,7 @@ CREATE PROCEDURE find_first_timed(db TEXT, tbl TEXT, col TEXT, layout TEXT, OUT 
 SQL SECURITY INVOKER COMMENT 'Internal: the lowest Snowflake key of a column that holds a time.'
 BEGIN
   DECLARE marker TEXT DEFAULT marker_of(db, tbl, col);
-  DECLARE marked_layout TEXT DEFAULT layout_drawn_by(marker);
+  DECLARE marked_layout TEXT DEFAULT layout_of_generator(marker);
   DECLARE epoch DATETIME(3) DEFAULT snowflake_time(0, layout);
 
   -- Without its trigger, the column counts on from its highest key, and new rows look as old as that.
@@ -34,8 +34,9 @@ BEGIN
     COALESCE(CAST(marked_fact(marker, 'below') AS SIGNED), 0));
 END //
 
--- While a trigger was lost, AUTO_INCREMENT counted on from the highest key, so new rows read as old as
--- that key. Nothing tells them from other rows. All that is certain is that they predate the mending.
+-- While a trigger was lost, AUTO_INCREMENT counted on from the highest key, so new rows read as old
+-- as that key. Nothing tells them from other rows. All that is certain is that they predate the
+-- fix.
 DROP FUNCTION IF EXISTS is_retention_paused //
 CREATE FUNCTION is_retention_paused(db TEXT, tbl TEXT, col TEXT, cutoff DATETIME(3)) RETURNS BOOLEAN
 READS SQL DATA SQL SECURITY INVOKER COMMENT 'Internal: whether a key before a cutoff may be that of a younger row.'

@@ -77,15 +77,15 @@ END //
 -- that this is due. Reading MAX(id) instead would lock the end of the index, and inserts would
 -- deadlock.
 --
--- A key that the statement gives is kept. The trigger still draws one to compare with, if a check is
--- due or the given key is ahead of the clock. It refuses a given key that may repeat an old one, and
--- one so far ahead that it would stop later inserts.
+-- A key that the statement gives is kept. The trigger still generates one to compare with, if a
+-- check is due or the given key is ahead of the clock. It refuses a given key that may repeat an
+-- old one, and one so far ahead that it would stop later inserts.
 DROP FUNCTION IF EXISTS snowflake_trigger //
 CREATE FUNCTION snowflake_trigger(tbl TEXT, col TEXT, generator TEXT, name TEXT) RETURNS TEXT
 NO SQL SQL SECURITY INVOKER COMMENT 'Internal: the body of a Snowflake key''s trigger.'
 BEGIN
   DECLARE id TEXT DEFAULT CONCAT('NEW.', quoted(col));
-  DECLARE layout TEXT DEFAULT QUOTE(layout_drawn_by(generator));
+  DECLARE layout TEXT DEFAULT QUOTE(layout_of_generator(generator));
   RETURN CONCAT('BEGIN
   DECLARE given, counter, drawn, soon DECIMAL(20);
   IF idgen_trigger_due(DATABASE(), ', QUOTE(name), ') THEN
@@ -167,7 +167,7 @@ BEGIN
     (db, 'DELIMITER //'),
     (db, CONCAT('CREATE TRIGGER ', quoted(name), ' BEFORE INSERT ON ', quoted(tbl), ' FOR EACH ROW ',
                 COALESCE(CONCAT('PRECEDES ', quoted(first_other), ' '), ''),
-                IF(layout_drawn_by(generator) IS NULL, uuid_trigger(col, kind, generator),
+                IF(layout_of_generator(generator) IS NULL, uuid_trigger(col, kind, generator),
                    snowflake_trigger(tbl, col, generator, name)))),
     (db, '//'),
     (db, 'DELIMITER ;');

@@ -1,4 +1,4 @@
--- Plans the trigger of a new table, or of one that has drawn its keys before.
+-- Plans the trigger of a new table, or of one that has generated its keys before.
 
 SET NAMES utf8mb4, sql_mode = 'STRICT_ALL_TABLES';
 CREATE DATABASE IF NOT EXISTS idgen CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
@@ -9,8 +9,8 @@ DROP PROCEDURE IF EXISTS check_layout_stays //
 CREATE PROCEDURE check_layout_stays(db TEXT, tbl TEXT, col TEXT, generator TEXT) SQL SECURITY INVOKER
 COMMENT 'Internal: fails if a generator has another layout than a column''s keys.'
 BEGIN
-  DECLARE wanted TEXT DEFAULT layout_drawn_by(generator);
-  DECLARE marked TEXT DEFAULT layout_drawn_by(marker_of(db, tbl, col));
+  DECLARE wanted TEXT DEFAULT layout_of_generator(generator);
+  DECLARE marked TEXT DEFAULT layout_of_generator(marker_of(db, tbl, col));
   DECLARE held TEXT DEFAULT COALESCE(marked, NULLIF(layout_of(db, tbl, col), ''), wanted);
   IF NOT is_same_layout(held, wanted) THEN
     CALL fail(CONCAT('To change the layout, drop the trigger and run idgen.convert_plan. The keys have the layout ',
@@ -27,7 +27,7 @@ BEGIN
 
   CALL find_typed_table(db, tbl);
   CALL plan_key(db, tbl, generator, confirm, col, kind);
-  SET layout = layout_drawn_by(generator), marker = marker_of(db, tbl, col);
+  SET layout = layout_of_generator(generator), marker = marker_of(db, tbl, col);
   IF layout IS NULL THEN
     CALL run(CONCAT('DO ', generator));
   ELSEIF kind NOT LIKE 'bigint%' THEN

@@ -50,7 +50,7 @@ impl Argument<'_> for Layout {
     fn read(given: Given) -> Result<Self> {
         thread_local! {
             /// The last layout that this thread parsed, and its text. A statement nearly always
-            /// gives the same one for each row, and parsing costs more than drawing an ID.
+            /// gives the same one for each row, and parsing costs more than generating an ID.
             static LAST: RefCell<Option<(Vec<u8>, Layout)>> = const { RefCell::new(None) };
         }
         let bytes = given.bytes()?;

@@ -24,12 +24,12 @@ struct Refusal {
     key_time: UnixMs,
 }
 
-/// Makes later IDs greater than `highest`, which is not below the ID that was `drawn` last.
-pub fn pass(layout: &Layout, drawn: Parts, highest: i64) -> Result<()> {
+/// Makes later IDs greater than `highest`, which is not below the ID that was `generated` last.
+pub fn pass(layout: &Layout, generated: Parts, highest: i64) -> Result<()> {
     let held = layout.decode(highest)?;
     // Nodes that write to one table at the same time are often a tick apart. If each passed the
     // other for that, they would drive each other ahead of the clock.
-    if held.node != drawn.node && held.time.since(drawn.time) <= layout.tick_ms() {
+    if held.node != generated.node && held.time.since(generated.time) <= layout.tick_ms() {
         return Ok(());
     }
     let refusal = Refusal { at: server::now().ms, key: highest, key_time: held.time };

@@ -30,7 +30,7 @@ impl Trigger {
             return false;
         }
         // Only the first check is worth starting a transaction's snapshot early. The keys that this
-        // server has drawn since are behind its own mark.
+        // server has generated since are behind its own mark.
         let last = CHECKED.read().ok().and_then(|checked| checked.get(&self.0).copied());
         last.is_none_or(|last| {
             last != second() && !session.is_some_and(Session::catalog_starts_snapshot)

@@ -32,7 +32,7 @@ pub enum Failure {
     UnknownCharset,
     /// A time comes from this function, which gives it in the session's zone.
     LocalTime(&'static str),
-    /// A replica would not get the value that is drawn here.
+    /// A replica would not get the value that is generated here.
     Replica(Hazard),
     Mark(FileError),
     /// The file that permits an action could not be taken, most often because it is missing.

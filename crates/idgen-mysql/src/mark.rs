@@ -10,7 +10,7 @@ use crate::error::{Failure, Result};
 use crate::files::MARK_FILE;
 use crate::server;
 
-/// A write that takes this long counts as stuck. Every draw is waiting for it by then.
+/// A write that takes this long counts as stuck. Every call is waiting for it by then.
 const STUCK: Duration = Duration::from_secs(2);
 
 static FILE: LazyLock<MarkFile> = LazyLock::new(|| MarkFile::new(MARK_FILE));
@@ -41,7 +41,7 @@ pub fn peek() -> Result<Mark> {
     Ok(FILE.peek()?)
 }
 
-/// Fails with the reason why a draw could not write the mark now, as far as that can be known.
+/// Fails with the reason why a call could not write the mark now, as far as that can be known.
 /// While all is well it writes nothing, so it may be called as often as a monitor likes.
 pub fn check_writable(clock: &impl Clock<Error = Box<Failure>>) -> Result<()> {
     let last = *last_write();
@@ -49,7 +49,7 @@ pub fn check_writable(clock: &impl Clock<Error = Box<Failure>>) -> Result<()> {
         LastWrite::Running(since) if since.elapsed() >= STUCK => {
             Err(FileError::Busy(Duration::from_secs(since.elapsed().as_secs())).into())
         }
-        // Only another write can tell whether the disk has been mended since.
+        // Only another write can tell whether the disk has been fixed since.
         LastWrite::Failed => {
             let mut store = lock(clock)?;
             let mark = store.read()?;

@@ -1,4 +1,5 @@
-//! Refuses to draw where a replica would draw again, and so store another value than its source.
+//! Refuses to generate where a replica would generate again, and so store another value than its
+//! source.
 
 use std::cell::Cell;
 
@@ -49,7 +50,7 @@ pub fn check() -> Result<()> {
 #[inline]
 fn hazard(session: Session) -> Option<Hazard> {
     if session.is_replica() {
-        return draws_for_rows(session).then_some(Hazard::Replayed);
+        return generates_for_rows(session).then_some(Hazard::Replayed);
     }
     let format = session.binlog_format();
     if format == BinlogFormat::Unknown {
@@ -58,15 +59,17 @@ fn hazard(session: Session) -> Option<Hazard> {
     match (session.command(), format) {
         // A value that is only selected or put into a variable is logged as that value, if at all.
         (Command::Other, _) => None,
-        (Command::AlterTable, _) => draws_for_rows(session).then_some(Hazard::AlterTable),
-        (_, BinlogFormat::Statement) => draws_for_rows(session).then_some(Hazard::StatementFormat),
+        (Command::AlterTable, _) => generates_for_rows(session).then_some(Hazard::AlterTable),
+        (_, BinlogFormat::Statement) => {
+            generates_for_rows(session).then_some(Hazard::StatementFormat)
+        }
         (_, BinlogFormat::Mixed) => calls_default(session).then_some(Hazard::DefaultFunction),
         _ => None,
     }
 }
 
 /// MariaDB also tries a default while it only defines a table, and stores that value in no row.
-fn draws_for_rows(session: Session) -> bool {
+fn generates_for_rows(session: Session) -> bool {
     session.command() != Command::AlterTable
         || session.stage().is_none_or(|stage| stage == "copy to tmp table")
 }

@@ -4,7 +4,7 @@
 //! server compares itself with the owner that it finds there, which gives its [`Standing`]. The
 //! [`Policy`] turns that into the [`Event`] which happens next, and which is added to the history.
 
-pub mod roster;
+pub mod owner_list;
 mod server;
 
 pub use server::{Files, Place, Server, identify};
@@ -55,7 +55,7 @@ pub struct Record {
 pub enum Lineage {
     /// By promotions alone, of which the last was its own.
     Promoted,
-    /// By a restore, or as a copy of the server that was promoted.
+    /// By a restore, or as a clone of the server that was promoted.
     Restored,
 }
 

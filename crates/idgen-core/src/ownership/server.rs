@@ -13,7 +13,7 @@ use crate::uuid::{self, Uuid};
 pub struct Server {
     /// A hash of `files` and `place`. See [`identify`].
     pub fingerprint: u64,
-    /// The system identifier. Every physical copy shares it, and `pg_upgrade` changes it.
+    /// The system identifier. Every clone shares it, and `pg_upgrade` changes it.
     pub system: u64,
     /// The timeline. Each promotion and each recovery from an archive starts a new one.
     pub timeline: u32,

@@ -18,8 +18,8 @@ pub trait Request<H: Host>: Copy + PartialEq {
     /// The layout and node that are asked for, or why the call is refused.
     fn resolve(self, host: &H) -> Result<(Layout, Node), H::Error>;
 
-    /// Lets the server note or refuse what [`Self::resolve`] gave, before an ID is drawn under it.
-    /// It is called after the mark has been checked, with no lock held.
+    /// Lets the server note or refuse what [`Self::resolve`] gave, before an ID is generated under
+    /// it. It is called after the mark has been checked, with no lock held.
     fn admit(self, _layout: &Layout, _node: Node) -> Result<(), H::Error> {
         Ok(())
     }
@@ -31,7 +31,7 @@ impl<H: Host> Request<H> for (Layout, Node) {
     }
 }
 
-/// Draws IDs for one connection. Its size is fixed, and it holds no lock between calls.
+/// Generates IDs for one connection. Its size is fixed, and it holds no lock between calls.
 pub struct Generator<'s, R = (Layout, Node)> {
     state: &'s State,
     /// A mark known to be on disk.
@@ -39,10 +39,10 @@ pub struct Generator<'s, R = (Layout, Node)> {
     window: Option<Window<'s, R>>,
 }
 
-/// The positions of the tick in which the last ID was drawn, as far as they lie below the mark.
+/// The positions of the tick in which the last ID was generated, as far as they lie below the mark.
 ///
 /// While the request is the same and the clock reads the same millisecond, every check that the
-/// last draw passed holds for all of them. Taking one then needs only the compare-and-swap.
+/// last call passed holds for all of them. Taking one then needs only the compare-and-swap.
 struct Window<'s, R> {
     request: R,
     counter: &'s AtomicU64,
@@ -86,7 +86,7 @@ impl<'s, R> Generator<'s, R> {
 
     /// The next ID of a layout and node. A call that fails has used up no ID.
     #[inline(always)]
-    pub fn draw<H: Host>(&mut self, host: &H, request: R) -> Result<i64, H::Error>
+    pub fn generate<H: Host>(&mut self, host: &H, request: R) -> Result<i64, H::Error>
     where
         R: Request<H>,
     {
@@ -98,13 +98,13 @@ impl<'s, R> Generator<'s, R> {
         {
             return Ok(id);
         }
-        self.draw_with_checks(host, request)
+        self.generate_with_checks(host, request)
     }
 
     /// Checks the request, the clock and the mark, takes a position and opens its window.
     #[cold]
     #[inline(never)]
-    fn draw_with_checks<H: Host>(&mut self, host: &H, request: R) -> Result<i64, H::Error>
+    fn generate_with_checks<H: Host>(&mut self, host: &H, request: R) -> Result<i64, H::Error>
     where
         R: Request<H>,
     {
@@ -129,7 +129,7 @@ impl<'s, R> Generator<'s, R> {
             // clock that was taken earlier, and that clock would then seem to be behind.
             let last = Reading(counter.load(SeqCst));
             let now = self.state.watch_clock(host);
-            self.mark = self.mark.filter(|mark| self.state.ledger.is_current(*mark));
+            self.mark = self.mark.filter(|mark| self.state.own_marks.is_current(*mark));
             let bound = self.mark.unwrap_or_default().time();
 
             let step = step::step(layout, last, now, max_lead, waited_for, host.fingerprint())?;

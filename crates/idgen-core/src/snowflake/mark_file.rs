@@ -122,7 +122,7 @@ impl<E: From<FileError>> MarkStore for Locked<'_, E> {
         0
     }
 
-    /// This may give a mark whose sync failed. The ledger has not recorded that one as written,
+    /// This may give a mark whose sync failed. `OwnMarks` has not recorded that one as written,
     /// so the generator writes again before it relies on it.
     fn read(&mut self) -> Result<Mark, E> {
         Ok(self.file.peek()?)

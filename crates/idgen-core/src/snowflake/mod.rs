@@ -1,4 +1,4 @@
-//! Drawing Snowflake IDs.
+//! Generating Snowflake IDs.
 //!
 //! A connection's [`Generator`] moves a shared counter forward by one compare-and-swap, which
 //! keeps IDs apart while the server runs. It never moves the counter as far as the [`Mark`] on
@@ -10,14 +10,12 @@ mod generator;
 mod mark;
 mod mark_file;
 mod step;
-mod system_host;
 
 pub(crate) use counter::Counters;
 pub use generator::{Generator, Request};
-pub(crate) use mark::Ledger;
+pub(crate) use mark::OwnMarks;
 pub use mark::{Mark, MarkStore, RESERVATION_MS};
 pub use mark_file::{FileError, MarkFile};
-pub use system_host::{SystemError, SystemHost};
 
 use crate::{Clock, Error, UnixMs};
 

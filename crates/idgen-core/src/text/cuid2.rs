@@ -30,7 +30,7 @@ impl Cuid2 {
     }
 
     /// The next ID.
-    pub fn draw(&mut self, now: UnixMs, random: impl FnMut() -> u64) -> Ascii<LENGTH> {
+    pub fn generate(&mut self, now: UnixMs, random: impl FnMut() -> u64) -> Ascii<LENGTH> {
         let mut dice = Dice::new(random);
         let letter = b'a' + dice.roll(26) as u8;
         self.count += 1;

@@ -17,7 +17,7 @@ impl Alphabet {
     /// Text with more bytes than this has too many characters, in any encoding.
     pub const MAX_BYTES: usize = 4 * Self::MAX;
 
-    /// Takes UTF-8 text in which no character repeats, since that one would be drawn more often.
+    /// Takes UTF-8 text in which no character repeats, since that one would be picked more often.
     pub fn new(text: &[u8]) -> Result<Self, Error> {
         Self::checked(text).map_err(|reason| Error::Alphabet { text: text.into(), reason })
     }
@@ -43,7 +43,7 @@ impl Alphabet {
 /// The most characters that a NanoID may have.
 pub const MAX_NANOID: i64 = 1024;
 
-/// `size` characters, each drawn with the same chance from all of `alphabet`.
+/// `size` characters, each picked with the same chance from all of `alphabet`.
 ///
 /// ```
 /// use idgen_core::text::{Alphabet, nanoid};

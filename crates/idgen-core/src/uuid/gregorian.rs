@@ -44,7 +44,7 @@ impl std::fmt::Display for Domain {
     }
 }
 
-/// The next count, and the lower half of its UUID: this life's clock sequence, then the node.
+/// The next count, and the lower half of its UUID: this server run's clock sequence, then the node.
 #[inline(always)]
 fn take<C: Clock>(state: &State, clock: &C, node: Option<Mac>) -> Result<(u64, u64), C::Error> {
     let count = SCALE.take(state, &state.tickers.gregorian, clock)?;
@@ -75,7 +75,7 @@ pub(super) fn count_of_v6(id: Uuid) -> u64 {
     high >> 16 << 12 | high & 0xfff
 }
 
-/// Version 1. With no `node`, this life's random one.
+/// Version 1. With no `node`, this server run's random one.
 #[inline]
 pub fn v1<C: Clock>(state: &State, clock: &C, node: Option<Mac>) -> Result<Uuid, C::Error> {
     take(state, clock, node).map(|(count, low)| pack_v1(count, low, 1))

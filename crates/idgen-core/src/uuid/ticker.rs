@@ -11,7 +11,7 @@ pub(crate) struct Tickers {
     pub(super) gregorian: Line,
     /// For version 7.
     pub(super) unix: Line,
-    /// This life's clock sequence and node.
+    /// This server run's clock sequence and node.
     pub(super) random: AtomicU64,
 }
 

@@ -22,7 +22,7 @@ pub fn layout(text: &str) -> Layout {
     text.parse().unwrap()
 }
 
-pub fn new_life(seed: u128) -> Box<State> {
+pub fn new_run(seed: u128) -> Box<State> {
     let state = Box::<State>::default();
     state.seed(seed);
     state

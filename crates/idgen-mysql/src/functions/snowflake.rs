@@ -1,4 +1,4 @@
-//! Snowflake IDs: drawn, taken apart and put together.
+//! Snowflake IDs: generated, taken apart and put together.
 //!
 //! The functions that make a key refuse a NULL argument. If they returned NULL, an AUTO_INCREMENT
 //! column would silently put a key of its own in its place.
@@ -24,14 +24,14 @@ thread_local! {
 
 #[udf(volatile, refuses_null)]
 fn snowflake_next(dc: i64, worker: i64, layout: Option<Layout>) -> Result<i64> {
-    draw(layout.unwrap_or(DEFAULT_LAYOUT), Node { dc, worker })
+    generate(layout.unwrap_or(DEFAULT_LAYOUT), Node { dc, worker })
 }
 
 #[inline]
-pub fn draw(layout: Layout, node: Node) -> Result<i64> {
+pub fn generate(layout: Layout, node: Node) -> Result<i64> {
     replication::check()?;
     GENERATOR.with_borrow_mut(|slot| {
-        slot.get_or_insert_with(|| Generator::new(state())).draw(&Server, (layout, node))
+        slot.get_or_insert_with(|| Generator::new(state())).generate(&Server, (layout, node))
     })
 }
 

@@ -3,7 +3,7 @@
 use idgen_core::Layout;
 use idgen_macros::udf;
 
-use super::snowflake::{DEFAULT_LAYOUT, draw};
+use super::snowflake::{DEFAULT_LAYOUT, generate};
 use crate::catch_up;
 use crate::checks::Trigger;
 use crate::error::Result;
@@ -23,10 +23,10 @@ fn idgen_trigger_checked(database: &[u8], name: &[u8]) -> Result<i64> {
 #[udf(volatile, refuses_null)]
 fn snowflake_above(id: i64, highest: i64, layout: Option<Layout>) -> Result<i64> {
     let layout = layout.unwrap_or(DEFAULT_LAYOUT);
-    let drawn = layout.decode(id)?;
+    let generated = layout.decode(id)?;
     if id > highest {
         return Ok(id);
     }
-    catch_up::pass(&layout, drawn, highest)?;
-    draw(layout, drawn.node)
+    catch_up::pass(&layout, generated, highest)?;
+    generate(layout, generated.node)
 }

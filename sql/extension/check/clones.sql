@@ -1,0 +1,34 @@
+-- Node numbers that this server inherited from the one that it was cloned or promoted from.
+
+CREATE FUNCTION idgen_private.check_clones(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    WITH in_defaults AS (
+        SELECT dc, worker, min(label COLLATE "C") AS example, (array_agg(layout))[1] AS layout,
+               bool_or(names_pair) AS names_pair, bool_or(NOT names_pair) AS uses_settings
+        FROM idgen_private.column_nodes(columns) WHERE NOT pg_is_in_recovery()
+        GROUP BY dc, worker
+    ), in_use AS MATERIALIZED (
+        SELECT *, (SELECT min(setrole) FROM pg_db_role_setting
+                   WHERE setrole <> 0 AND 'pg_idgen.worker=' || worker = ANY (setconfig)
+                     AND setdatabase IN (0, (SELECT oid FROM pg_database
+                                             WHERE datname = current_database()))) AS role
+        FROM idgen_private.inherited_nodes() LEFT JOIN in_defaults USING (dc, worker)
+        WHERE drawn OR refused OR example IS NOT NULL
+    )
+    SELECT CASE WHEN is_error THEN 'error' ELSE 'warning' END,
+           format('node (%s, %s)', dc, worker),
+           format('this node number is inherited: %s; %s', problem,
+                  CASE WHEN drawn THEN 'both have drawn under it'
+                       WHEN example IS NULL THEN 'a draw under it has been refused'
+                       ELSE format('the default of %s would draw under it', example) END),
+           hint
+    -- A node that no default names is taken to come from the settings if they hold its worker.
+    FROM in_use,
+         coalesce(uses_settings, current_setting('pg_idgen.worker', true) = worker::text
+                                 OR role IS NOT NULL, false) AS settings,
+         idgen_private.inheritance(dc, worker, coalesce(layout, 'twitter'),
+                                   coalesce(names_pair, NOT settings), settings, coalesce(role, 0))
+$$;
+COMMENT ON FUNCTION idgen_private.check_clones IS
+    'inherited node numbers under which this server has drawn or tried to, or a default would';

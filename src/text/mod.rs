@@ -1,0 +1,4 @@
+//! IDs in text forms: ULID, TypeID, TSID, KSUID, NanoID and CUID2.
+
+mod convert;
+mod generate;
