@@ -13,13 +13,10 @@ from bench import (
     generators,
     keys,
     mark,
-    masking,
     plain,
-    planning,
     progress,
     ranges,
     rates,
-    releases,
     report,
     single,
     standby,
@@ -27,8 +24,8 @@ from bench import (
     text,
 )
 from bench.run import SETTINGS, Run
-from harness import process
-from harness.installation import Installation
+from tests.harness import process
+from tests.harness.installation import Installation
 
 SECTIONS = {
     "generators": generators.measure,
@@ -42,10 +39,7 @@ SECTIONS = {
     "standby": standby.measure,
     "keys": keys.measure,
     "ranges": ranges.measure,
-    "planning": planning.measure,
-    "masking": masking.measure,
     "plain": plain.measure,
-    "releases": releases.measure,
 }
 PAGE = process.ROOT / "docs/benchmarks.md"
 

@@ -68,7 +68,7 @@ PGEDGE_NEXTVAL = Call("snowflake.nextval()", PGEDGE)
 
 V1 = _timed_uuid("uuid_v1()")
 V6 = _timed_uuid("uuid_v6()")
-# It draws on v1's counter, but keeps too little of the count to show a lead.
+# It generates on v1's counter, but keeps too little of the count to show a lead.
 V2 = Call("uuid_v2('person', g)", time=V1.time)
 OSSP_V1 = Call("uuid_generate_v1()", OSSP)
 

@@ -11,7 +11,7 @@ from bench.report import table
 from bench.run import Run, connect
 from bench.stats import Sample, number
 from bench.targets import Target
-from harness.server import Server
+from tests.harness.server import Server
 
 #: A function of one of PostgreSQL's own small libraries, which shows what loading any costs.
 SMALL_LIBRARY = Call("soundex('a')", "fuzzystrmatch", "`soundex`, for a small library")

@@ -9,7 +9,7 @@ from bench.report import table
 from bench.run import Run, connect
 from bench.stats import Sample, number
 from bench.tables import BIGSERIAL, Key
-from harness.connection import Connection
+from tests.harness.connection import Connection
 
 KEYS = (BIGSERIAL, tables.SNOWFLAKE, tables.V7, tables.V6, tables.V1, tables.V4, tables.V4_TEXT)
 SHARED_BUFFERS = "2MB"

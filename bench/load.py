@@ -1,4 +1,4 @@
-"""Drawing values as fast as the server gives them: in a burst, or for as long as it lasts."""
+"""Generating values as fast as the server gives them: in a burst, or for as long as it lasts."""
 
 import time
 from collections import Counter
@@ -8,18 +8,18 @@ from typing import TypeVar
 
 from bench import stats
 from bench.calls import Call
-from harness.connection import Connection
+from tests.harness.connection import Connection
 
 T = TypeVar("T")
 
-#: Connections that draw at once, each with its call. Equal calls share a counter.
+#: Connections that generate at once, each with its call. Equal calls share a counter.
 Clients = Sequence[tuple[Connection, Call]]
 
 #: The rows of one statement under a lasting load.
 BATCH = 50_000
 
 
-def draw(db: Connection, call: Call, rows: int) -> None:
+def generate(db: Connection, call: Call, rows: int) -> None:
     if db.value(call.query(rows)) != rows:
         raise RuntimeError(f"{call.sql} gave NULL")
 
@@ -34,12 +34,12 @@ def lead(db: Connection, call: Call) -> float:
 def settle(db: Connection, call: Call) -> None:
     """Lets the clock catch up with the last burst, then makes one call.
 
-    That call takes the flush of a mark that expired while nothing was drawn. In a short burst it
+    That call takes the flush of a mark that expired while the server was idle. In a short burst it
     would weigh many times what it does under load.
     """
     while ahead := lead(db, call):
         time.sleep(ahead)
-    draw(db, call, 1)
+    generate(db, call, 1)
 
 
 def burst(clients: Clients, rows: int) -> float:
@@ -47,7 +47,7 @@ def burst(clients: Clients, rows: int) -> float:
     for client in clients:
         settle(*client)
     each = rows // len(clients)
-    elapsed = stats.seconds(lambda: _together(clients, lambda db, call: draw(db, call, each)))
+    elapsed = stats.seconds(lambda: _together(clients, lambda db, call: generate(db, call, each)))
     return each * len(clients) / elapsed
 
 
@@ -64,28 +64,30 @@ def sustained(clients: Clients, seconds: float) -> float:
 
     before = leads()
     while any(call.time for call in counters):
-        keep_drawing(clients, 0.2)
+        keep_generating(clients, 0.2)
         earlier, before = before, leads()
         if all(before[call] - earlier[call] < 0.02 for call in counters):
             break
 
     start = time.perf_counter()
-    drawn = keep_drawing(clients, seconds)
+    generated = keep_generating(clients, seconds)
     after = leads()
     elapsed = time.perf_counter() - start
-    return sum(drawn[call] / (elapsed + max(0, after[call] - before[call])) for call in counters)
+    return sum(
+        generated[call] / (elapsed + max(0, after[call] - before[call])) for call in counters
+    )
 
 
-def keep_drawing(clients: Clients, seconds: float, batch: int = BATCH) -> Counter[Call]:
+def keep_generating(clients: Clients, seconds: float, batch: int = BATCH) -> Counter[Call]:
     """Runs statement after statement on every client, and counts the values of each call."""
     deadline = time.perf_counter() + seconds
 
     def work(db: Connection, call: Call) -> Counter[Call]:
-        drawn: Counter[Call] = Counter()
+        generated: Counter[Call] = Counter()
         while time.perf_counter() < deadline:
-            draw(db, call, batch)
-            drawn[call] += batch
-        return drawn
+            generate(db, call, batch)
+            generated[call] += batch
+        return generated
 
     return sum(_together(clients, work), Counter())
 

@@ -7,7 +7,7 @@ from bench.report import table
 from bench.run import Run, connect
 from bench.stats import Sample, number
 from bench.targets import Target
-from harness.server import Server
+from tests.harness.server import Server
 
 #: The IDs in each statement.
 LOADS = {"Idle, after one ID": 0, "One ID a statement": 1, "Flat out, borrowing ahead": load.BATCH}
@@ -46,7 +46,7 @@ def _count(server: Server, batch: int, seconds: float) -> tuple[int, int]:
     marks, syncs = _totals(server)
     with connect(server) as db:
         if batch:
-            load.keep_drawing([(db, calls.SNOWFLAKE)], seconds, batch)
+            load.keep_generating([(db, calls.SNOWFLAKE)], seconds, batch)
         else:
             time.sleep(seconds)
     marks_after, syncs_after = _totals(server)

@@ -6,8 +6,8 @@ import time
 from contextlib import ExitStack
 
 from bench import mysql_calls, mysql_keys, mysql_single, progress, report
-from harness import process
-from harness.mysql import FLAVOURS, Installation, Server
+from tests.harness import process
+from tests.harness.mysql import FLAVOURS, Installation, Server
 
 PAGE = process.ROOT / "docs/mysql-benchmarks.md"
 

@@ -6,8 +6,8 @@ from functools import partial
 
 from bench import report, stats
 from bench.stats import Sample
-from harness import process
-from harness.mysql import Connection, Server
+from tests.harness import process
+from tests.harness.mysql import Connection, Server
 
 PEER = "UUID()"
 AIMS = ("snowflake_next(1, 3)", "idgen_uuid_v7()")

@@ -6,7 +6,7 @@ from functools import partial
 
 from bench import charts, report, stats
 from bench.stats import Sample
-from harness.mysql import Connection, Server
+from tests.harness.mysql import Connection, Server
 
 BATCH = 5_000
 PAYLOAD = 100

@@ -5,7 +5,7 @@ from functools import partial
 
 from bench import report, stats
 from bench.stats import Sample
-from harness.mysql import Connection, Server
+from tests.harness.mysql import Connection, Server
 
 GENERATOR = "snowflake_next(1, 3)"
 LABELS = {

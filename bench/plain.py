@@ -11,12 +11,12 @@ from bench.report import table
 from bench.run import SETTINGS, Run
 from bench.stats import number
 from bench.targets import Target
-from harness import plain
-from harness.connection import Connection
-from harness.server import Server
+from tests.harness import plain
+from tests.harness.connection import Connection
+from tests.harness.server import Server
 
 CONNECTIONS = (1, 8)
-#: Stands for a number of connections: one, which sleeps before each draw.
+#: Stands for a number of connections: one, which sleeps before each call.
 APART = 0
 LAYOUT_ALONE = c.snowflake("'discord'", "discord")
 CALLS = (c.RECIPE, c.SNOWFLAKE, c.SNOWFLAKE_SETTINGS, c.SNOWFLAKE_LAYOUT, LAYOUT_ALONE, c.V7)

@@ -7,7 +7,7 @@ from bench import progress, stats
 from bench.report import table
 from bench.run import Run, connect
 from bench.targets import Target
-from harness.connection import Connection
+from tests.harness.connection import Connection
 
 #: A table has one key for each 10 ms before this instant, so 10 seconds hold 1,000 rows.
 END = "timestamptz '2025-01-02 00:00Z'"

@@ -13,7 +13,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from bench import machine
-from harness.process import ROOT
+from tests.harness.process import ROOT
 
 OUTPUT = ROOT / "target/bench"
 QUICK_WARNING = "**A quick run: too short for its figures to mean anything.**"

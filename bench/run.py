@@ -9,9 +9,9 @@ from bench import calls
 from bench.calls import Call
 from bench.report import Report
 from bench.targets import Target
-from harness.connection import Connection
-from harness.installation import Installation
-from harness.server import Server, Settings
+from tests.harness.connection import Connection
+from tests.harness.installation import Installation
+from tests.harness.server import Server, Settings
 
 T = TypeVar("T")
 

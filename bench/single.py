@@ -10,7 +10,7 @@ from bench.run import Run, connect
 from bench.stats import Sample, number
 from bench.tables import BIGSERIAL, SNOWFLAKE, Key
 from bench.targets import Target
-from harness.server import Server
+from tests.harness.server import Server
 
 KEYS = (BIGSERIAL, SNOWFLAKE)
 PERCENTILES = (50, 99, 99.9)

@@ -10,8 +10,8 @@ from bench.report import table
 from bench.run import SETTINGS, Run, connect
 from bench.stats import Sample
 from bench.tables import BIGSERIAL, SNOWFLAKE
-from harness.connection import Connection
-from harness.server import Server
+from tests.harness.connection import Connection
+from tests.harness.server import Server
 
 #: Values of synchronous_commit. Under the first, nothing waits for the standby.
 LEVELS = ("local", "on")
@@ -21,7 +21,7 @@ PAUSE = 1.05
 
 def measure(run: Run) -> None:
     seconds, rounds = run.size((2, 7), (1, 1))
-    draws: dict[str, Callable[[Server, str], float]] = {
+    generates: dict[str, Callable[[Server, str], float]] = {
         "One ID a `SELECT`": partial(_statement, seconds=seconds, batch=1),
         f"{load.BATCH:,} IDs a `SELECT`": partial(_statement, seconds=seconds, batch=load.BATCH),
         "One ID after a pause, which moves the mark": _after_a_pause,
@@ -30,8 +30,8 @@ def measure(run: Run) -> None:
         standby.follow(primary)
         primary.make_synchronous()
         trials = {
-            (label, level): partial(draw, primary, level)
-            for label, draw in draws.items()
+            (label, level): partial(generate, primary, level)
+            for label, generate in generates.items()
             for level in LEVELS
         }
         costs = stats.measure("draws with a standby", trials, rounds, warm_up=0)
@@ -59,7 +59,7 @@ def measure(run: Run) -> None:
         "throughout, and `synchronous_commit = local` turns the wait off.",
         table(
             ["Load", "Without the wait", "With it", "Speed with the wait"],
-            (row(label, *(costs[label, level] for level in LEVELS)) for label in draws),
+            (row(label, *(costs[label, level] for level in LEVELS)) for label in generates),
         ),
         "One-row inserts under pgbench, as above. Every commit waits for the standby.",
         table(
@@ -80,11 +80,11 @@ def _statement(server: Server, level: str, seconds: int, batch: int) -> float:
     """The microseconds of one statement among many."""
     with _settled(server, level) as db:
         start = time.perf_counter()
-        drawn = load.keep_drawing([(db, calls.SNOWFLAKE)], seconds, batch).total()
-        return (time.perf_counter() - start) * 1e6 * batch / drawn
+        generated = load.keep_generating([(db, calls.SNOWFLAKE)], seconds, batch).total()
+        return (time.perf_counter() - start) * 1e6 * batch / generated
 
 
 def _after_a_pause(server: Server, level: str) -> float:
     with _settled(server, level) as db:
         time.sleep(PAUSE)
-        return stats.seconds(lambda: load.draw(db, calls.SNOWFLAKE, 1)) * 1e6
+        return stats.seconds(lambda: load.generate(db, calls.SNOWFLAKE, 1)) * 1e6

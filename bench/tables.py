@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from harness.connection import Connection
+from tests.harness.connection import Connection
 
 
 @dataclass(frozen=True)

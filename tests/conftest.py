@@ -1,27 +1,56 @@
 """Servers for the tests. PG_CONFIG names the version under test."""
 
 import os
+import shutil
+import subprocess
+import tempfile
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
-from harness import plain
-from harness.citus import Cluster, lacks_citus
-from harness.installation import Installation
-from harness.server import Server
+from tests.harness import plain
+from tests.harness.citus import Cluster, lacks_citus
+from tests.harness.installation import (
+    RELEASED_TREES,
+    RELEASES,
+    Installation,
+    clone_has_released_commit,
+)
+from tests.harness.process import ROOT
+from tests.harness.server import Server
 
-pytest.register_assert_rewrite("manual", "planner.helpers", "servers.helpers", "upgrade.helpers")
+pytest_plugins = ["tests.selection"]
+pytest.register_assert_rewrite(
+    "tests.manual",
+    *(f"tests.{path.parent.name}.helpers" for path in ROOT.glob("tests/*/helpers.py")),
+)
+
+PROBES = [
+    ("allocated_bytes()", "bigint"),
+    ("swap_segment_version(integer)", "integer"),
+    ("hold_private_lock()", "void"),
+    ("use_up_shared_memory()", "void"),
+]
 
 
-def pytest_generate_tests(metafunc):
-    marked = metafunc.definition.get_closest_marker
-    if marked("contract") and not marked("extension_only") and "edition" in metafunc.fixturenames:
-        metafunc.parametrize("edition", ["extension", "plain"])
+def pytest_configure():
+    """The tests make and remove hundreds of data directories, so those go into memory if it has
+    room and programs may run there."""
+    memory = Path("/dev/shm")
+    if (
+        "TMPDIR" not in os.environ
+        and os.access(memory, os.W_OK)
+        and not os.statvfs(memory).f_flag & os.ST_NOEXEC
+        and shutil.disk_usage(memory).free >= 8 * 2**30
+    ):
+        os.environ["TMPDIR"] = tempfile.tempdir = str(memory)
 
 
 @pytest.fixture
 def edition():
-    """What `db` has installed. A test that is marked `contract` runs once with each edition."""
+    """What `db` has, and what the servers of `new_server` and `faked` give a new database.
+    A test that is marked `contract` runs once with each edition."""
     return "extension"
 
 
@@ -39,13 +68,27 @@ def installation_of(installation):
         def get(major):
             if major == installation.major:
                 return installation
-            pg_config = os.environ.get(f"PG_CONFIG_{major}")
-            if not pg_config:
-                assert not os.environ.get("CI"), f"CI must have PostgreSQL {major}"
-                pytest.skip(f"needs PostgreSQL {major}: install micromamba and run make test")
+            pg_config = subprocess.check_output(
+                [ROOT / "scripts/pg-config-of", str(major)], text=True
+            ).strip()
             return stack.enter_context(Installation(pg_config))
 
         yield get
+
+
+@pytest.fixture(params=RELEASES)
+def release(request):
+    """Each earlier release in turn, unless a test parametrizes this name itself."""
+    return request.param
+
+
+@pytest.fixture
+def released_tree(release):
+    """The release's source tree, in which scripts/build-released has built its library."""
+    if not clone_has_released_commit(release):
+        pytest.skip(f"this clone lacks the commit of release {release}")
+    assert (RELEASED_TREES / release).exists(), "run scripts/build-released"
+    return RELEASED_TREES / release
 
 
 @pytest.fixture(scope="session")
@@ -82,13 +125,22 @@ def db(new_database):
     return new_database()
 
 
+@pytest.fixture(scope="session")
+def plain_directory(installation):
+    with Server(installation) as server:
+        yield plain.prepare_directory(server)
+
+
 @pytest.fixture
-def new_server(installation):
+def new_server(request, installation, edition):
     """Makes servers for this test alone. Takes `Server`'s arguments."""
+    under_test, kind = installation, {"extension": Server, "plain": plain.PlainServer}[edition]
     with ExitStack() as stack:
 
         def make(settings=None, *, start=True, installation=installation, **more):
-            server = stack.enter_context(Server(installation, settings, **more))
+            if edition == "plain" and installation is under_test:
+                more.setdefault("directory", request.getfixturevalue("plain_directory"))
+            server = stack.enter_context(kind(installation, settings, **more))
             return server.start() if start else server
 
         yield make
@@ -117,3 +169,15 @@ def new_cluster(citus_installation):
             return stack.enter_context(Cluster(installation, *args, **more))
 
         yield make
+
+
+@pytest.fixture(scope="session")
+def add_probes(installation):
+    """Gives a function that creates the functions of probes.c in a superuser's database."""
+    library = installation.compile(ROOT / "tests/harness/probes.c")
+
+    def add(db):
+        for signature, result in PROBES:
+            db.execute(f"CREATE FUNCTION {signature} RETURNS {result} AS '{library}' LANGUAGE c")
+
+    return add

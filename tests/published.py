@@ -3,7 +3,7 @@
 import re
 import uuid
 
-from harness.process import ROOT
+from tests.harness.process import ROOT
 
 ROW = re.compile(
     r"^\| [^|]+ \| `([^`]+)` \| (\d+) \| (\d{4}-[\d :.-]+), (\d+), (\d+), (\d+) \|", re.MULTILINE

@@ -11,7 +11,7 @@ import numpy
 import psycopg
 import pytest
 
-from harness.process import wait_until
+from tests.harness.process import wait_until
 
 HOUR = 3600
 DAY = 24 * HOUR
@@ -37,15 +37,27 @@ def fails(sqlstate, *words):
         assert word in str(caught.value)
 
 
-def draw(db, count=1, call=NEXT):
+def generate(db, count=1, call=NEXT):
     return db.column(f"SELECT {call} FROM generate_series(1, {count})")
 
 
-def draw_many(db, count, call=NEXT):
-    """Like `draw`, for millions of bigints."""
+def generate_many(db, count, call=NEXT):
+    """Like `generate`, for millions of bigints."""
     query = f"SELECT array_send(array_agg({call})) FROM (SELECT generate_series(1, {count})) t"
     (array,) = db.execute(query, binary=True).fetchone()
     return numpy.frombuffer(array, ">i4, >i8", offset=20)["f1"].astype(numpy.int64)
+
+
+def fetch_all(db, call, count):
+    """The values as bytes that sort as the values do."""
+    send = "uuid_send" if call.startswith("uuid") else "int8send"
+    query = f"SELECT string_agg({send}({call}), '') FROM generate_series(1, {count})"
+    (packed,) = db.execute(query, binary=True).fetchone()
+    return numpy.frombuffer(packed, f"S{len(packed) // count}")
+
+
+def distinct(batches):
+    return len(numpy.unique(numpy.concatenate(batches)))
 
 
 def rising(values):

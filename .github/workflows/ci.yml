@@ -1,4 +1,4 @@
-# Runs the make targets that a contributor runs, and attaches the packages to a tag such as v0.2.0.
+# Runs .ci/run. For a tag such as v0.2.0, it then builds the packages and attaches them.
 name: CI
 
 on:
@@ -15,35 +15,18 @@ defaults:
     shell: bash
 
 jobs:
-  make:
-    name: make ${{ matrix.targets }} (PostgreSQL ${{ matrix.postgres }})
+  ci:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
-    # The runner's own MySQL would keep MariaDB from being installed. Debian 12 also has an older
-    # C library than the runner, so that the packages run on more systems.
+    # The runner's own MySQL would keep MariaDB from being installed.
     container:
       image: rust:1-bookworm
       # The tests crash servers, whose orphans an init process must collect.
       options: --init --shm-size=2g
-    strategy:
-      fail-fast: false
-      matrix:
-        postgres: [14, 15, 16, 17, 18]
-        targets: [test package]
-        # These run once, on Debian 12's own version.
-        include:
-          - { postgres: 15, targets: lint }
-          - { postgres: 15, targets: test-long }
-          - { postgres: 15, targets: test-clients }
-          - { postgres: 15, targets: test-mysql }
-          - { postgres: 15, targets: test-package }
-    env:
-      MAJOR: ${{ matrix.postgres }}
-      TARGETS: ${{ matrix.targets }}
     steps:
       - uses: actions/checkout@v6
         with:
-          # The upgrade tests build the last release from its commit.
+          # The upgrade tests build each earlier release from its commit.
           fetch-depth: 0
           persist-credentials: false
       - uses: mamba-org/setup-micromamba@v2
@@ -53,20 +36,41 @@ jobs:
         run: |
           git config --global --add safe.directory '*'
           rustup component add clippy rustfmt
+      - run: .ci/run
+
+  packages:
+    if: github.ref_type == 'tag'
+    needs: ci
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    # Debian 12 has an older C library than the runner, so that the packages run on more systems.
+    container: rust:1-bookworm
+    strategy:
+      matrix:
+        postgres: [14, 15, 16, 17, 18]
+    env:
+      MAJOR: ${{ matrix.postgres }}
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: |
+          rustup component add rustfmt
           scripts/setup server
-      - name: Run the targets
-        run: |
           pg_config=$(scripts/pg-config-of "$MAJOR")
-          read -ra targets <<<"$TARGETS"
-          make "${targets[@]}" PG_CONFIG="$pg_config"
-      - if: matrix.targets == 'test package'
-        uses: actions/upload-artifact@v6
+          make package PG_CONFIG="$pg_config"
+      - uses: actions/upload-artifact@v6
         with:
           name: packages-${{ matrix.postgres }}
           path: target/dist
           if-no-files-found: error
 
   docker:
+    if: github.ref_type == 'tag'
+    needs: ci
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
@@ -77,7 +81,7 @@ jobs:
 
   release:
     if: github.ref_type == 'tag'
-    needs: [make, docker]
+    needs: [packages, docker]
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:

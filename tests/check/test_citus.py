@@ -1,10 +1,10 @@
 """snowflake_check() on a Citus cluster of a coordinator and two workers."""
 
 import pytest
-from check.findings import KEY, SERVER_KEY, expect
 
-from harness.citus import address
-from harness.process import wait_until
+from tests.check.findings import KEY, SERVER_KEY, expect
+from tests.harness.citus import address
+from tests.harness.process import wait_until
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import fails, visitor
+from tests.support import fails, visitor
 
 TRAP = "LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN RAISE 'a default was evaluated'; END $$"
 

@@ -1,9 +1,9 @@
 """snowflake_check() says which serial and identity keys need converting."""
 
 import pytest
-from check.findings import expect, follow_hints
 
-from support import visitor
+from tests.check.findings import expect, follow_hints
+from tests.support import visitor
 
 THREE_QUARTERS = 2147483647 * 3 // 4
 

@@ -1,9 +1,9 @@
 """Keys ahead of the mark and the clock, and how snowflake_check() gets at them."""
 
 import pytest
-from check.findings import AHEAD, KEY, SERVER_KEY, expect
 
-from support import visitor
+from tests.check.findings import AHEAD, KEY, SERVER_KEY, expect
+from tests.support import visitor
 
 #: What this transaction has read of users' tables: whole scans, index entries and rows.
 READ = """

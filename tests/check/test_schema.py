@@ -3,9 +3,9 @@
 from datetime import date, timedelta
 
 import pytest
-from check.findings import KEY, SERVER_KEY, expect, follow_hints
 
-from support import fails, visitor
+from tests.check.findings import KEY, SERVER_KEY, expect, follow_hints
+from tests.support import fails, visitor
 
 
 def test_a_healthy_database_gives_no_row_and_is_left_unchanged(db):

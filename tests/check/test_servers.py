@@ -1,8 +1,7 @@
 """What snowflake_check() says of a server's clock, of standbys and of copies."""
 
-from check.findings import AHEAD, KEY, SERVER_KEY, expect
-
-from support import DAY, HOUR, fails
+from tests.check.findings import AHEAD, KEY, SERVER_KEY, expect
+from tests.support import DAY, HOUR, fails
 
 NODE = {"pg_idgen.dc": 1, "pg_idgen.worker": 3}
 
@@ -56,7 +55,9 @@ def test_a_standby_is_healthy_until_it_has_a_fault_or_is_promoted(new_server):
     expect(copy)
 
 
-def test_a_copy_is_reported_while_it_would_draw_or_has_drawn_under_an_inherited_node(new_server):
+def test_a_copy_is_reported_while_it_would_generate_or_has_generated_under_an_inherited_node(
+    new_server,
+):
     original = new_server(NODE)
     db = original.create_database("shop")
     db.execute(f"CREATE TABLE t ({SERVER_KEY}); INSERT INTO t DEFAULT VALUES")

@@ -2,9 +2,7 @@
 
 import pytest
 
-from harness.citus import Cluster
-
-pytest.register_assert_rewrite("citus.helpers")
+from tests.harness.citus import Cluster
 
 
 @pytest.fixture(scope="session")

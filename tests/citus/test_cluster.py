@@ -5,13 +5,13 @@ from threading import Event
 
 import psycopg
 import pytest
-from citus.helpers import assert_copies_agree, assert_unique, create, drawers
-from upgrade.helpers import UPDATE, members, privileges, version
 
-from harness.citus import address
-from harness.installation import CURRENT, RELEASED, RELEASED_TREE, Installation
-from harness.process import wait_until
-from support import fails
+from tests.citus.helpers import assert_copies_agree, assert_unique, create, drawers
+from tests.harness.citus import address
+from tests.harness.installation import CURRENT, Installation
+from tests.harness.process import wait_until
+from tests.support import fails
+from tests.upgrade.helpers import UPDATE, members, privileges, version
 
 PUSHED_DOWN = "INSERT INTO t (tenant) SELECT tenant FROM source"
 
@@ -25,16 +25,13 @@ def test_the_extension_reaches_the_workers_with_its_grants(cluster, nodes, db):
     assert drawers(db) == {1, 2}
 
 
-@pytest.mark.long
-def test_the_update_from_the_released_version_reaches_the_workers(new_cluster, installation):
-    if reason := installation.lacks_released():
-        pytest.skip(reason)
-    with Installation(tree=RELEASED_TREE) as files:
+def test_the_update_from_a_release_reaches_the_workers(new_cluster, released_tree):
+    with Installation(tree=released_tree) as files:
         cluster = new_cluster(installation=files)
         with cluster.connect() as db:
             db.execute("CREATE EXTENSION pg_idgen; CREATE ROLE shop LOGIN")
             db.execute("GRANT CREATE ON SCHEMA public TO shop")
-            assert version(cluster.workers[0].connect()) == RELEASED
+            assert version(cluster.workers[0].connect()) == released_tree.name
         with cluster.connect("shop") as shop:
             create(shop, default="snowflake_next(1, 3)")
             shop.execute("INSERT INTO t (tenant) VALUES (1)")
@@ -103,7 +100,7 @@ def test_ids_stay_unique_while_a_node_is_added_and_shards_move(new_cluster):
     assert drawers(db) == {1, 2, 3}
 
 
-def test_a_worker_without_metadata_refuses_to_draw_until_it_has_them(cluster, db):
+def test_a_worker_without_metadata_refuses_to_generate_until_it_has_them(cluster, db):
     create(db)
     db.execute(PUSHED_DOWN)
     worker = address(cluster.workers[0])
@@ -120,7 +117,7 @@ def test_a_worker_without_metadata_refuses_to_draw_until_it_has_them(cluster, db
     assert drawers(db) == {1, 2}
 
 
-def test_a_server_that_stands_alone_draws_once_it_has_followed_the_hint(new_cluster):
+def test_a_server_that_stands_alone_generates_once_it_has_followed_the_hint(new_cluster):
     db = new_cluster(workers=0).new_node().connect()
     db.execute("CREATE EXTENSION pg_idgen; SELECT snowflake_next(1, 3)")
     with fails("55000", "SELECT citus_set_coordinator_host('localhost')"):

@@ -4,7 +4,8 @@ import re
 
 import psycopg
 import pytest
-from citus.helpers import DISTRIBUTE, assert_copies_agree, assert_unique
+
+from tests.citus.helpers import DISTRIBUTE, assert_copies_agree, assert_unique
 
 CONVERT = "SELECT snowflake_convert('t', 'id'{})"
 DRY_RUN = ", dry_run => true"

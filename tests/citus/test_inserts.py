@@ -2,7 +2,8 @@
 
 import psycopg
 import pytest
-from citus.helpers import (
+
+from tests.citus.helpers import (
     DISTRIBUTE,
     assert_copies_agree,
     assert_unique,
@@ -10,8 +11,7 @@ from citus.helpers import (
     drawers,
     tenant_on,
 )
-
-from support import NEXT, fails, together
+from tests.support import NEXT, fails, together
 
 INSERT = "INSERT INTO t (tenant, n)"
 
@@ -61,7 +61,7 @@ FROM_SHARDS = {
 }
 
 
-def test_each_node_draws_under_its_group_id(nodes):
+def test_each_node_generates_under_its_group_id(nodes):
     for group, node in enumerate(nodes):
         assert node.row("SELECT * FROM snowflake_node()") == (0, group, "citus")
         assert node.row("SELECT dc, worker FROM snowflake_decode(snowflake_next())") == (0, group)
@@ -138,9 +138,9 @@ def test_an_upsert_keeps_the_id_of_a_row_that_is_there(nodes, db):
     assert_unique(db, 2000)
 
 
-def test_merge_takes_no_volatile_default_but_ids_that_were_drawn_before(nodes, db):
+def test_merge_takes_no_volatile_default_but_ids_that_were_generated_before(nodes, db):
     if db.info.server_version < 150000:
-        pytest.skip("MERGE needs PostgreSQL 15")
+        pytest.skip("MERGE came with PostgreSQL 15")
     create(db)
     merge = "MERGE INTO t USING {} s ON t.tenant = s.tenant AND t.n < 0 WHEN NOT MATCHED THEN {}"
     with fails("XX000", "non-IMMUTABLE"):
@@ -160,7 +160,7 @@ def distribute_function(db):
     """)
 
 
-def test_a_distributed_function_draws_on_the_node_that_it_is_sent_to(db):
+def test_a_distributed_function_generates_on_the_node_that_it_is_sent_to(db):
     create(db)
     distribute_function(db)
     for group in (1, 2):
@@ -190,7 +190,7 @@ def test_tables_of_distributed_schemas_share_no_id(nodes, db):
         db.execute("DROP SCHEMA a, b CASCADE")
 
 
-def test_a_worker_that_runs_its_own_shards_tasks_draws_under_its_own_number(nodes, db):
+def test_a_worker_that_runs_its_own_shards_tasks_generates_under_its_own_number(nodes, db):
     create(db)
     worker, notices = nodes[1], []
     worker.add_notice_handler(lambda notice: notices.append(notice.message_primary))
@@ -246,7 +246,7 @@ def test_a_column_of_a_reference_table_is_filled_as_the_manual_says(db):
 
 
 @pytest.mark.parametrize("kind", DISTRIBUTE)
-def test_a_constant_pair_draws_on_the_coordinator_and_is_refused_on_workers(nodes, db, kind):
+def test_a_constant_pair_generates_on_the_coordinator_and_is_refused_on_workers(nodes, db, kind):
     create(db, kind, NEXT)
     rows = 0
     for name, way in WAYS.items():
@@ -272,14 +272,14 @@ def test_a_constant_pair_is_refused_in_what_the_coordinator_sends_to_workers(db)
             db.execute(query)
 
 
-def test_a_constant_pair_cannot_be_the_number_of_a_node_that_draws_for_the_same_table(db):
+def test_a_constant_pair_cannot_be_the_number_of_a_node_that_generates_for_the_same_table(db):
     create(db)
     given = "INSERT INTO t (id, tenant) VALUES (snowflake_next(0, %s), 1)"
     with fails("55000", "Citus group 2"), db.transaction():
         db.execute("SELECT snowflake_next(0, 2)")
         db.execute(given, [2])
     db.execute(given, [9])
-    # No worker draws for a table whose own default has the pair.
+    # No worker generates for a table whose own default has the pair.
     db.execute("ALTER TABLE t ALTER id SET DEFAULT snowflake_next(0, 2)")
     db.execute(given, [2])
     assert drawers(db) == {9, 2}
@@ -317,7 +317,7 @@ def test_a_constant_pair_serves_a_workers_own_tables_until_it_writes_a_shared_on
     worker = nodes[1]
     worker.execute(f"CREATE TEMP TABLE own (id bigint DEFAULT {NEXT})")
     assert worker.execute("INSERT INTO own SELECT FROM generate_series(1, 9)").rowcount == 9
-    # Most of these draws fall into the same millisecond as the one before the lock.
+    # Most of these generates fall into the same millisecond as the one before the lock.
     worker.execute(f"""
         DO $$ BEGIN FOR attempt IN 1..50 LOOP
             BEGIN

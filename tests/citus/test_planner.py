@@ -1,8 +1,7 @@
 """Queries on a key's time, on tables that Citus has distributed."""
 
-from planner.helpers import HOUR, TIME, assert_same_rows, plan
-
-from support import fails
+from tests.planner.helpers import HOUR, TIME, assert_same_rows, plan
+from tests.support import fails
 
 
 def fill(cluster):

@@ -1,11 +1,11 @@
 """Node settings that Citus carries to its workers would give all of them one number."""
 
 import pytest
-from citus.helpers import assert_unique, create, drawers
 
-from harness.citus import Cluster
-from harness.process import wait_until
-from support import fails
+from tests.citus.helpers import assert_unique, create, drawers
+from tests.harness.citus import Cluster
+from tests.harness.process import wait_until
+from tests.support import fails
 
 PUSHED_DOWN = "INSERT INTO test.t (tenant) SELECT tenant FROM test.source"
 VALUES = "INSERT INTO test.t (tenant) VALUES (1)"

@@ -3,10 +3,10 @@
 import shutil
 
 import pytest
-from clients.database import EXAMPLES, Database
 
-from harness import process
-from harness.server import Server
+from tests.clients.database import EXAMPLES, Database
+from tests.harness import process
+from tests.harness.server import Server
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ import re
 import subprocess
 from contextlib import contextmanager
 
-from harness.process import ROOT
+from tests.harness.process import ROOT
 
 EXAMPLES = ROOT / "examples"
 NODE_TOOLS = EXAMPLES / "node/node_modules/.bin"

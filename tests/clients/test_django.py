@@ -4,12 +4,13 @@ import io
 
 import django
 import pytest
-from clients.database import EXAMPLES, node_of, verbs
 from django.apps import apps
 from django.core.management import call_command
 from django.db import connection, models
 from django.db.models.expressions import DatabaseDefault
 from django.test.utils import isolate_apps
+
+from tests.clients.database import EXAMPLES, node_of, verbs
 
 NAMES = [f"item {number}" for number in range(100)]
 
@@ -72,7 +73,7 @@ def test_plain_bulk_create_leaves_a_db_default_key_unset(shop, database):
     assert len(database.keys("shop_product", "name")) == 100
 
 
-def test_drawn_keys_make_bulk_create_two_statements_with_every_key_set(shop, database):
+def test_generated_keys_make_bulk_create_two_statements_with_every_key_set(shop, database):
     from shop.bulk import create_products
 
     with database.statements() as statements:

@@ -3,7 +3,8 @@
 import re
 
 import pytest
-from clients.database import NODE_TOOLS, attempt, replace_in, report_of, run
+
+from tests.clients.database import NODE_TOOLS, attempt, replace_in, report_of, run
 
 DRIZZLE_KIT = NODE_TOOLS / "drizzle-kit"
 UNCHANGED = "No changes detected"

@@ -6,7 +6,8 @@ from datetime import datetime, timedelta, timezone
 from uuid import UUID
 
 import pytest
-from clients.database import EXAMPLES, JAVA, NODE_TOOLS, attempt, report_of, run, verbs
+
+from tests.clients.database import EXAMPLES, JAVA, NODE_TOOLS, attempt, report_of, run, verbs
 
 TWITTER_EPOCH = datetime(2010, 11, 4, 1, 42, 54, 657000, timezone.utc)
 
@@ -22,7 +23,7 @@ PROGRAMS = {
     "rails": (["ruby", EXAMPLES / "rails/tour.rb"], "articles", "title"),
     "jdbc": ([*JAVA, EXAMPLES / "jdbc/Orders.java"], "orders", "item"),
 }
-# Their bulk inserts return the keys, so they draw none beforehand.
+# Their bulk inserts return the keys, so they generate none beforehand.
 RETURNING_IN_BULK = ("drizzle", "prisma", "rails")
 
 
@@ -63,8 +64,8 @@ def test_an_example_inserts_gets_its_keys_back_and_decodes_them(database, client
     # One INSERT for the single row and one for the hundred, whose keys may take one query.
     insert = re.compile(rf'INSERT INTO ("public"\.)?"?{table}"? ', re.IGNORECASE)
     writes = [text for text in statements if insert.match(text) or "snowflake_next" in text]
-    draws = [] if client in RETURNING_IN_BULK else ["SELECT"]
-    assert verbs(writes) == ["INSERT", *draws, "INSERT"]
+    generates = [] if client in RETURNING_IN_BULK else ["SELECT"]
+    assert verbs(writes) == ["INSERT", *generates, "INSERT"]
 
 
 @pytest.mark.parametrize("client", PROGRAMS)

@@ -2,7 +2,7 @@
 
 import json
 
-from clients.database import EXAMPLES, report_of, run
+from tests.clients.database import EXAMPLES, report_of, run
 
 LARGEST_JS53 = """
     SELECT snowflake_encode(

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 import pytest
-from clients.database import JAVA, report_of, verbs
+
+from tests.clients.database import JAVA, report_of, verbs
 
 UNDEFINED_FUNCTION = "42883"
 

@@ -2,7 +2,7 @@
 
 import re
 
-from harness.process import ROOT
+from tests.harness.process import ROOT
 
 PAGE = ROOT / "docs/clients.md"
 BLOCK = re.compile(r"^```(?:python|js|ts|prisma|ruby|java)\n(.*?)^```", re.MULTILINE | re.DOTALL)

@@ -4,7 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from harness import plain
+from tests.harness import plain
 
 INSTALL = plain.FILE.read_text()
 REOPEN = None
@@ -43,7 +43,7 @@ STEPS = [
 ]  # fmt: skip
 
 
-def test_it_installs_draws_rising_keys_across_a_restart_and_an_update_and_goes(tmp_path):
+def test_it_installs_generates_rising_keys_across_a_restart_and_an_update_and_goes(tmp_path):
     printed = subprocess.check_output(
         ["node", Path(__file__).parent / "pglite/run.js", tmp_path / "data"],
         input=json.dumps([step for step, _ in STEPS]),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.pooler import pgbouncer
+from tests.harness.pooler import pgbouncer
 
 WORKER = "SELECT worker FROM snowflake_decode(snowflake_next())"
 

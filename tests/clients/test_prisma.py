@@ -6,7 +6,8 @@ That schema engine cannot read a database, so these tests compare schemas as fil
 import re
 
 import pytest
-from clients.database import NODE_TOOLS, replace_in, report_of, run
+
+from tests.clients.database import NODE_TOOLS, replace_in, report_of, run
 
 PRISMA = NODE_TOOLS / "prisma"
 DIFF = [PRISMA, "migrate", "diff", "--script", "--to-schema-datamodel", "schema.prisma"]

@@ -6,7 +6,8 @@ from uuid import UUID
 
 import psycopg
 import pytest
-from clients.database import EXAMPLES, Database, node_of, run
+
+from tests.clients.database import EXAMPLES, Database, node_of, run
 
 KEYS = {
     "articles": "snowflake_next(1, 2)",

@@ -6,10 +6,11 @@ import sys
 
 import pytest
 import sqlalchemy
-from clients.database import EXAMPLES, report_of, verbs
 from sqlalchemy import BigInteger, Integer, func, literal_column, select, text
 from sqlalchemy.exc import DataError, ProgrammingError
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
+
+from tests.clients.database import EXAMPLES, report_of, verbs
 
 BODIES = [f"item {number}" for number in range(100)]
 
@@ -54,15 +55,15 @@ def test_a_plain_server_default_costs_an_insert_for_each_object(notes, session, 
     assert verbs(statements) == ["INSERT"] * 100
 
 
-def test_drawn_keys_alone_do_not_spare_add_all_those_inserts(notes, session, database):
-    keys = notes.draw_ids(session, 100)
+def test_generated_keys_alone_do_not_spare_add_all_those_inserts(notes, session, database):
+    keys = notes.generate_ids(session, 100)
     with database.statements() as statements:
         session.add_all(notes.Note(id=key, body="item") for key in keys)
         session.commit()
     assert verbs(statements) == ["INSERT"] * 100
 
 
-def test_drawn_keys_and_a_bulk_insert_make_it_two_statements(notes, session, database):
+def test_generated_keys_and_a_bulk_insert_make_it_two_statements(notes, session, database):
     with database.statements() as statements:
         added = notes.add_notes(session, BODIES)
         session.commit()

@@ -236,13 +236,13 @@ CASES = {
         "ALTER TABLE audit ALTER changes TYPE jsonb USING to_jsonb(changes)",
     ),
     "two parents": (
-        ORDERS + "CREATE TABLE tags (id integer); CREATE TABLE heir () INHERITS (orders, tags)",
-        "public.heir.id is inherited from each of public.orders, public.tags",
-        "ALTER TABLE heir NO INHERIT tags",
+        ORDERS + "CREATE TABLE tags (id integer); CREATE TABLE child () INHERITS (orders, tags)",
+        "public.child.id is inherited from each of public.orders, public.tags",
+        "ALTER TABLE child NO INHERIT tags",
     ),
     "keys above the next ID": (
-        WIDE_ORDERS + "CREATE TABLE heir () INHERITS (orders);"
-        "INSERT INTO heir VALUES (snowflake_floor(now() + interval '1 day'))",
+        WIDE_ORDERS + "CREATE TABLE child () INHERITS (orders);"
+        "INSERT INTO child VALUES (snowflake_floor(now() + interval '1 day'))",
         "public.orders.id holds the key <id>, and new IDs would start at <id>",
         "DELETE FROM orders",
     ),

@@ -213,11 +213,11 @@ def test_a_partitions_rows_are_tried_and_no_foreign_server_is_asked(site):
     assert "fails under the conversion's search_path: function helper" in blocker
 
 
-def test_a_check_is_tried_on_the_rows_of_an_heir_and_an_index_is_not(site):
+def test_a_check_is_tried_on_the_rows_of_an_child_and_an_index_is_not(site):
     site.create(f"""{ON_THE_PATH}
         CREATE TABLE orders (id serial, note text, CHECK (f(note) AND id > 0));
         CREATE INDEX ON orders (f(note));
-        CREATE TABLE heir () INHERITS (orders);
-        INSERT INTO heir (note) VALUES ('A')""")
+        CREATE TABLE child () INHERITS (orders);
+        INSERT INTO child (note) VALUES ('A')""")
     (blocker,) = site.blockers()
     assert blocker.startswith("check constraint orders_check on public.orders fails under")

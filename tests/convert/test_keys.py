@@ -153,7 +153,7 @@ def test_a_partitioned_table_converts_with_all_its_partitions(site, key):
             app.execute(f"INSERT INTO lines VALUES ({key}, 's')")
 
 
-def test_heirs_convert_with_their_parent(site):
+def test_children_convert_with_their_parent(site):
     site.create("""
         CREATE TABLE orders (id serial PRIMARY KEY);
         CREATE TABLE rush (extra text) INHERITS (orders);
@@ -174,7 +174,7 @@ def test_heirs_convert_with_their_parent(site):
             site.insert(f"INSERT INTO {table} DEFAULT VALUES RETURNING id", by=copy)
 
 
-def test_converting_one_heir_leaves_the_default_of_its_parent(site):
+def test_converting_one_child_leaves_the_default_of_its_parent(site):
     site.create("CREATE TABLE base (id serial); CREATE TABLE orders () INHERITS (base)")
     site.convert()
     site.insert()

@@ -21,7 +21,7 @@ def test_a_change_that_keeps_the_order_is_announced(site):
         orders("twitter"),
         "CREATE DOMAIN key AS bigint DEFAULT snowflake_next(); CREATE TABLE orders (id key)",
         "CREATE TABLE orders (id bigint DEFAULT snowflake_next(worker => 3, dc => 1));"
-        "CREATE TABLE heir () INHERITS (orders)",
+        "CREATE TABLE child () INHERITS (orders)",
     ],
     ids=["plain", "domain", "named arguments"],
 )
@@ -49,7 +49,7 @@ def test_a_column_keeps_its_layout_when_only_the_node_changes(site, layout):
     "schema",
     [
         orders("js53").replace("'js53'", "current_setting('app.layout')::snowflake_layout"),
-        orders("twitter") + "; CREATE TABLE heir (id bigint DEFAULT snowflake_next('js53'))"
+        orders("twitter") + "; CREATE TABLE child (id bigint DEFAULT snowflake_next('js53'))"
         " INHERITS (orders)",
     ],
     ids=["computed", "two in one family"],

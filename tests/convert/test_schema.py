@@ -6,7 +6,7 @@ from collections import Counter
 import psycopg
 import pytest
 
-from support import fails
+from tests.support import fails
 
 SHOP = """
     CREATE TABLE customers (id serial PRIMARY KEY, referrer integer REFERENCES customers);

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
-from harness.process import wait_until
+from tests.harness.process import wait_until
 
 SHOP = """
     CREATE TABLE orders (id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY);
@@ -24,7 +24,7 @@ def wait_until_blocked(site, pid):
     wait_until(lambda: site.admin.value("SELECT pg_blocking_pids(%s)", [pid]), "a lock wait")
 
 
-def test_a_dry_run_writes_nothing_draws_no_id_and_blocks_nobody(site):
+def test_a_dry_run_writes_nothing_generates_no_id_and_blocks_nobody(site):
     site.create(SHOP)
     with site.owner.transaction():
         site.owner.execute("SET TRANSACTION READ ONLY")

@@ -149,7 +149,7 @@ def test_an_old_snapshot_is_pointed_out(site):
     assert warning.startswith("at the isolation level serializable")
 
 
-def test_a_check_on_an_heir_only_warns_when_the_parent_routes_the_rows(site):
+def test_a_check_on_an_child_only_warns_when_the_parent_routes_the_rows(site):
     site.create("""
         CREATE TABLE orders (id bigint);
         CREATE TABLE early (CHECK (id < 1000)) INHERITS (orders)""")

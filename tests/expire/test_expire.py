@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from support import fails, visitor
+from tests.support import fails, visitor
 
 pytestmark = pytest.mark.contract
 
@@ -205,7 +205,7 @@ def test_wrong_arguments_are_named_and_delete_nothing(db):
 
 def test_a_table_that_it_cannot_serve_is_refused(db):
     key = "bigint DEFAULT snowflake_next(1, 3)"
-    heir = "CREATE TABLE u (id bigint DEFAULT snowflake_next(0, 0, 'js53')) INHERITS (t)"
+    child = "CREATE TABLE u (id bigint DEFAULT snowflake_next(0, 0, 'js53')) INHERITS (t)"
     for definition, words in {
         "(id bigserial PRIMARY KEY)": "no key whose default",
         "(id uuid PRIMARY KEY DEFAULT uuid_v4())": "no key whose default",
@@ -213,7 +213,7 @@ def test_a_table_that_it_cannot_serve_is_refused(db):
         f"(a {key} UNIQUE, b {key} UNIQUE)": "several keys that hold a time: a, b",
         f"(tenant int, id {key}, PRIMARY KEY (tenant, id))": "CREATE INDEX ON public.t (id)",
         f"(id {key} PRIMARY KEY); CREATE TABLE u () INHERITS (t)": "CREATE INDEX ON public.u (id)",
-        f"(id {key} PRIMARY KEY); {heir}": "public.u.id has another layout",
+        f"(id {key} PRIMARY KEY); {child}": "public.u.id has another layout",
     }.items():
         with db.transaction(force_rollback=True), fails("55000", words):
             db.execute(f"CREATE TABLE t {definition}")

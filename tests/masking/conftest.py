@@ -1,6 +1,6 @@
 import pytest
 
-from support import owned_database
+from tests.support import owned_database
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import sys
 from contextlib import closing, suppress
 from http.client import HTTPConnection
 
-from harness.process import ROOT, free_port, wait_until
+from tests.harness.process import ROOT, free_port, wait_until
 
 
 def test_the_api_takes_and_returns_public_ids(server, db):

@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from support import fails
+from tests.support import fails
 
 K = bytes(range(16))
 V = uuid.UUID("017f22e2-79b0-7cc3-98c4-dc0c0c07398f")

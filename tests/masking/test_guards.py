@@ -1,11 +1,11 @@
 """The stored keys are neither lost nor handed out unless their owner asks."""
 
 import pytest
-from check.findings import expect, follow_hints
-from masking.helpers import GRANT, MASK, MERGE, NEW_KEY, copy_keys, unmask
 
-from harness.process import wait_until
-from support import fails, subscribe, visitor
+from tests.check.findings import expect, follow_hints
+from tests.harness.process import wait_until
+from tests.masking.helpers import GRANT, MASK, MERGE, NEW_KEY, copy_keys, unmask
+from tests.support import fails, subscribe, visitor
 
 OPEN_DEFAULTS = """
     ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO PUBLIC;

@@ -1,9 +1,9 @@
 """Public IDs under keys that the database stores."""
 
 import pytest
-from masking.helpers import GRANT, MASK, MERGE, NEW_KEY, copy_keys, unmask
 
-from support import fails, running, visitor, wait_for_event
+from tests.masking.helpers import GRANT, MASK, MERGE, NEW_KEY, copy_keys, unmask
+from tests.support import fails, running, visitor, wait_for_event
 
 
 def test_without_a_key_both_ways_fail(db):
@@ -211,17 +211,19 @@ def test_keys_follow_the_databases_owner_as_they_do_again_after_no_owner(shop):
     server.run_sql(dump, "restored", "shop")
     assert server.connect("restored", "shop").value(MASK) == issued
 
-    heir = visitor(server, "restored", "heir")
-    admin.execute("ALTER DATABASE shop OWNER TO heir; ALTER DATABASE restored OWNER TO heir")
+    successor = visitor(server, "restored", "successor")
+    admin.execute(
+        "ALTER DATABASE shop OWNER TO successor; ALTER DATABASE restored OWNER TO successor"
+    )
     with fails("42501"):
         db.execute("TABLE idgen_keys.mask")
     with fails("55000", "pg_database_owner"):
-        heir.execute(MASK)
+        successor.execute(MASK)
     server.connect("restored").execute("""
         ALTER SCHEMA idgen_keys OWNER TO pg_database_owner;
         ALTER TABLE idgen_keys.mask OWNER TO pg_database_owner;
     """)
-    for owner in [heir, server.connect("shop", "heir")]:
+    for owner in [successor, server.connect("shop", "successor")]:
         owner.execute(NEW_KEY)
         assert unmask(owner, issued) == [7]
 

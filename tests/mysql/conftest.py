@@ -5,8 +5,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from harness import process
-from harness.mysql import FLAVOURS, Installation, Server
+from tests.harness import process
+from tests.harness.mysql import FLAVOURS, Installation, Server
 
 
 def pytest_configure(config):

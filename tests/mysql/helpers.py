@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import pymysql
 import pytest
 
-from harness import process
-from manual import blocks
+from tests.harness import process
+from tests.manual import blocks
 
 PAGES = {path.stem: path.read_text() for path in (process.ROOT / "docs").glob("mysql*.md")}
 
@@ -29,8 +29,8 @@ def refused(text, code=ER_WRONG_ARGUMENTS):
     assert caught.value.args[0] == code
 
 
-def draw(connection, call="snowflake_next(1, 3)", count=100):
-    """One statement's values, in the order drawn."""
+def generate(connection, call="snowflake_next(1, 3)", count=100):
+    """One statement's values, in the order generated."""
     return connection.column(" UNION ALL ".join([f"SELECT {call}"] * count))
 
 

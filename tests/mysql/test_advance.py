@@ -1,6 +1,6 @@
 """snowflake_advance, and the search for the keys that it must pass."""
 
-from mysql.helpers import (
+from tests.mysql.helpers import (
     ER_SIGNAL_EXCEPTION,
     ER_UNKNOWN_ERROR,
     name_of,
@@ -116,7 +116,7 @@ def test_a_dry_run_finds_the_newest_key_in_any_layout_and_moves_nothing(db):
         rows = db.rows("CALL idgen.advance_all(%s, TRUE)", layout)
         return [(column.removeprefix(f"{name}."), int(key)) for column, key, _ in rows]
 
-    plain, drawn = key_in(db, 10), key_in(db, 20, "js53")
+    plain, generated = key_in(db, 10), key_in(db, 20, "js53")
     db.execute(
         "CREATE TABLE `odd ``name` (id BIGINT PRIMARY KEY, unindexed BIGINT)",
         "CREATE TABLE counted (id BIGINT PRIMARY KEY, negative BIGINT UNIQUE)",
@@ -125,7 +125,7 @@ def test_a_dry_run_finds_the_newest_key_in_any_layout_and_moves_nothing(db):
         "CREATE VIEW v AS SELECT id + 1 AS id FROM t",
         f"INSERT INTO `odd ``name` VALUES ({plain}, {key_in(db, 99)})",
         "INSERT INTO counted VALUES (5, -5)",
-        f"INSERT INTO t VALUES ({drawn})",
+        f"INSERT INTO t VALUES ({generated})",
         "INSERT INTO hashed VALUES (~0)",
     )
     assert found() == [("odd `name.id", plain), ("hashed.h", 2**64 - 1)]
@@ -134,7 +134,7 @@ def test_a_dry_run_finds_the_newest_key_in_any_layout_and_moves_nothing(db):
     db.execute(
         "CREATE TRIGGER k BEFORE INSERT ON t FOR EACH ROW SET NEW.id = snowflake_next(0, 1, 'js53')"
     )
-    assert found()[0] == ("t.id", drawn)
+    assert found()[0] == ("t.id", generated)
     assert status(db)["state"] == "ok"
 
     db.execute(f"UPDATE t SET id = {key_in(db, 25 * 60, 'js53')}")

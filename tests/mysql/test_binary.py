@@ -3,9 +3,9 @@
 import uuid
 
 import pytest
-from mysql.helpers import draw, refused
 
-from support import rising
+from tests.mysql.helpers import generate, refused
+from tests.support import rising
 
 V = uuid.UUID("017f22e2-79b0-7cc3-98c4-dc0c0c07398f")
 T = "2022-02-22 19:22:22.000000"
@@ -25,7 +25,7 @@ def test_text_and_bytes_come_from_one_rising_series(db):
 
 
 def test_a_given_time_is_taken_exactly_and_null_gives_null(db):
-    keys = draw(db, f"idgen_uuid_v7_bin('{T}')")
+    keys = generate(db, f"idgen_uuid_v7_bin('{T}')")
     assert len(set(keys)) == len(keys) and {key[:6] for key in keys} == {V.bytes[:6]}
     floor = raw(db, f"idgen_uuid_v7_floor_bin('{T}')")
     assert floor.hex() == "017f22e279b070008000000000000000" and floor <= min(keys)

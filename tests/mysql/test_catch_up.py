@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
 
 import pytest
-from mysql.helpers import (
+
+from tests.mysql.helpers import (
     ER_SIGNAL_EXCEPTION,
     ER_UNKNOWN_ERROR,
     create_orders,
@@ -96,7 +97,7 @@ def test_an_advance_is_not_offered_where_it_would_be_refused(restore):
         write(db, "REPLACE")
 
 
-def test_a_key_that_a_statement_drew_behind_the_table_is_drawn_again(restore):
+def test_a_key_that_a_statement_generated_behind_the_table_is_generated_again(restore):
     with restore(30).connect("db1") as db:
         replace = "REPLACE INTO orders VALUES (LAST_INSERT_ID(snowflake_next(1, 3)), 'new')"
         with refused("Draw the key again.", ER_SIGNAL_EXCEPTION):

@@ -4,7 +4,8 @@ import re
 
 import pymysql
 import pytest
-from mysql.helpers import ER_SIGNAL_EXCEPTION, add_trigger, decode, findings, name_of, refused
+
+from tests.mysql.helpers import ER_SIGNAL_EXCEPTION, add_trigger, decode, findings, name_of, refused
 
 CALL = "CALL idgen.convert_plan(DATABASE(), %s, %s, 'no LAST_INSERT_ID', %s)"
 NEXT = "snowflake_next(1, 3)"

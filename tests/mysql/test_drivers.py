@@ -4,7 +4,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from mysql.helpers import create_orders, name_of
+
+from tests.mysql.helpers import create_orders, name_of
 
 DRIVERS = Path(__file__).with_name("drivers")
 JAVA = ["java", "-XX:TieredStopAtLevel=1", "-cp", "/usr/share/java/mariadb-java-client.jar"]

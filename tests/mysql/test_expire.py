@@ -4,7 +4,8 @@ import random
 import uuid
 
 import pytest
-from mysql.helpers import (
+
+from tests.mysql.helpers import (
     ER_SIGNAL_EXCEPTION,
     add_trigger,
     conversion,
@@ -187,7 +188,7 @@ def test_a_key_that_cannot_tell_its_age_is_refused(server, db):
         with refused(message, ER_SIGNAL_EXCEPTION):
             expire(db, table)
 
-    def draw_by_hand(assignments):
+    def generate_by_hand(assignments):
         db.execute(
             "DROP TRIGGER IF EXISTS k",
             f"CREATE TRIGGER k BEFORE INSERT ON orders FOR EACH ROW SET {assignments}",
@@ -195,11 +196,11 @@ def test_a_key_that_cannot_tell_its_age_is_refused(server, db):
 
     db.execute("CREATE TABLE orders (id BIGINT, item BIGINT)")
     refuses("No trigger that you may see")
-    draw_by_hand("NEW.id = snowflake_next(1, 3, @layout)")
+    generate_by_hand("NEW.id = snowflake_next(1, 3, @layout)")
     refuses("is computed")
-    draw_by_hand("NEW.id = snowflake_next(1, 3)")
+    generate_by_hand("NEW.id = snowflake_next(1, 3)")
     refuses("No index starts with orders.id")
-    draw_by_hand("NEW.id = snowflake_next(1, 3), NEW.item = snowflake_next(1, 3)")
+    generate_by_hand("NEW.id = snowflake_next(1, 3), NEW.item = snowflake_next(1, 3)")
     refuses("hold a time")
     db.execute("ALTER TABLE orders ADD PRIMARY KEY (id)")
     assert expire(db) == 0
@@ -209,7 +210,7 @@ def test_a_key_that_cannot_tell_its_age_is_refused(server, db):
     add(db, 1, layout="discord")
     db.execute("DROP TRIGGER orders_idgen")
     refuses("Run idgen.trigger_plan")
-    draw_by_hand("NEW.id = snowflake_next(1, 3)")
+    generate_by_hand("NEW.id = snowflake_next(1, 3)")
     refuses("The layout was changed by hand")
     db.execute("ALTER TABLE orders MODIFY id BIGINT AUTO_INCREMENT", "INSERT INTO orders VALUES ()")
     refuses("is recent in the layout discord")

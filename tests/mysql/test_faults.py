@@ -10,17 +10,17 @@ from pathlib import Path
 
 import pymysql
 import pytest
-from mysql.helpers import (
+
+from tests.harness import process
+from tests.mysql.helpers import (
     ER_QUERY_INTERRUPTED,
     ER_UNKNOWN_ERROR,
-    draw,
+    generate,
     on_one_server,
     refused,
     status,
 )
-
-from harness import process
-from support import rising
+from tests.support import rising
 
 NEXT = "SELECT snowflake_next(1, 3)"
 
@@ -39,11 +39,11 @@ def test_ids_rise_after_a_kill_and_after_a_shutdown_with_the_clock_replayed(own)
     for end in (own.kill, own.stop, None):
         own.set_clock(instant)
         with own.connect() as db:
-            keys += draw(db)
+            keys += generate(db)
             if end == own.kill:
                 # Far enough for the mark to have been renewed, and never stored in any table.
                 own.set_clock(instant + timedelta(seconds=5))
-                keys += draw(db)
+                keys += generate(db)
         if end:
             own.set_clock(0)
             end()
@@ -70,18 +70,18 @@ def test_a_clock_that_stands_still_or_steps_back_fails_no_insert(own):
 
 
 def test_dropping_and_creating_the_functions_keeps_the_counters(new_server):
-    # A thread that has drawn would keep the library loaded too, so none is left.
+    # A thread that has generated would keep the library loaded too, so none is left.
     own = new_server({"thread-cache-size": 0}, fake_clock=True).install()
     own.set_clock(3600)
     with own.connect() as db:
-        keys, uuids = draw(db), draw(db, "idgen_uuid_v7()")
+        keys, uuids = generate(db), generate(db, "idgen_uuid_v7()")
     own.set_clock(0)
     own.uninstall()
     with own.connect() as db:
         assert db.value("SELECT COUNT(*) FROM mysql.func") == 0
     with own.install().connect() as db:
-        assert rising(keys + draw(db))
-        assert rising(uuids + draw(db, "idgen_uuid_v7()"))
+        assert rising(keys + generate(db))
+        assert rising(uuids + generate(db, "idgen_uuid_v7()"))
 
 
 @pytest.mark.only("mariadb")
@@ -161,7 +161,7 @@ def test_no_id_is_given_beyond_a_mark_that_is_not_synced(own):
                     db.value(NEXT)
                 assert status(db)["state"] == "failing" and reason in status(db)["problem"]
             draft.unlink()
-            # No draw is needed for the status to see that the disk is mended.
+            # No generate is needed for the status to see that the disk is fixed.
             assert status(db)["state"] == "ok" and "problem" not in status(db)
             assert mark.read_bytes() == stored
         # Read-only; then unreadable, which allows the rename but not the folder's sync.
@@ -178,7 +178,7 @@ def test_no_id_is_given_beyond_a_mark_that_is_not_synced(own):
 
 
 @on_one_server
-def test_the_status_reports_a_full_disk_before_any_draw_has_failed(new_server):
+def test_the_status_reports_a_full_disk_before_any_generate_has_failed(new_server):
     own = new_server().install()
     library = own.folder / "full_disk.so"
     source = Path(__file__).with_name("full_disk.c")

@@ -4,9 +4,9 @@ import random
 import re
 
 import pymysql
-from mysql.helpers import ER_CANT_INITIALIZE_UDF, decode, refused
 
-from harness.mysql import CRATE
+from tests.harness.mysql import CRATE
+from tests.mysql.helpers import ER_CANT_INITIALIZE_UDF, decode, refused
 
 BAD_CALLS = {
     "snowflake_next(1, 32)": "worker 32 is out of range. This layout allows 0 to 31.",

@@ -4,9 +4,9 @@ import itertools
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from mysql.helpers import decode, on_one_server, refused
 
-from support import rising
+from tests.mysql.helpers import decode, on_one_server, refused
+from tests.support import rising
 
 TRIGGER = "CREATE TRIGGER k BEFORE INSERT ON t FOR EACH ROW SET NEW.id = {}"
 
@@ -48,7 +48,7 @@ def test_a_trigger_gives_each_row_a_higher_key(db):
     assert (decode(db, keys[-1])["dc"], decode(db, keys[-1])["worker"]) == (1, 3)
 
 
-def test_every_row_of_a_statement_draws_anew(db):
+def test_every_row_of_a_statement_generates_anew(db):
     db.create_numbers(500)
     db.execute("CREATE TABLE node (k INT PRIMARY KEY, w INT)", "INSERT INTO node VALUES (1, 3)")
     calls = ["snowflake_next(1, 3)", "snowflake_next(1, w)", "idgen_uuid_v2('org', w)"]
@@ -96,7 +96,7 @@ def test_eight_connections_never_repeat_a_key(server, db):
     assert all(rising(column) for table in tables for column in table[:3])
 
 
-def test_a_key_drawn_later_is_greater_whichever_connection_drew_it(server):
+def test_a_key_generated_later_is_greater_whichever_connection_generated_it(server):
     with server.connect() as first, server.connect() as second:
         for call in (
             "snowflake_next(1, 3)",

@@ -1,12 +1,13 @@
 """A plan is refused while LAST_INSERT_ID() would give an older row's key."""
 
 import pytest
-from mysql.helpers import ER_SIGNAL_EXCEPTION, name_of, refused, user_with
+
+from tests.mysql.helpers import ER_SIGNAL_EXCEPTION, name_of, refused, user_with
 
 CALL = "CALL idgen.convert_plan(%s, 'orders', 'snowflake_next(1, 3)', %s, NULL)"
 ORDER = "INSERT INTO orders () VALUES ();"
 LOG = "INSERT INTO logs VALUES ();"
-DRAWN = "INSERT INTO orders VALUES (LAST_INSERT_ID(snowflake_next(1, 3)));"
+GENERATED = "INSERT INTO orders VALUES (LAST_INSERT_ID(snowflake_next(1, 3)));"
 LINE = "INSERT INTO line_items VALUES (LAST_INSERT_ID());"
 
 
@@ -22,7 +23,7 @@ GUILTY = {
     "a comment between": [
         procedure("INSERT /* it's new */ orders VALUES (); DO last_insert_id ( );")
     ],
-    "after a safe use": [procedure(DRAWN + LINE + ORDER + LINE)],
+    "after a safe use": [procedure(GENERATED + LINE + ORDER + LINE)],
     "after a text": [procedure(f"{ORDER} SET @a = 'Bob''s #1'; {LINE}")],
     "in a branch": [procedure(f"IF @a THEN {ORDER} ELSE DO 0; {LOG} END IF; {LINE}")],
     "in a loop": [procedure(f"{LOG} WHILE @a DO {LINE} {ORDER} END WHILE;")],
@@ -62,7 +63,7 @@ INNOCENT = [
     procedure(f"{ORDER} -- LAST_INSERT_ID()\n /* LAST_INSERT_ID() */", "remarks"),
     procedure("INSERT INTO logs SELECT NULL FROM orders; SELECT LAST_INSERT_ID();", "reads_it"),
     procedure("INSERT INTO orders_old VALUES (); SELECT LAST_INSERT_ID();", "like_it"),
-    procedure(DRAWN + LINE + LINE, "sets_it"),
+    procedure(GENERATED + LINE + LINE, "sets_it"),
     procedure(f"{LOG} SET @log = LAST_INSERT_ID(); {ORDER}", "asks_first"),
     procedure(f"{ORDER} {LOG} SELECT LAST_INSERT_ID();", "asks_for_another"),
 ]

@@ -4,17 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
-from harness import process
-from harness.mysql import CRATE
-
-
-@pytest.mark.parametrize("script", ["install.sql", "uninstall.sql"])
-def test_the_scripts_follow_from_the_declarations(script, tmp_path):
-    subprocess.run([process.ROOT / "scripts/schema-mysql", tmp_path], check=True)
-    stale = f"{script} is stale: run `make schema-mysql`"
-    assert (CRATE / script).read_text() == (tmp_path / script).read_text(), stale
+from tests.harness import process
+from tests.harness.mysql import CRATE
 
 
 def test_no_function_copies_a_huge_argument(tmp_path):

@@ -6,10 +6,10 @@ import subprocess
 import sys
 
 import pytest
-from mysql.helpers import PAGES, decode, findings, name_of, recipe, recipes
 
-from harness import process
-from harness.mysql import CRATE
+from tests.harness import process
+from tests.harness.mysql import CRATE
+from tests.mysql.helpers import PAGES, decode, findings, name_of, recipe, recipes
 
 
 def run_page(server, db, page):
@@ -90,7 +90,7 @@ def test_the_reference_lists_every_function_and_procedure():
 
 
 def test_the_tour_runs():
-    command = [sys.executable, "-m", "harness.mysql_demo"]
+    command = [sys.executable, "-m", "tests.harness.mysql_demo"]
     shown = subprocess.check_output(command, cwd=process.ROOT, stdin=subprocess.DEVNULL, text=True)
     assert "7e963853-8fce-3085-bb2c-8424745d73a2" in shown
     assert re.search(r"\|\s+100001 \|\s+100001 \|", shown)

@@ -4,7 +4,8 @@ import uuid
 
 import pymysql
 import pytest
-from mysql.helpers import ER_WRONG_ARGUMENTS, refused
+
+from tests.mysql.helpers import ER_WRONG_ARGUMENTS, refused
 
 K = f"x'{bytes(range(16)).hex()}'"
 V = "017f22e2-79b0-7cc3-98c4-dc0c0c07398f"

@@ -3,10 +3,9 @@
 import json
 import uuid
 
-from mysql.helpers import refused
-
-import published
-from support import rising
+from tests import published
+from tests.mysql.helpers import refused
+from tests.support import rising
 
 
 def test_each_generator_in_the_manual_has_its_id_read(db):

@@ -1,7 +1,8 @@
 """idgen.keep_partitions. `SET timestamp` gives a connection another date."""
 
 import pytest
-from mysql.helpers import ER_SIGNAL_EXCEPTION, add_trigger, conversion, refused
+
+from tests.mysql.helpers import ER_SIGNAL_EXCEPTION, add_trigger, conversion, refused
 
 KEYS = {
     "BIGINT": ("discord", "snowflake_encode(%s, 1, 3, 0, 'discord')", "7"),

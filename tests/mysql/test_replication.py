@@ -4,7 +4,9 @@ import re
 from contextlib import ExitStack
 
 import pytest
-from mysql.helpers import (
+
+from tests.harness import process
+from tests.mysql.helpers import (
     ER_SIGNAL_EXCEPTION,
     ER_UNKNOWN_ERROR,
     PAGES,
@@ -17,8 +19,6 @@ from mysql.helpers import (
     refused,
     source_settings,
 )
-
-from harness import process
 
 NEXT = "snowflake_next(1, 3)"
 
@@ -51,7 +51,7 @@ def assert_same(source, replica, *tables):
         assert rows and rows == sorted(replica.rows(f"SELECT * FROM {table}")), table
 
 
-def test_a_replica_gets_the_same_keys_and_draws_its_own_under_its_own_node(pair):
+def test_a_replica_gets_the_same_keys_and_generates_its_own_under_its_own_node(pair):
     first, source, replica = pair
     create_orders(first, source, generator_with("server_id"))
     for binlog_format in ("ROW", "MIXED"):
@@ -186,7 +186,7 @@ def test_a_server_id_beyond_the_layout_is_refused(server, db):
 
 
 @pytest.mark.only("mariadb")
-def test_a_galera_node_draws_under_the_number_in_its_name(server, db):
+def test_a_galera_node_generates_under_the_number_in_its_name(server, db):
     db.execute("SET GLOBAL wsrep_node_name = 'shop-db-7'")
     create_orders(server, db, generator_with("wsrep_node_name"))
     db.execute("INSERT INTO orders VALUES ()")

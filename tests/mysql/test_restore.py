@@ -5,7 +5,10 @@ from contextlib import ExitStack, nullcontext
 
 import pymysql
 import pytest
-from mysql.helpers import (
+
+from tests.harness import process
+from tests.harness.mysql import Server, install_library
+from tests.mysql.helpers import (
     ER_UNKNOWN_ERROR,
     catch_up,
     create_orders,
@@ -14,9 +17,6 @@ from mysql.helpers import (
     refused,
     source_settings,
 )
-
-from harness import process
-from harness.mysql import Server, install_library
 
 CALLS = {"orders": "snowflake_next(1, 3)", "parcels": "snowflake_next(0, 3, 'sonyflake')"}
 
@@ -61,7 +61,7 @@ def source(sources, flavour):
     return sources(flavour)
 
 
-def check_that_it_needs_an_advance_and_then_draws_higher_keys(copy):
+def check_that_it_needs_an_advance_and_then_generates_higher_keys(copy):
     assert not (copy.data / "idgen.mark").exists()
     with copy.connect("shop") as db:
         before = {table: db.column(f"SELECT id FROM {table} ORDER BY id") for table in CALLS}
@@ -91,7 +91,7 @@ def test_a_dump(source, new_server):
     copy.install().install_procedures()
     if copy.is_mariadb:
         copy.run_sql(dump)
-    check_that_it_needs_an_advance_and_then_draws_higher_keys(copy)
+    check_that_it_needs_an_advance_and_then_generates_higher_keys(copy)
 
 
 @on_one_server
@@ -138,7 +138,7 @@ def test_a_backup_of_the_files(source, new_server):
         db.execute("INSERT INTO orders VALUES ()")
 
     copy.kill()
-    check_that_it_needs_an_advance_and_then_draws_higher_keys(copy.start())
+    check_that_it_needs_an_advance_and_then_generates_higher_keys(copy.start())
 
 
 def test_a_promoted_replica(source, new_server):
@@ -147,4 +147,4 @@ def test_a_promoted_replica(source, new_server):
     with source.connect() as old, copy.connect() as new:
         catch_up(old, new, "done")
         new.execute("STOP REPLICA", "RESET REPLICA ALL")
-    check_that_it_needs_an_advance_and_then_draws_higher_keys(copy)
+    check_that_it_needs_an_advance_and_then_generates_higher_keys(copy)

@@ -3,10 +3,11 @@
 import random
 import uuid
 
-from mysql.helpers import refused
 from tsidpy import TSID
 from typeid import TypeID
 from ulid import ULID
+
+from tests.mysql.helpers import refused
 
 V = "017f22e2-79b0-7cc3-98c4-dc0c0c07398f"
 SUFFIX = "01fwhe4ydgfk1shh6w1g60eecf"

@@ -2,7 +2,7 @@
 
 from contextlib import nullcontext
 
-from mysql.helpers import refused
+from tests.mysql.helpers import refused
 
 LOCAL = [
     "NOW()", "now(3) - INTERVAL 1 HOUR", "CURRENT_TIMESTAMP", "LOCALTIMESTAMP", "SYSDATE()",

@@ -6,7 +6,7 @@ from pymysql import MySQLError
 NEXT = "snowflake_next(1, 3)"
 
 
-def test_a_merged_query_draws_for_each_mention_and_a_stored_one_does_not(db):
+def test_a_merged_query_generates_for_each_mention_and_a_stored_one_does_not(db):
     db.create_numbers(5)
     inner = f"SELECT {NEXT} AS k FROM numbers"
     db.execute(f"CREATE VIEW v AS {inner}", f"CREATE TEMPORARY TABLE kept AS {inner}")
@@ -20,7 +20,7 @@ def test_a_merged_query_draws_for_each_mention_and_a_stored_one_does_not(db):
         assert [a == b for a, b in db.rows(query)] == [is_steady] * 5, query
 
 
-def test_a_subquery_or_distinct_may_draw_only_once(db):
+def test_a_subquery_or_distinct_may_generate_only_once(db):
     db.create_numbers(5)
     db.execute(
         "CREATE TABLE node (id INT PRIMARY KEY, dc INT, worker INT)",
@@ -34,21 +34,6 @@ def test_a_subquery_or_distinct_may_draw_only_once(db):
         f"SELECT {call} FROM (SELECT DISTINCT dc, worker, n {joined}) d": 5,
     }.items():
         assert len(set(db.column(query))) == count, query
-
-
-@pytest.mark.only("mysql-8.4")
-def test_a_deterministic_function_as_an_argument_crashes_this_server(new_server):
-    own = new_server().install()
-    with own.connect(own.create_database()) as db:
-        if not db.value("SELECT VERSION()").startswith("8.4.2"):
-            pytest.skip("the crash is known of MySQL 8.4.2 only")
-        db.create_numbers(3)
-        db.execute(
-            "CREATE FUNCTION w() RETURNS INT DETERMINISTIC RETURN (SELECT MAX(n) FROM numbers)"
-        )
-        with pytest.raises(MySQLError, match="Lost connection"):
-            db.execute("SELECT snowflake_next(1, w())")
-    assert "got signal 11" in own.log.read_text()
 
 
 def test_a_trigger_may_pass_a_stored_function_through_a_variable(db):

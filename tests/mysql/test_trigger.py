@@ -4,7 +4,9 @@ import uuid
 
 import pymysql
 import pytest
-from mysql.helpers import (
+
+from tests.harness import process
+from tests.mysql.helpers import (
     ER_SIGNAL_EXCEPTION,
     add_trigger,
     create_orders,
@@ -14,9 +16,7 @@ from mysql.helpers import (
     refused,
     user_with,
 )
-
-from harness import process
-from support import rising
+from tests.support import rising
 
 NEXT = "snowflake_next(1, 3)"
 RELEASED_TRIGGER = (
@@ -40,7 +40,7 @@ def insert(db, table="orders"):
         return cursor.lastrowid
 
 
-def test_a_given_key_is_kept_and_a_missing_one_is_drawn(server, db):
+def test_a_given_key_is_kept_and_a_missing_one_is_generated(server, db):
     create_orders(server, db)
     db.execute("INSERT INTO orders VALUES (7, 'a'), (NULL, 'b'), (0, 'c'), (DEFAULT, 'd')")
     keys = db.column("SELECT id FROM orders ORDER BY item")
@@ -49,7 +49,7 @@ def test_a_given_key_is_kept_and_a_missing_one_is_drawn(server, db):
     assert db.rows("SHOW WARNINGS") == []
 
 
-def test_a_uuid_key_of_each_type_is_drawn_in_order(server, db):
+def test_a_uuid_key_of_each_type_is_generated_in_order(server, db):
     kinds = {"BINARY(16)": "IDGEN_UUID_V7_BIN( )", "CHAR(36) COLLATE ascii_bin": "idgen_uuid_v7()"}
     if server.is_mariadb:
         kinds["CHAR(36) CHARACTER SET utf16"] = "idgen_uuid_v7()"

@@ -1,26 +1,18 @@
-"""Moving between the real library of 0.1.0, built from its own commit, and this one."""
+"""From the real library of each release, built from its own commit, to this one."""
 
-import os
 import re
 from contextlib import ExitStack
 from datetime import datetime, timedelta, timezone
 
 import pymysql
 import pytest
-from mysql.helpers import conversion, draw, on_one_server, status
 
-from harness import process
-from harness.installation import RELEASED, RELEASED_TREE, RELEASES, clone_has_released_commit
-from harness.mysql import Server
-from support import rising
+from tests.harness import process
+from tests.harness.mysql import Server
+from tests.mysql.helpers import conversion, generate, on_one_server, status
+from tests.support import rising
 
-OLD = RELEASED_TREE
 NEW = process.ROOT
-LIBRARY = "target/mysql/libidgen_mysql.so"
-
-both_ways = pytest.mark.parametrize(
-    ("first", "second"), [(OLD, NEW), (NEW, OLD)], ids=["upgrade", "downgrade"]
-)
 
 # A sound call of each function of 0.1.0 that takes arguments, with all of them.
 CALLS = {
@@ -51,30 +43,14 @@ ODD_VALUES = [
 LAYOUT_HINT = re.compile(r"(?<=Give a preset) .*")
 
 
-@pytest.fixture(scope="module", autouse=True)
-def released_build():
-    if (OLD / LIBRARY).exists():
-        assert (OLD / LIBRARY).read_bytes() != (NEW / LIBRARY).read_bytes()
-        return
-    in_clone = clone_has_released_commit()
-    reason = "THE UPGRADE FROM 0.1.0 IS NOT TESTED: " + (
-        "its library is not built; run scripts/build-released mysql"
-        if in_clone
-        else f"its commit, {RELEASES[RELEASED]}, is not in this clone"
-    )
-    if in_clone and os.environ.get("CI"):
-        pytest.fail(reason)
-    pytest.skip(reason)
-
-
 @pytest.fixture
-def server_with(server):
-    """Makes running servers with a tree's library, and with the functions that 0.1.0 registers."""
+def server_with(server, released_tree):
+    """Makes running servers with a tree's library, and the release's functions registered."""
     with ExitStack() as stack:
 
         def make(tree, settings=None, **more):
             own = stack.enter_context(Server(server.installation, settings, **more))
-            return own.use_library(tree).start().install(OLD)
+            return own.use_library(tree).start().install(released_tree)
 
         yield make
 
@@ -120,32 +96,32 @@ def outcomes(own):
     return found
 
 
-@both_ways
 @on_one_server
 def test_ids_rise_after_a_kill_and_a_change_of_library_with_the_clock_back(
-    server_with, first, second
+    server_with, released_tree
 ):
-    own = server_with(first, fake_clock=True)
+    own = server_with(released_tree, fake_clock=True)
     instant = datetime.now(timezone.utc).replace(microsecond=0) + timedelta(hours=1)
     own.set_clock(instant)
     with own.connect() as db:
-        keys = draw(db)
+        keys = generate(db)
         # This is far enough for the mark to be written a second time.
         own.set_clock(instant + timedelta(seconds=5))
-        keys += draw(db)
+        keys += generate(db)
         mark = status(db)["mark"]
     own.set_clock(0)
     own.kill()
 
-    own.use_library(second).start().set_clock(instant)
+    own.use_library(NEW).start().set_clock(instant)
     with own.connect() as db:
         found = status(db)["mark"]
-        assert rising(keys + draw(db))
+        assert rising(keys + generate(db))
     assert mark and found == mark
 
 
-def test_the_functions_that_0_1_0_registered_answer_as_they_did(server_with):
-    own = server_with(OLD)
+@pytest.mark.parametrize("release", ["0.1.0"])
+def test_the_functions_that_0_1_0_registered_answer_as_they_did(server_with, released_tree):
+    own = server_with(released_tree)
     database, before = create_orders(own), outcomes(own)
     with own.connect(database) as db:
         insert(db)
@@ -167,30 +143,29 @@ def test_the_functions_that_0_1_0_registered_answer_as_they_did(server_with):
         assert db.value("SELECT COUNT(*) FROM mysql.func") == 0
 
 
-@both_ways
-def test_a_running_server_keeps_its_library_when_the_file_is_replaced(server_with, first, second):
-    # A thread that has drawn would keep the library loaded too, so none is left.
-    own = server_with(first, {"thread-cache-size": 0}, fake_clock=True)
+def test_a_running_server_keeps_its_library_when_the_file_is_replaced(server_with, released_tree):
+    # A thread that has generated would keep the library loaded too, so none is left.
+    own = server_with(released_tree, {"thread-cache-size": 0}, fake_clock=True)
     database = create_orders(own)
     own.set_clock(3600)
     with own.connect(database) as db:
         insert(db)
-        uuids = draw(db, "idgen_uuid_v7()")
+        uuids = generate(db, "idgen_uuid_v7()")
         own.set_clock(0)
-        own.use_library(second)
+        own.use_library(NEW)
         insert(db)
 
     # Version 7 has no mark. With the clock set back, only the first library's counter keeps it
     # rising, so this shows that creating the functions again loads no second library.
-    own.uninstall(OLD)
-    with own.install(OLD).connect(database) as db:
+    own.uninstall(released_tree)
+    with own.install(released_tree).connect(database) as db:
         insert(db)
-        assert rising(uuids + draw(db, "idgen_uuid_v7()"))
+        assert rising(uuids + generate(db, "idgen_uuid_v7()"))
         keys = db.column("SELECT id FROM orders ORDER BY n")
 
     own.kill()
     with own.start().connect() as db:
-        assert rising(keys + draw(db))
+        assert rising(keys + generate(db))
 
 
 @on_one_server

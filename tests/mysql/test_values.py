@@ -5,9 +5,9 @@ import time
 import uuid
 
 import pytest
-from mysql.helpers import decode, draw, on_one_server, refused
 
-from support import rising, utc
+from tests.mysql.helpers import decode, generate, on_one_server, refused
+from tests.support import rising, utc
 
 SNOWFLAKES = [
     ("twitter", 1278735254782615552, "2020-07-02 17:00:17.149", 11, 2, 0),
@@ -153,7 +153,7 @@ def test_known_uuids_give_their_time_as_text_or_bytes(db):
 
 def test_generators_give_distinct_canonical_uuids_of_their_version(db):
     for version, arguments in ((1, ""), (2, "' Group', 501"), (4, ""), (6, ""), (7, "")):
-        texts = draw(db, f"CONVERT(idgen_uuid_v{version}({arguments}) USING ascii)")
+        texts = generate(db, f"CONVERT(idgen_uuid_v{version}({arguments}) USING ascii)")
         assert len(set(texts)) == len(texts)
         assert all(str(uuid.UUID(t)) == t and uuid.UUID(t).version == version for t in texts)
         if version in (6, 7):
@@ -165,7 +165,7 @@ def test_generators_give_distinct_canonical_uuids_of_their_version(db):
 
 
 def test_v7_takes_a_given_time_exactly(db):
-    texts = draw(db, f"CONVERT(idgen_uuid_v7('{T}') USING ascii)")
+    texts = generate(db, f"CONVERT(idgen_uuid_v7('{T}') USING ascii)")
     assert len(set(texts)) == len(texts)
     assert {text[:15] for text in texts} == {"017f22e2-79b0-7"}
     floor = db.value("SELECT idgen_uuid_v7_floor(%s)", T)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import process
-from harness.installation import Installation
-from harness.process import ROOT
+from tests.harness import process
+from tests.harness.installation import Installation
+from tests.harness.process import ROOT
 
 
 @pytest.fixture(scope="session")
@@ -48,7 +48,8 @@ def reuse_library(private, write_program):
     return write_program(
         "reuse-library",
         f"""
-        [ -e target ] || {{ mkdir target && cp -r '{built}' target && touch target/*/built; }}
+        [ -e target ] && exit
+        mkdir target && cp -r '{built}' '{ROOT}/target/sql' target && touch target/*/built
         """,
     )
 

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from harness.process import ROOT
-from support import AS_ROOT
+from tests.harness.process import ROOT
+from tests.support import AS_ROOT
 
 SERVER, HEADERS = "postgresql-99", "postgresql-server-dev-99"
 

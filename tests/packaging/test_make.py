@@ -9,11 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import process
-from harness.installation import CURRENT
-from harness.process import ROOT
+from tests.harness import process
+from tests.harness.installation import CURRENT, RELEASES
 
-SCRIPTS = [f"pg_idgen--{CURRENT}.sql", *(s.name for s in ROOT.glob("sql/pg_idgen--*--*.sql"))]
+SCRIPTS = [f"pg_idgen--{CURRENT}.sql", *(f"pg_idgen--{old}--{CURRENT}.sql" for old in RELEASES)]
 INSTALLERS = ("apt-get", "sudo", "micromamba", "pip", "npm", "gem", "bundle")
 
 
@@ -154,6 +153,14 @@ def test_a_library_that_is_out_of_date_is_not_installed(source, private, change)
     assert files_in(private.root) == {}
 
 
+def test_an_edit_to_sql_rewrites_the_scripts_and_leaves_the_library(source, private, write_program):
+    (source.tree / "sql/shared/locks.sql").touch()
+    write_program("bin/cargo", f'echo "$@" >>"{source.calls}"')
+    source.make()
+    (call,) = source.calls.read_text().splitlines()
+    assert "--package idgen-schema" in call
+
+
 def hide_rust(source):
     """Leaves on the PATH only the programs that the scripts need to get as far as looking."""
     programs = "make bash env dirname realpath sed find sort ls tail c++"
@@ -198,15 +205,16 @@ def test_dist_refuses_a_tree_that_is_no_checkout(source):
 
 
 @pytest.mark.parametrize(
-    "arguments", ["all NO_SETUP=1", "all NO_SETUP=Yes", "install DESTDIR=stage", "demo NO_SETUP=1"]
+    "arguments", ["all", "install", "setup NO_SETUP=Yes", "demo DESTDIR=stage", "demo NO_SETUP=1"]
 )
-def test_with_setup_off_all_that_is_missing_is_named_and_nothing_is_run(source, private, arguments):
+def test_a_build_or_setup_that_is_off_names_all_that_is_missing(source, private, arguments):
     source.lose_the_headers()
     hide_rust(source)
     output = source.make(*arguments.split(), status=2)
     for missing in (f"postgresql-server-dev-{private.major}", "cargo", "rustfmt"):
         assert missing in output
     assert ("harness/requirements.txt" in output) == arguments.startswith("demo")
+    assert ("make setup" in output) == (arguments in ("all", "install"))
     assert source.called() == set()
     assert not (source.tree / "target").exists()
 
@@ -229,7 +237,9 @@ def test_with_setup_off_no_server_is_fetched(source):
     assert source.called() == set()
 
 
-@pytest.mark.parametrize("arguments", ["all", "demo", "test-server", "all DESTDIR=s NO_SETUP=No"])
+@pytest.mark.parametrize(
+    "arguments", ["setup", "demo", "test-server", "setup DESTDIR=s NO_SETUP=No"]
+)
 def test_otherwise_what_is_missing_is_installed(source, arguments):
     source.lose_the_headers()
     assert "Installing with apt-get" in source.make(*arguments.split(), status=2)

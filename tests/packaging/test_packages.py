@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import mysql
-from harness.installation import Installation
-from harness.process import ROOT
-from support import AS_ROOT, fails, owned_database, schema_of
+from tests.harness import mysql
+from tests.harness.installation import CURRENT, RELEASES, Installation
+from tests.harness.process import ROOT
+from tests.support import AS_ROOT, fails, owned_database, schema_of
 
 DIST = ROOT / "target/dist"
 
@@ -52,10 +52,10 @@ def running(new_server, stock):
 def assert_the_main_job_runs(server):
     # Each way to install must also bring the scripts that update every earlier release.
     extensions = server.installation.share / "extension"
-    for script in (ROOT / "sql").glob("pg_idgen--*--*.sql"):
-        assert (extensions / script.name).read_bytes() == script.read_bytes()
+    for script in (f"pg_idgen--{release}--{CURRENT}.sql" for release in RELEASES):
+        assert (extensions / script).read_bytes() == (ROOT / "target/sql" / script).read_bytes()
     owned_database(server)
-    tour = (ROOT / "harness/tour.sql").read_text()
+    tour = (ROOT / "tests/harness/tour.sql").read_text()
     output = server.run("psql", "-XAt", "-v", "ON_ERROR_STOP=1", "-U", "shop", "shop", stdin=tour)
     assert "Index Only Scan using orders_pkey" in output and "ulid|2016-07-30" in output
 

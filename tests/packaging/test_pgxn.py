@@ -9,8 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.process import ROOT
-from support import fails
+from tests.support import fails
 
 
 def test_the_archive_is_one_folder_with_what_its_meta_json_names(archive):
@@ -23,7 +22,7 @@ def test_the_archive_is_one_folder_with_what_its_meta_json_names(archive):
     provided = meta["provides"]["pg_idgen"]
     assert {provided["file"], provided["docfile"], *meta["no_index"]["directory"]} < paths
     assert {"Makefile", "Cargo.lock", "LICENSE"} < paths
-    assert {f"sql/{script.name}" for script in ROOT.glob("sql/*.sql")} < paths
+    assert [path for path in paths if "pg_idgen--" in path] == []
     assert not {".git", "target"} & paths
     # The keys that version 1.0.0 of the PGXN Meta Spec requires.
     assert {"abstract", "license", "maintainer", "meta-spec", "provides"} < set(meta)

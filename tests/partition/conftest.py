@@ -1,8 +1,8 @@
 import pytest
-from partition.helpers import NOW
 
-from harness import plain
-from harness.server import Server
+from tests.harness import plain
+from tests.harness.server import Server
+from tests.partition.helpers import NOW
 
 
 @pytest.fixture(scope="package")

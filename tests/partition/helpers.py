@@ -2,7 +2,7 @@
 
 import re
 
-from support import NEXT, utc
+from tests.support import NEXT, utc
 
 #: Where the clock of the `frozen` fixture stands. It is a Friday.
 NOW = utc("2030-03-15 12:30:00")

@@ -1,10 +1,10 @@
 """A partition is never more open than its table."""
 
 import pytest
-from check.findings import expect, follow_hints
-from partition.helpers import Table, exists, warnings_of
 
-from support import fails
+from tests.check.findings import expect, follow_hints
+from tests.partition.helpers import Table, exists, warnings_of
+from tests.support import fails
 
 pytestmark = pytest.mark.contract
 

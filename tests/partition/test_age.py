@@ -3,10 +3,10 @@
 from datetime import timedelta
 
 import pytest
-from partition.helpers import NOW, Table, warnings_of
 
-from harness import plain
-from support import fails, running, wait_for_event
+from tests.harness import plain
+from tests.partition.helpers import NOW, Table, warnings_of
+from tests.support import fails, running, wait_for_event
 
 pytestmark = pytest.mark.contract
 

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from threading import Event
 
 import pytest
-from partition.helpers import Table, bounds, id_partition, warnings_of
 
-from harness.process import ROOT, wait_until
-from support import DAY, HOUR, fails, running, wait_for_event
+from tests.harness.process import ROOT, wait_until
+from tests.partition.helpers import Table, bounds, id_partition, warnings_of
+from tests.support import DAY, HOUR, fails, running, wait_for_event
 
 CALL = "SELECT count(*) FROM id_partition('events', '1 year', '2 years', '0', drop_old => true)"
 

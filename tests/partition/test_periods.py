@@ -4,9 +4,9 @@ from datetime import timedelta
 from itertools import pairwise
 
 import pytest
-from partition.helpers import NOW, Table, bounds, id_partition, warnings_of
 
-from support import fails, utc
+from tests.partition.helpers import NOW, Table, bounds, id_partition, warnings_of
+from tests.support import fails, utc
 
 KINDS = pytest.mark.parametrize("layout", ["twitter", "v7"])
 

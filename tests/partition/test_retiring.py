@@ -1,7 +1,8 @@
 """Which partitions id_partition retires, and which it must leave."""
 
 import pytest
-from partition.helpers import Table, exists, warnings_of
+
+from tests.partition.helpers import Table, exists, warnings_of
 
 
 def retired(table, keep="0", **more):

@@ -1,11 +1,11 @@
 """No row of a new partition misses a logical subscriber in silence."""
 
 import pytest
-from check.findings import expect
-from partition.helpers import Table, warnings_of
 
-from harness.process import wait_until
-from support import fails, subscribe
+from tests.check.findings import expect
+from tests.harness.process import wait_until
+from tests.partition.helpers import Table, warnings_of
+from tests.support import fails, subscribe
 
 FINDING = ("warning", "public.events", "publish_via_partition_root = true")
 
@@ -16,7 +16,7 @@ def test_the_first_call_refuses_until_the_publication_sends_through_the_table(
     server, db, published
 ):
     if "SCHEMA" in published and server.major < 15:
-        pytest.skip("whole schemas can be published since PostgreSQL 15")
+        pytest.skip("publishing a schema came with PostgreSQL 15")
     table = Table(db)
     db.execute(f'CREATE PUBLICATION "All" FOR {published}')
     fix = 'ALTER PUBLICATION "All" SET (publish_via_partition_root = true)'

@@ -1,9 +1,9 @@
 """What a new partition is like, what it is called, and which calls are refused."""
 
 import pytest
-from partition.helpers import Table, bounds, id_partition
 
-from support import fails
+from tests.partition.helpers import Table, bounds, id_partition
+from tests.support import fails
 
 DESCRIPTION = """
     SELECT (SELECT array_agg((attname, atttypid, attnotnull, attstorage, attcompression, attislocal,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import plain as edition
+from tests.harness import plain as edition
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
-from harness import plain as edition
-from harness.installation import Installation
-from support import draw, fails, rising, visitor, wait_for_event
+from tests.harness import plain as edition
+from tests.harness.installation import Installation
+from tests.support import fails, generate, rising, visitor, wait_for_event
 
 TEXT = edition.FILE.read_text()
 VERSION = re.search(r"this_version CONSTANT \S+ := '(.*)'", TEXT)[1]
@@ -54,7 +54,7 @@ def test_psql_runs_it_without_a_word_and_every_object_has_a_comment(server, empt
     psql = [server.installation.bin / "psql", "-X", "-f", edition.FILE, conninfo]
     done = subprocess.run(psql, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("DO\n", "")
-    assert rising(draw(empty, 100))
+    assert rising(generate(empty, 100))
     assert not empty.column("""
         SELECT oid::regprocedure::text FROM pg_proc
         WHERE proowner = current_user::regrole AND obj_description(oid, 'pg_proc') IS NULL
@@ -68,7 +68,7 @@ def test_in_a_transaction_it_leaves_the_settings_alone_and_can_be_rolled_back(em
         settings = empty.rows("SELECT name, setting FROM pg_settings")
         edition.install(empty)
         assert set(settings) <= set(empty.rows("SELECT name, setting FROM pg_settings"))
-        assert rising(draw(empty, 3))
+        assert rising(generate(empty, 3))
     assert empty.column(OBJECTS) == before
 
 
@@ -184,7 +184,7 @@ CREATE FUNCTION idgen_private.passing() RETURNS integer RETURN 1;
         admin.execute(later_release())
 
 
-def test_two_migrations_at_once_both_succeed_and_draws_go_on_during_an_update(server, empty):
+def test_two_migrations_at_once_both_succeed_and_generates_go_on_during_an_update(server, empty):
     with server.connect(empty.info.dbname, edition.OWNER) as second:
         with server.connect() as watcher, ThreadPoolExecutor(1) as pool:
             with empty.transaction():
@@ -193,11 +193,11 @@ def test_two_migrations_at_once_both_succeed_and_draws_go_on_during_an_update(se
                 wait_for_event(watcher, second, "Lock")
             waiting.result()
 
-        ids = draw(second, 10)
+        ids = generate(second, 10)
         with empty.transaction():
             edition.install(empty)
-            ids += draw(second, 10_000)
-        assert rising(ids + draw(second, 10))
+            ids += generate(second, 10_000)
+        assert rising(ids + generate(second, 10))
 
 
 def test_every_role_may_use_it_whatever_the_default_privileges(server, empty):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from harness import plain as edition
-from support import draw, fails, rising
+from tests.harness import plain as edition
+from tests.support import fails, generate, rising
 
 TEXT = edition.FILE.read_text()
 STATE = "SELECT sequencename, last_value FROM pg_sequences ORDER BY 1"
@@ -11,7 +11,7 @@ STATE = "SELECT sequencename, last_value FROM pg_sequences ORDER BY 1"
 
 def test_it_installs_updates_dumps_and_drops_through_pg_tle(installation, new_server):
     if not (installation.share / "extension/pg_tle.control").exists():
-        pytest.skip(f"pg_tle is not installed for PostgreSQL {installation.major}")
+        pytest.skip("needs pg_tle, installed in this PostgreSQL")
     server = new_server({"shared_preload_libraries": "pg_tle"})
     db = edition.empty_database(server, "shop")
     with server.connect("shop") as admin:
@@ -27,7 +27,7 @@ def test_it_installs_updates_dumps_and_drops_through_pg_tle(installation, new_se
     db.execute("CREATE SCHEMA ids; CREATE EXTENSION pg_idgen_plain SCHEMA ids")
     db.execute("SET search_path = ids")
     db.execute("CREATE TABLE t (id serial PRIMARY KEY); SELECT snowflake_convert('t', 'id', 1, 3)")
-    ids = draw(db, 100)
+    ids = generate(db, 100)
     with fails("2BP01", "extension pg_idgen_plain"):
         edition.install(db)
 

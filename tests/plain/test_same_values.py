@@ -9,8 +9,8 @@ from collections import Counter
 
 import pytest
 
-import published
-from harness.process import ROOT
+from tests import published
+from tests.harness.process import ROOT
 
 #: One round trip for all cases of a call. It gives a value as text, or the parts of an error.
 OUTCOME = """

@@ -3,9 +3,8 @@
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
-from planner.samples import KINDS, SHAPES
-
-from support import utc
+from tests.planner.samples import KINDS, SHAPES
+from tests.support import utc
 
 ZONES = ["UTC", "America/New_York", "Asia/Kathmandu"]
 OPERATORS = ["<", "<=", "=", ">=", ">"]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from support import utc
+from tests.support import utc
 
 
 def unix_ms(text):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import fails
+from tests.support import fails
 
 OLD = "now() - interval '90 days'"
 IS_OLD = f"snowflake_time(id) < {OLD}"
@@ -32,6 +32,8 @@ DELETES = [
     f"DELETE FROM {{T}} WHERE id < snowflake_encode({OLD}, 0, 0, 0)",
     "DELETE FROM {T} WHERE id <= snowflake_ceil('2021-01-01')",
     f"DELETE FROM {{T}} WHERE id < (SELECT snowflake_floor({OLD}))",
+    "DELETE FROM {T} USING ROWS FROM (json_each(json_build_object('a', 1)),"
+    f" snowflake_floor({OLD})) AS f (k, v, bound) WHERE id < bound",
     f"DELETE FROM {{T}} WHERE id IN (SELECT id FROM {{T}} WHERE {IS_OLD} LIMIT 100)",
     f"DELETE FROM {{T}} WHERE n IN (SELECT n FROM {{T}} WHERE {IS_OLD} LIMIT 100)",
     f"DELETE FROM {{T}} WHERE n = ANY (ARRAY(SELECT n FROM {{T}} WHERE {IS_OLD}))",

@@ -3,10 +3,10 @@
 from random import Random
 
 import pytest
-from planner import samples
-from planner.queries import Query
 
-from support import visitor
+from tests.planner import samples
+from tests.planner.queries import Query
+from tests.support import visitor
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ from uuid import UUID
 
 import pytest
 
-from support import utc
+from tests.support import utc
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 import pytest
-from planner.helpers import HOUR, TIME, plan
+
+from tests.planner.helpers import HOUR, TIME, plan
 
 
 @pytest.fixture(scope="module")

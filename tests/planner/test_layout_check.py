@@ -1,9 +1,9 @@
 """A query that leaves out a column's layout, and would misread its keys, is refused."""
 
 import pytest
-from partition.helpers import warnings_of
 
-from support import fails
+from tests.partition.helpers import warnings_of
+from tests.support import fails
 
 SAME_TIME = "'epoch=1288834974657 time=41 worker=10 sequence=12'"
 OLD = "now() - interval '90 days'"

@@ -3,7 +3,8 @@
 import re
 
 import pytest
-from planner.helpers import HOUR, TIME, assert_same_rows, estimate, plan
+
+from tests.planner.helpers import HOUR, TIME, assert_same_rows, estimate, plan
 
 KEYS = [
     ("events", TIME),

@@ -1,9 +1,9 @@
 """The rewrites leave results, privileges and the rest of the planner as they were."""
 
 import pytest
-from planner.helpers import HOUR, TIME, assert_same_rows, plan
 
-from support import fails
+from tests.planner.helpers import HOUR, TIME, assert_same_rows, plan
+from tests.support import fails
 
 BEFORE_TEN = "< '2024-01-01 00:10'"
 

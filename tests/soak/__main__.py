@@ -6,14 +6,14 @@ import os
 import resource
 import time
 
-from harness import process
-from harness.installation import Installation
-from soak.run import Soak
+from tests.harness import process
+from tests.harness.installation import Installation
+from tests.soak.run import Soak
 
 
 def progress(soak):
     if soak.faults.total() % 20 == 0:
-        print(f"{soak.ledger.total:>15,} IDs {soak.faults.total():>5} faults", flush=True)
+        print(f"{soak.checker.total:>15,} IDs {soak.faults.total():>5} faults", flush=True)
 
 
 def main():
@@ -37,10 +37,12 @@ def main():
         print(f"{installation.version}, seed {seed}, {wanted}", flush=True)
         soak = Soak(installation, seed).run(**goals, report=progress)
 
-    print(f"{soak.ledger.total:,} IDs kept every promise across {soak.faults.total():,} faults")
+    print(f"{soak.checker.total:,} IDs kept every promise across {soak.faults.total():,} faults")
     for kind, count in soak.faults.most_common():
         print(f"{count:>7,} {kind.replace('_', ' ')}")
-    print(f"{soak.ledger.unproven:,} IDs fell in a stretch that an asynchronous promotion had lost")
+    print(
+        f"{soak.checker.unproven:,} IDs fell in a stretch that an asynchronous promotion had lost"
+    )
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
     seconds, cpu = time.monotonic() - began, sum(os.times()[:4])
     print(f"{seconds:.0f} s, {cpu:.0f} s of CPU in all, {memory} MB for the clients and the checks")

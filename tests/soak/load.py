@@ -1,4 +1,4 @@
-"""The clients of one life of one server."""
+"""The clients of one server run of one server."""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
@@ -6,8 +6,8 @@ from contextlib import contextmanager, nullcontext
 import numpy
 import psycopg
 
-from harness.process import wait_until
-from soak.servers import DATABASES
+from tests.harness.process import wait_until
+from tests.soak.servers import DATABASES
 
 #: The seconds after which a client counts as stalled, which breaks promise 4.
 PATIENCE = 120
@@ -30,8 +30,8 @@ class Load:
     No commit holds the second back, so its IDs have only the generator's own safeguards.
     """
 
-    def __init__(self, server, streams, ledger, rng):
-        self._server, self._streams, self._ledger, self._rng = server, streams, ledger, rng
+    def __init__(self, server, streams, checker, rng):
+        self._server, self._streams, self._checker, self._rng = server, streams, checker, rng
         self.clients = [
             Client(server.connect(name), writes) for name in DATABASES for writes in (False, True)
         ]
@@ -39,7 +39,7 @@ class Load:
         self._is_doomed = self._was_cancelled = False
 
     def submit(self, ids, turns=1):
-        """Queues `turns` transactions for each client, which on average draw about `ids` in all."""
+        """Queues `turns` transactions for each client, for about `ids` IDs in all."""
         rng, jobs = self._rng, []
         # Most batches are far smaller: they are single IDs, or those of a slow stream.
         largest = 1 + 6 * ids // (turns * len(self.clients))
@@ -55,12 +55,12 @@ class Load:
         jobs = self.submit(ids, turns=4)
         self._rng.choice(jobs[: len(jobs) // 2]).result(PATIENCE)
 
-    def draw_from_each_stream(self):
+    def generate_from_each_stream(self):
         """Has every database answer for every stream, before the clock moves again."""
         for client in self.clients:
             if not client.writes:
                 for stream in self._rng.sample(self._streams, len(self._streams)):
-                    self._queue(client, self._draw, stream, 1)
+                    self._queue(client, self._generate, stream, 1)
         self.finish()
 
     def finish(self):
@@ -86,7 +86,7 @@ class Load:
 
     @contextmanager
     def doomed(self):
-        """For a block that ends the server's life. The clients carry on until they are cut off."""
+        """For a block that ends the server's run. The clients go on until they are cut off."""
         self._is_doomed = True
         yield
         for client in self.clients:
@@ -118,12 +118,12 @@ class Load:
     def _transact(self, client, stream, count, inserts, rolls_back):
         is_alone = not (inserts or rolls_back)
         with nullcontext() if is_alone else client.db.transaction(force_rollback=rolls_back):
-            ids = self._draw(client, stream, count)
+            ids = self._generate(client, stream, count)
             if inserts:
                 client.db.execute("INSERT INTO kept VALUES (%s, %s)", [str(stream), int(ids[-1])])
 
-    def _draw(self, client, stream, count):
-        return self._ledger.check(client.database, stream, lambda: fetch(client.db, stream, count))
+    def _generate(self, client, stream, count):
+        return self._checker.check(client.database, stream, lambda: fetch(client.db, stream, count))
 
 
 def fetch(db, stream, count):
@@ -132,5 +132,5 @@ def fetch(db, stream, count):
     calls, rows = ", ".join([stream.call] * width), count // width
     query = f"SELECT bytes_of(array_agg(ARRAY[{calls}])) FROM (SELECT generate_series(1, {rows})) t"
     (array,) = db.execute(query, binary=True, prepare=False).fetchone()
-    # The elements follow the array's header. The copy aligns them.
+    # The elements follow the array's header. The clone aligns them.
     return numpy.frombuffer(array, numpy.int64, offset=len(array) - 8 * width * rows).copy()

@@ -1,9 +1,9 @@
-"""Servers that are cheap to copy and to restart, each with a clock of its own."""
+"""Servers that are cheap to clone and to restart, each with a clock of its own."""
 
 from contextlib import AbstractContextManager
 
-from harness import mapped_clock
-from harness.server import Server
+from tests.harness import mapped_clock
+from tests.harness.server import Server
 
 DATABASES = ["postgres", "other"]
 SETTINGS = {
@@ -57,7 +57,7 @@ class Servers(AbstractContextManager):
         server.__exit__()
 
     def template(self):
-        """A stopped server that has drawn nothing, with small WAL segments and few databases."""
+        """A stopped server that has made no ID, with small WAL segments and few databases."""
         server = self.new()
         server.run("pg_resetwal", "--wal-segsize=1", server.data)
         with server.start().connect() as db:

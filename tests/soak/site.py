@@ -1,4 +1,4 @@
-"""A place that draws IDs under its own node numbers, whichever server does so at the moment."""
+"""A place that generates IDs under its own node numbers, whichever server does so at the moment."""
 
 import os
 import signal
@@ -7,19 +7,19 @@ from datetime import datetime, timezone
 
 import psycopg
 
-from soak.load import Load
-from soak.servers import DATABASES
-from soak.streams import streams_of, twitter_time
-from support import HOUR, draw
+from tests.soak.load import Load
+from tests.soak.servers import DATABASES
+from tests.soak.streams import streams_of, twitter_time
+from tests.support import HOUR, generate
 
 INHERITED = "SELECT dc, worker FROM idgen_private.inherited_nodes()"
 
 
 class Site:
-    """With `original`, it began as a copy of that site, and never claims what it inherited."""
+    """With `original`, it began as a clone of that site, and never claims what it inherited."""
 
-    def __init__(self, number, servers, ledger, rng, is_synchronous=False, original=None):
-        self._servers, self._ledger, self._rng = servers, ledger, rng
+    def __init__(self, number, servers, checker, rng, is_synchronous=False, original=None):
+        self._servers, self._checker, self._rng = servers, checker, rng
         self.streams = streams_of(number)
         self.is_synchronous = is_synchronous
         self.original = original
@@ -51,9 +51,9 @@ class Site:
         self.connect()
 
     def connect(self):
-        self.load = Load(self.server, self.streams, self._ledger, self._rng)
+        self.load = Load(self.server, self.streams, self._checker, self._rng)
 
-    def end_life(self, how):
+    def end_run(self, how):
         """Ends the clients' connections with `how`, which restarts or stops the server."""
         with self.load.doomed():
             how()
@@ -79,26 +79,26 @@ class Site:
         self.server.set_clock(self._offset)
 
     def _offset_of_last_id(self):
-        last = max(self._ledger.highest(name, self.streams[0]) for name in DATABASES)
+        last = max(self._checker.highest(name, self.streams[0]) for name in DATABASES)
         return twitter_time(last) - time.time()
 
     # Checks, for while the clients are idle
 
     def resume(self):
-        """The first draws of a new life, with the clock where only the mark keeps IDs rising."""
+        """The first calls of a new run, with the clock where only the mark keeps IDs rising."""
         self.set_clock_from_last_id(-self._rng.choice([2, 10, HOUR]))
-        self.load.draw_from_each_stream()
+        self.load.generate_from_each_stream()
         self.expect_inherited(self.original.streams if self.original else [])
 
     def settle_move(self):
         """Each of its own nodes has gone on, and is reported until it claims."""
-        self.load.draw_from_each_stream()
+        self.load.generate_from_each_stream()
         for db in self._connections():
             assert set(db.rows(f"{INHERITED} WHERE drawn")) == nodes_of(self.streams)
             db.execute("SELECT snowflake_claim()")
 
     def claim(self):
-        """What an operator does once a copy has replaced its original."""
+        """What an operator does once a clone has replaced its original."""
         self.expect_inherited(self.streams)
         for db in self._connections():
             db.execute("SELECT snowflake_claim()")
@@ -124,8 +124,8 @@ def expect_refusal(db, stream):
         with db.transaction(force_rollback=True):
             if stream.from_settings:
                 db.execute(f"SET pg_idgen.dc = {stream.dc}; SET pg_idgen.worker = {stream.worker}")
-            (id,) = draw(db, 1, stream.call)
+            (id,) = generate(db, 1, stream.call)
     except psycopg.errors.ObjectNotInPrerequisiteState as error:
         assert "inherited" in str(error), error
     else:
-        raise AssertionError(f"a copy drew {id} under the inherited {stream} in {db.info.dbname}")
+        raise AssertionError(f"a clone drew {id} under the inherited {stream} in {db.info.dbname}")

@@ -1,4 +1,4 @@
-"""What the clients draw. A stream is the IDs of one node in one layout."""
+"""What the clients generate. A stream is the IDs of one node in one layout."""
 
 from dataclasses import dataclass, field
 

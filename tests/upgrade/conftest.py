@@ -1,27 +1,9 @@
 """Servers that start on the real released build, and are upgraded while they run."""
 
-import os
-
 import pytest
-from upgrade.helpers import Shop
 
-from harness.installation import RELEASED_TREES, RELEASES, Installation, clone_has_released_commit
-
-
-@pytest.fixture(params=RELEASES)
-def release(request):
-    """Each earlier release in turn, unless a test parametrizes this name itself."""
-    return request.param
-
-
-@pytest.fixture
-def released_tree(installation, release):
-    """The release's source tree, with its library built."""
-    if reason := installation.lacks_released(release):
-        if os.environ.get("CI") and clone_has_released_commit(release):
-            pytest.fail(f"CI must test the upgrade, but {reason}")
-        pytest.skip(f"THE UPGRADE IS NOT TESTED: {reason}")
-    return RELEASED_TREES / release
+from tests.harness.installation import Installation
+from tests.upgrade.helpers import Shop
 
 
 @pytest.fixture(scope="session")

@@ -2,10 +2,10 @@
 
 import re
 
-from harness import process
-from harness.installation import CURRENT
-from manual import assert_runs_as_shown, blocks
-from support import NEXT, draw, owned_database, rising
+from tests.harness import process
+from tests.harness.installation import CURRENT
+from tests.manual import assert_runs_as_shown, blocks
+from tests.support import NEXT, generate, owned_database, rising
 
 UPDATE = "ALTER EXTENSION pg_idgen UPDATE"
 
@@ -119,7 +119,7 @@ def privileges(db):
 
 def assert_rise_in_turns(connections, turns=20):
     for call in RISING:
-        assert rising(value for db in connections * turns for value in draw(db, 3, call)), call
+        assert rising(value for db in connections * turns for value in generate(db, 3, call)), call
 
 
 def assert_page_runs(server, page, user):

@@ -4,11 +4,11 @@ import itertools
 from datetime import timedelta
 
 import pytest
-from faults.test_crash import CALLS, NO_OTHER_FLUSH
-from upgrade.helpers import UPDATE, version
 
-from harness.installation import CURRENT
-from support import T, draw, rising
+from tests.harness.installation import CURRENT
+from tests.mark.helpers import CALLS, NO_OTHER_FLUSH
+from tests.support import T, generate, rising
+from tests.upgrade.helpers import UPDATE, version
 
 
 @pytest.mark.parametrize(
@@ -17,22 +17,19 @@ from support import T, draw, rising
         ("not installed", "old"),
         *itertools.product(["installed", "updating"], ["old", "new"]),
         ("updated", "new"),
-        ("taken back", "new"),
     ],
 )
-def test_ids_rise_after_a_crash_whichever_library_moved_the_mark_last(
-    new_shop, released_tree, stage, last
-):
+def test_ids_rise_after_a_crash_whichever_library_moved_the_mark_last(new_shop, stage, last):
     shop = new_shop(NO_OTHER_FLUSH, fake_clock=True)
     server, ids, seconds = shop.server, {call: [] for call in CALLS}, itertools.count(0, 5)
 
-    def draw_each(db):
+    def generate_each(db):
         for call in CALLS:
-            ids[call] += draw(db, 20, call)
+            ids[call] += generate(db, 20, call)
 
     def move_the_mark(db):
         server.set_clock(T + timedelta(seconds=next(seconds)))
-        draw_each(db)
+        generate_each(db)
 
     connections = {"old": shop.old_connection()}
     move_the_mark(connections["old"])
@@ -48,19 +45,17 @@ def test_ids_rise_after_a_crash_whichever_library_moved_the_mark_last(
     move_the_mark(connections[last])
 
     server.crash()
-    if stage == "taken back":
-        shop.installation.install(released_tree)
-    elif stage == "not installed":
+    if stage == "not installed":
         shop.install()
     server.set_clock(T)
     server.start()
-    db = shop.old_connection() if stage == "taken back" else shop.new_connection()
+    db = shop.new_connection()
     assert version(db) == (CURRENT if stage == "updated" else shop.release)
-    draw_each(db)
+    generate_each(db)
 
     # The upgrade can be finished, and keeps the mark that is now ahead of the clock.
     shop.install()
     shop.update()
     server.crash()
-    draw_each(server.start().connect("shop"))
+    generate_each(server.start().connect("shop"))
     assert all(map(rising, ids.values()))

@@ -1,13 +1,12 @@
 """Dumps across the releases."""
 
 import pytest
-from faults.test_copies import INSERT, SCHEMA, assert_carries_on
-from upgrade.helpers import run_silently, version
 
-from harness.installation import CURRENT
-from support import HOUR, draw, owned_database, schema_of
+from tests.harness.installation import CURRENT
+from tests.mark.helpers import INSERT, TABLE, assert_carries_on
+from tests.support import HOUR, generate, owned_database, schema_of
+from tests.upgrade.helpers import run_silently, version
 
-TABLE = SCHEMA.replace("CREATE EXTENSION pg_idgen;", "")
 MARK = "SELECT mark FROM snowflake_status"
 
 
@@ -44,7 +43,7 @@ def test_dumps_and_restores_print_nothing_on_stderr(shop, history):
     else:
         db.execute("DROP EXTENSION pg_idgen; CREATE EXTENSION pg_idgen")
     db.execute(TABLE)
-    draw(db)
+    generate(db)
 
     for user, form in [("shop", "plain"), ("postgres", "custom")]:
         dump = server.folder / f"dump.{form}"

@@ -4,9 +4,9 @@ import subprocess
 from datetime import timedelta
 
 import pytest
-from upgrade.helpers import MEMBERS, RISING, assert_page_runs, assert_rise_in_turns
 
-from support import HOUR, T, draw, lead, rising, together
+from tests.support import HOUR, T, generate, lead, rising, together
+from tests.upgrade.helpers import MEMBERS, RISING, assert_page_runs, assert_rise_in_turns
 
 #: An argument for each parameter of a released function, by its name and type.
 ARGUMENTS = {
@@ -60,7 +60,7 @@ def test_every_released_symbol_is_still_exported(installation, released_tree):
 
 
 @pytest.mark.parametrize("first", ["old", "new"])
-def test_values_rise_as_the_libraries_take_turns_whichever_drew_first(new_shop, first):
+def test_values_rise_as_the_libraries_take_turns_whichever_generated_first(new_shop, first):
     shop = new_shop(fake_clock=True)
     old, new = shop.side_by_side()
     connections = [old, new] if first == "old" else [new, old]
@@ -72,12 +72,12 @@ def test_values_rise_as_the_libraries_take_turns_whichever_drew_first(new_shop, 
     assert old.row(nodes) == new.row(nodes)
 
 
-def test_no_value_repeats_while_both_libraries_draw_at_once(shop):
+def test_no_value_repeats_while_both_libraries_generate_at_once(shop):
     connections = shop.side_by_side()
     for call in RISING:
         count = 1000 if "js53" in call else 30_000
-        drawn = together(lambda db, n=count, f=call: draw(db, n, f"{f}::text"), connections)
-        assert len({*drawn[0], *drawn[1]}) == 2 * count, call
+        generated = together(lambda db, n=count, f=call: generate(db, n, f"{f}::text"), connections)
+        assert len({*generated[0], *generated[1]}) == 2 * count, call
     assert_rise_in_turns(connections)
 
 
@@ -89,7 +89,7 @@ def test_both_libraries_move_the_mark_and_each_accepts_the_others(new_shop):
         now = T + timedelta(seconds=2 * turn)
         shop.server.set_clock(now)
         for db in (mover, other):
-            ids += draw(db, 10)
+            ids += generate(db, 10)
             status = db.row("SELECT reservations, mark FROM snowflake_status")
             assert status == (turn + 1, now + timedelta(seconds=1))
             # A mark that was taken for another server's would push the IDs up to it.
@@ -111,10 +111,10 @@ def test_every_function_of_the_first_release_answers_alike_on_both_libraries(new
         assert None not in (was, now), call
         assert varies or was == now, call
     for db in (old, new):
-        drawn, node = db.row(
+        generated, node = db.row(
             "SELECT id, dc * 10 + worker FROM snowflake_next() id, snowflake_decode(id)"
         )
-        assert (db.value("SELECT snowflake_lastval()"), node) == (drawn, 24)
+        assert (db.value("SELECT snowflake_lastval()"), node) == (generated, 24)
         assert db.value("SELECT state FROM snowflake_status") == "ok"
     assert shop.is_old(old)
 

@@ -1,11 +1,11 @@
 """What 0.2.0 recorded of the owners of node numbers, before and after the update."""
 
 import pytest
-from check.findings import expect
-from servers.helpers import INHERITED, INSERT, TABLE, on_another_host, standby_of
-from upgrade.helpers import UPDATE
 
-from support import draw, fails, rising
+from tests.check.findings import expect
+from tests.clones.helpers import INHERITED, INSERT, TABLE, on_another_host, standby_of
+from tests.support import fails, generate, rising
+from tests.upgrade.helpers import UPDATE
 
 pytestmark = pytest.mark.parametrize("release", ["0.2.0"])
 
@@ -87,8 +87,8 @@ def test_a_switchover_between_the_install_and_the_update_fails_no_insert(origina
 def test_a_connection_from_before_the_update_records_its_node_after_it(original):
     original.install()
     db = original.new_connection("postgres")
-    ids = draw(db, 1, "snowflake_next(2, 2)")
+    ids = generate(db, 1, "snowflake_next(2, 2)")
     original.update()
-    assert rising(ids + draw(db, 1, "snowflake_next(2, 2)"))
+    assert rising(ids + generate(db, 1, "snowflake_next(2, 2)"))
     history = "SELECT dc, worker, event FROM idgen_private.node_history"
     assert db.rows(history) == [(1, 3, "owned"), (2, 2, "owned")]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import NEXT
+from tests.support import NEXT
 
 
 @pytest.mark.parametrize("release", ["0.1.0"])
@@ -26,7 +26,7 @@ def test_a_prepared_query_is_right_before_the_update_and_uses_the_key_after_it(s
         assert "Index Cond" in "".join(db.column("EXPLAIN EXECUTE p"))
 
 
-def test_copy_draws_for_each_row_before_and_after_the_update(shop):
+def test_copy_generates_for_each_row_before_and_after_the_update(shop):
     def load(db):
         db.execute("INSERT INTO t DEFAULT VALUES")
         with db.cursor().copy("COPY t (n) FROM STDIN") as stream:

@@ -4,11 +4,11 @@ import re
 
 import psycopg
 import pytest
-from faults.test_privileges import TRAP, TRAPS
-from upgrade.helpers import UPDATE, members, version
 
-from harness.installation import CURRENT
-from support import draw, rising
+from tests.harness.installation import CURRENT
+from tests.postgres.helpers import TRAP, TRAPS
+from tests.support import fails, generate, rising
+from tests.upgrade.helpers import UPDATE, members, version
 
 #: What the extension's objects are, whatever else the database holds.
 DEFINITIONS = """
@@ -78,7 +78,7 @@ def assert_updates_cleanly(shop, db, fresh):
     assert db.value("SHOW search_path") == path
     with shop.connect() as other:
         assert version(other) == CURRENT
-        assert rising(draw(other, 2))
+        assert rising(generate(other, 2))
         assert definitions(other) == definitions(fresh)
 
 
@@ -134,10 +134,6 @@ def test_no_new_operator_links_to_a_planted_one(shop, fresh, added, link):
     # Naming an operator that does not exist leaves a shell, which CREATE OPERATOR later fills.
     for count, name in enumerate(names, 2):
         db.execute(f"CREATE OPERATOR {'#' * count} ({LAYOUTS}, FUNCTION = trap, {link} = {name})")
-    try:
+    with fails("55000", "is not a member of extension"):
         db.execute(UPDATE)
-    except psycopg.Error as error:
-        assert "ran as" not in str(error)
-        assert version(db) == shop.release
-    else:
-        assert definitions(db) == definitions(fresh)
+    assert version(db) == shop.release

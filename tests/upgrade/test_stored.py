@@ -1,11 +1,11 @@
 """What 0.2.0 stored opens whole, and is as safe as what this release stores."""
 
 import pytest
-from check.findings import expect, follow_hints
-from masking.helpers import GRANT, MASK, MERGE, NEW_KEY, copy_keys, unmask
 
-from harness import plain
-from support import draw, fails, rising, visitor
+from tests.check.findings import expect, follow_hints
+from tests.harness import plain
+from tests.masking.helpers import GRANT, MASK, MERGE, NEW_KEY, copy_keys, unmask
+from tests.support import fails, generate, rising, visitor
 
 pytestmark = pytest.mark.parametrize("release", ["0.2.0"])
 
@@ -58,11 +58,11 @@ def test_the_plain_edition_updates_to_a_fresh_installs_functions(server, release
             REVOKE ALL ON FUNCTION id_partition FROM PUBLIC;
             GRANT EXECUTE ON FUNCTION id_partition TO pg_monitor WITH GRANT OPTION;
         """)
-        ids, grantees = draw(db, 3, "snowflake_next()"), db.value(GRANTEES)
+        ids, grantees = generate(db, 3, "snowflake_next()"), db.value(GRANTEES)
         plain.install(db)
         assert db.rows(functions) == fresh.rows(functions)
         assert db.value(GRANTEES) == grantees
-        assert rising(ids + draw(db, 3, "snowflake_next()"))
+        assert rising(ids + generate(db, 3, "snowflake_next()"))
         assert_tables_are_served(db)
 
 

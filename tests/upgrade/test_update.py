@@ -4,7 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 import pytest
-from upgrade.helpers import (
+
+from tests.harness.process import ROOT, wait_until
+from tests.support import NEXT, fails, generate, rising, schema_of, visitor
+from tests.upgrade.helpers import (
     CURRENT,
     MEMBERS,
     NAME,
@@ -14,9 +17,6 @@ from upgrade.helpers import (
     privileges,
     version,
 )
-
-from harness.process import ROOT, wait_until
-from support import NEXT, draw, fails, rising, schema_of, visitor
 
 VIEWS = {
     "keys": f"SELECT (snowflake_decode({NEXT})).worker, uuid_time(uuid_v7()) IS NULL AS timeless",
@@ -107,7 +107,7 @@ def test_an_update_from_an_old_connection_changes_nothing(shop):
     with fails("42883", "pg_idgen.so"):
         old.execute(UPDATE)
     assert schema_of(shop.server, "shop") == before
-    assert rising(draw(old, 2))
+    assert rising(generate(old, 2))
 
 
 def test_an_ordinary_role_cannot_update(shop):
@@ -140,7 +140,7 @@ def test_the_update_keeps_users_grants_and_revokes_and_so_does_a_dump(shop):
     assert {each for each in privileges(admin) if each[0] in names} == {
         each for each in before if each[0] in names
     }
-    assert rising(draw(db, 2))
+    assert rising(generate(db, 2))
     for refused in ["uuid_v4()", "* FROM snowflake_status", "* FROM idgen_private.mark"]:
         with fails("42501"):
             db.execute(f"SELECT {refused}")
