@@ -3206,6 +3206,24 @@ COMMENT ON FUNCTION idgen_private.keep_cutoff IS 'the time that lies keep before
 
 -- The values that the stages hand to each other.
 
+CREATE TYPE idgen_private.convert_request AS (
+    subject text,            -- what is converted, for messages
+    call text,               -- the user's call up to `also`, for a hint to complete
+    tables regclass[],
+    keys name[],
+    dc integer,
+    worker integer,
+    layout @extschema@.snowflake_layout,
+    dry_run boolean,
+    is_schema boolean,
+    also text[],             -- as the user wrote it, and then as the two arrays below
+    also_tables regclass[],
+    also_columns name[],
+    accept text[],
+    callers_path text
+);
+COMMENT ON TYPE idgen_private.convert_request IS 'what a conversion is asked to do';
+
 CREATE TYPE idgen_private.convert_column AS (
     rel regclass,
     attnum smallint,
@@ -3213,7 +3231,7 @@ CREATE TYPE idgen_private.convert_column AS (
     label text,              -- schema.table.column, for messages
     is_key boolean,          -- gets the new default; the other columns only hold its values
     is_root boolean,         -- a key that does not get that default from a parent
-    is_narrow boolean,       -- smallint or integer, or a domain over one
+    is_narrow boolean,       -- smallint or integer, or a domain or an array over one
     is_inherited boolean,
     old_default text,
     old_layout @extschema@.snowflake_layout  -- of a key that is a Snowflake ID already
@@ -3261,6 +3279,41 @@ COMMENT ON TYPE idgen_private.convert_job IS 'all that a conversion touches';
 CREATE TYPE idgen_private.convert_finding AS (problem text, remedy text);
 COMMENT ON TYPE idgen_private.convert_finding IS 'a blocker or a warning, with what to do about it';
 
+CREATE TYPE idgen_private.convert_suspect AS (
+    kind text,               -- column, attribute, function, trigger, view, rule and so on
+    name text,               -- as the error names it, and as `accept` takes it
+    rel regclass,            -- with col, for a column
+    col name,
+    evidence text,
+    is_certain boolean       -- false for a guess
+);
+COMMENT ON TYPE idgen_private.convert_suspect IS 'what may break on a widened type or a large key';
+
+CREATE TYPE idgen_private.convert_key_range AS (
+    rel regclass, attname name, label text, lowest bigint, highest bigint, is_indexed boolean
+);
+COMMENT ON TYPE idgen_private.convert_key_range IS 'a key with the ends of its present values';
+
+CREATE TYPE idgen_private.convert_program AS (
+    kind text,
+    name text,
+    func oid,                -- NULL for a view, a rule or a policy
+    home oid,                -- its schema
+    source text,             -- as convert_plain_source gives it
+    columns text[],          -- the columns that hold keys, of the tables that it names
+    others text[]            -- the fields of NEW and OLD that hold keys
+);
+COMMENT ON TYPE idgen_private.convert_program IS 'a piece of users'' code that may meet a key';
+
+CREATE TYPE idgen_private.convert_flow AS (
+    program_kind text, program text, func oid, home oid,
+    kind text, key text, target text, place text,  -- see suspects/flows.sql
+    callee oid,
+    is_narrow_callee boolean,
+    is_declared boolean      -- whether the target is a variable or a parameter
+);
+COMMENT ON TYPE idgen_private.convert_flow IS 'a step that a key takes in a piece of code';
+
 -- Single steps through the catalog, which every stage takes.
 
 CREATE FUNCTION idgen_private.convert_base_type(typ oid) RETURNS regtype
@@ -3270,6 +3323,26 @@ LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     FROM pg_type WHERE oid = typ
 $$;
 COMMENT ON FUNCTION idgen_private.convert_base_type IS 'the type under any number of domains';
+
+CREATE FUNCTION idgen_private.convert_type_of(rel regclass, number smallint) RETURNS oid
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT atttypid FROM pg_attribute WHERE attrelid = rel AND attnum = number
+$$;
+COMMENT ON FUNCTION idgen_private.convert_type_of IS 'the type of a column';
+
+CREATE FUNCTION idgen_private.convert_is_narrow(typ oid) RETURNS boolean
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.convert_base_type(typ)
+           = ANY ('{smallint,integer,smallint[],integer[]}'::regtype[])
+$$;
+COMMENT ON FUNCTION idgen_private.convert_is_narrow IS
+    'whether a type is smallint or integer, or an array or a domain of one';
+
+CREATE FUNCTION idgen_private.convert_wide_type(typ oid) RETURNS text
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE typcategory WHEN 'A' THEN 'bigint[]' ELSE 'bigint' END FROM pg_type WHERE oid = typ
+$$;
+COMMENT ON FUNCTION idgen_private.convert_wide_type IS 'what a narrow type is widened to';
 
 CREATE FUNCTION idgen_private.convert_may_alter(rel regclass) RETURNS boolean
 LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
@@ -3331,8 +3404,7 @@ CREATE FUNCTION idgen_private.convert_describe_column(
 ) RETURNS SETOF idgen_private.convert_column
 LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
     SELECT rel, a.attnum, a.attname, format('%s.%I', rel, col), is_key, is_root,
-           a.atttypid <> 'bigint'::regtype
-               AND idgen_private.convert_base_type(a.atttypid) IN ('smallint', 'integer'),
+           a.atttypid <> 'bigint'::regtype AND idgen_private.convert_is_narrow(a.atttypid),
            a.attinhcount > 0, old_default, NULL::@extschema@.snowflake_layout
     FROM pg_attribute a
     LEFT JOIN LATERAL (SELECT pg_get_expr(adbin, adrelid) AS old_default FROM pg_attrdef
@@ -3366,11 +3438,12 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_followers IS
     'the columns that must be as wide as the given one';
 
-CREATE FUNCTION idgen_private.convert_columns(tables regclass[], keys name[])
-RETURNS idgen_private.convert_column[]
+CREATE FUNCTION idgen_private.convert_columns(
+    tables regclass[], keys name[], also_tables regclass[], also_columns name[]
+) RETURNS idgen_private.convert_column[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WITH RECURSIVE reached(rel, attname) AS (
-        SELECT * FROM unnest(tables, keys)
+        SELECT * FROM unnest(tables || also_tables, keys || also_columns)
         UNION
         SELECT next.* FROM reached, idgen_private.convert_followers(rel, attname) next
     ), marked AS (
@@ -3393,7 +3466,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         ORDER BY c.is_key DESC, c.is_inherited, c.rel::text COLLATE "C", c.attnum)
 $$;
 COMMENT ON FUNCTION idgen_private.convert_columns IS
-    'the keys and all that follows them through foreign keys and inheritance';
+    'the keys, the columns of also, and all that follows them through foreign keys and inheritance';
 
 CREATE FUNCTION idgen_private.convert_sequences_of(c idgen_private.convert_column)
 RETURNS TABLE (seq regclass, tie text)
@@ -3464,12 +3537,12 @@ COMMENT ON FUNCTION idgen_private.convert_view_users IS
     'the objects that DROP VIEW would trip over or take along';
 
 CREATE FUNCTION idgen_private.convert_dependents(
-    columns idgen_private.convert_column[], foreign_keys oid[]
+    columns idgen_private.convert_column[], foreign_keys oid[], of_wide_too boolean DEFAULT false
 ) RETURNS idgen_private.convert_dependent[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
     WITH RECURSIVE direct AS (
         SELECT reader.* FROM unnest(columns) c, idgen_private.convert_readers(c) reader
-        WHERE c.is_narrow
+        WHERE c.is_narrow OR of_wide_too
         UNION
         SELECT 'pg_constraint'::regclass::oid, unnest(foreign_keys)
     ), reached AS (
@@ -3499,29 +3572,31 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
         END, depth)::idgen_private.convert_dependent
         FROM (SELECT classid, objid, max(depth) AS depth FROM leveled GROUP BY 1, 2) AS deepest,
              pg_identify_object(classid, objid, 0) o, pg_describe_object(classid, objid, 0) label
-        ORDER BY depth, label COLLATE "C")
+        ORDER BY depth, o.type, o.identity COLLATE "C")
 $$;
 COMMENT ON FUNCTION idgen_private.convert_dependents IS
     'the given foreign keys, and all that is in the way of widening the columns';
 
 -- The first stage: from the keys and the node to all that the conversion touches.
 
-CREATE FUNCTION idgen_private.convert_find(
-    tables regclass[], keys name[], dc integer, worker integer,
-    layout @extschema@.snowflake_layout, checks_once boolean
-) RETURNS idgen_private.convert_job
+CREATE FUNCTION idgen_private.convert_find(request idgen_private.convert_request)
+RETURNS idgen_private.convert_job
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     job idgen_private.convert_job;
+    dc integer := request.dc;
+    worker integer := request.worker;
+    layout @extschema@.snowflake_layout := request.layout;
     omitted text := CASE WHEN dc IS NULL THEN 'dc' WHEN worker IS NULL THEN 'worker' END;
     arguments text[] := '{}';
     types text[] := '{}';
     lifted oid[];
 BEGIN
-    job.columns := idgen_private.convert_columns(tables, keys);
+    job.columns := idgen_private.convert_columns(
+        request.tables, request.keys, request.also_tables, request.also_columns);
     job.names_layout := layout IS NOT NULL;
     -- Without one, a key keeps the layout that it has, or that a table under it has.
-    IF layout IS NULL AND (cardinality(tables) = 1 OR NOT EXISTS (
+    IF layout IS NULL AND (cardinality(request.tables) = 1 OR NOT EXISTS (
         SELECT FROM unnest(job.columns) WHERE is_root AND old_layout IS NULL)) THEN
         layout := (SELECT old_layout FROM unnest(job.columns) WHERE old_layout IS NOT NULL
                    ORDER BY is_root DESC LIMIT 1);
@@ -3566,7 +3641,8 @@ BEGIN
 
     -- PostgreSQL checks a foreign key again after each of its two tables is widened. Taken off
     -- meanwhile, it is checked once. Citus would stop managing a local table that lost it.
-    SELECT array_agg(oid), array_agg(oid) FILTER (WHERE checks_once AND ends > 1 AND NOT in_citus)
+    SELECT array_agg(oid),
+           array_agg(oid) FILTER (WHERE request.is_schema AND ends > 1 AND NOT in_citus)
     INTO job.foreign_keys, lifted
     FROM (SELECT fk.oid, count(DISTINCT c.rel), bool_or(idgen_private.convert_in_citus(c.rel))
           FROM unnest(job.columns) c, idgen_private.convert_foreign_keys(c.rel, c.attnum) fk
@@ -3605,12 +3681,19 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     UNION SELECT true, * FROM idgen_private.convert_rebuild_blockers(job)
     UNION SELECT true, * FROM idgen_private.convert_insert_blockers(job)
     UNION SELECT true, * FROM idgen_private.convert_path_blockers(job)
+    UNION SELECT true, * FROM idgen_private.convert_sequence_blockers(job)
     UNION SELECT true, * FROM idgen_private.convert_citus_blockers(job)
     UNION SELECT * FROM idgen_private.convert_layout_changes(job)
     UNION SELECT * FROM idgen_private.convert_probe(job)
-    UNION SELECT * FROM idgen_private.convert_rehearse(job)
-    UNION SELECT false, * FROM idgen_private.convert_suspects(job)
-    UNION SELECT false, * FROM idgen_private.convert_warnings(job)
+    UNION
+    -- What holds for many objects is said once.
+    SELECT blocks, concat(CASE WHEN count(*) > 1 THEN 'each of ' END,
+                          string_agg(subject, ', ' ORDER BY subject COLLATE "C"), ' ', predicate),
+           remedy
+    FROM (SELECT * FROM idgen_private.convert_rehearse(job)
+          UNION
+          SELECT false, * FROM idgen_private.convert_warnings(job)) AS each
+    GROUP BY blocks, predicate, remedy
 $$;
 COMMENT ON FUNCTION idgen_private.convert_check IS 'the blockers and warnings of a job, each once';
 
@@ -3847,11 +3930,12 @@ DECLARE
     -- A field of a NULL row, unlike a NULL cast to the type, passes a NOT NULL domain.
     fields text := (
         SELECT string_agg(format('%s%s AS %I',
-            CASE attnum WHEN c.attnum THEN id::text
+            CASE attnum WHEN c.attnum THEN format(CASE wide WHEN 'bigint' THEN '%s' ELSE 'ARRAY[%s]' END, id)
                         ELSE format('(NULL::%s).%I', c.rel, attname) END,
-            CASE WHEN attnum = ANY (widened) THEN '::bigint'
+            CASE WHEN attnum = ANY (widened) THEN '::' || wide
                  WHEN attnum = c.attnum THEN '::' || atttypid::regtype END, attname), ', ')
-        FROM pg_attribute WHERE attrelid = c.rel AND attnum > 0 AND NOT attisdropped);
+        FROM pg_attribute, idgen_private.convert_wide_type(atttypid) wide
+        WHERE attrelid = c.rel AND attnum > 0 AND NOT attisdropped);
     holds boolean;
 BEGIN
     -- Another role's functions must not get to run with the caller's rights.
@@ -3917,7 +4001,7 @@ LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqs
     SELECT format('domain %s', atttypid::regtype), format('num_nulls(%I) >= 0', attname),
            true, false
     FROM pg_attribute
-    WHERE attrelid = c.rel AND attnum = c.attnum AND atttypid <> 'bigint'::regtype
+    WHERE attrelid = c.rel AND attnum = c.attnum AND atttypid <> ALL ('{bigint,bigint[]}'::regtype[])
       AND NOT c.is_narrow AND NOT c.is_inherited
 $$;
 COMMENT ON FUNCTION idgen_private.convert_conditions IS
@@ -4194,7 +4278,8 @@ BEGIN
         ELSE (SELECT 'SELECT ' || string_agg(format('%s%s AS %I',
                   CASE WHEN attnum < 0 THEN 'NULL::' || atttypid::regtype
                        ELSE format('(NULL::%s).%I', rel, attname) END,
-                  CASE WHEN widen AND source -> 'widened' ? attname THEN '::bigint' END,
+                  CASE WHEN widen AND source -> 'widened' ? attname
+                       THEN '::' || idgen_private.convert_wide_type(atttypid) END,
                   attname), ', ' ORDER BY attnum < 0, attnum)
               FROM pg_attribute
               WHERE attrelid = rel AND NOT attisdropped AND (attnum > 0 OR attnum = ANY (attnums)))
@@ -4230,7 +4315,7 @@ COMMENT ON FUNCTION idgen_private.convert_try IS
     'the error in a dependent''s query, before or after widening, and what the trial cannot see';
 
 CREATE FUNCTION idgen_private.convert_rehearse(job idgen_private.convert_job)
-RETURNS TABLE (blocks boolean, problem text, remedy text)
+RETURNS TABLE (blocks boolean, subject text, predicate text, remedy text)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 DECLARE
     -- Each relation whose columns change, by its printed name. A table has the depth 0.
@@ -4249,10 +4334,10 @@ DECLARE
 BEGIN
     FOR d IN SELECT * FROM unnest(job.dependents) WHERE rel IS NOT NULL LOOP
         trial := idgen_private.convert_try(d, changed, widen => true);
-        -- A stand-in has no primary key to group by, and its row is a mere record. So an error that
-        -- speaks of a record, or that shows with the old types as well, proves nothing.
-        blocks := CASE WHEN trial.error !~ '\mrecord\M'
-            THEN trial.error IS DISTINCT FROM (idgen_private.convert_try(d, changed, false)).error
+        -- A stand-in has no primary key to group by, and its row is a mere record. So an error proves
+        -- nothing if it shows with the old types as well, or if the query uses a whole row.
+        blocks := CASE WHEN trial.error IS NOT NULL AND idgen_private.convert_query_of(d) !~ '\.\*'
+            THEN (idgen_private.convert_try(d, changed, widen => false)).error IS NULL
             ELSE false END;
         doubt := coalesce(trial.error, trial.blind_spot, CASE
             WHEN d.kind = 'rule' THEN 'the actions of a rule cannot be parsed on their own'
@@ -4262,17 +4347,17 @@ BEGIN
                 WHERE indexrelid = d.objid AND (opcintype = 'integer[]'::regtype
                       OR NOT opcdefault AND opcintype = ANY ('{smallint,integer}'::regtype[]))
                 LIMIT 1) END);
+        subject := d.label;
         IF blocks THEN
-            problem := format('%s would not work with bigint: %s', d.label, trial.error);
+            predicate := 'would not work with bigint: ' || trial.error;
             remedy := 'Change it or what it calls to take bigint, or drop it and create it again '
                       'afterwards.';
             RETURN NEXT;
         ELSIF doubt IS NOT NULL THEN
-            problem := format('%s could not be tried with bigint: %s', d.label,
-                              CASE WHEN doubt = trial.error
-                                   THEN 'it needs more of a table than its columns, such as its '
-                                        'primary key or row type'
-                                   ELSE doubt END);
+            predicate := 'could not be tried with bigint: ' || CASE
+                WHEN doubt = trial.error
+                THEN 'it needs more of a table than its columns, such as its primary key or row type'
+                ELSE doubt END;
             remedy := 'If it fails, the real run does too. Convert a copy of the schema first.';
             RETURN NEXT;
         END IF;
@@ -4281,141 +4366,6 @@ END
 $$;
 COMMENT ON FUNCTION idgen_private.convert_rehearse IS
     'the dependents that could not be created again after widening, or cannot be judged';
-
--- What may hold a key or use its sequence. PostgreSQL records nothing of what a function's body
--- uses, or of a column without a foreign key, so these go by name. Each text is cut into words once
--- and looked up in sets (the keys of a jsonb object), so that more keys cost no more time.
-
-CREATE FUNCTION idgen_private.convert_lastval() RETURNS text
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT CASE WHEN to_regprocedure('@extschema@.snowflake_lastval()') IS NULL THEN 'RETURNING'
-                ELSE 'RETURNING or snowflake_lastval()' END
-$$;
-COMMENT ON FUNCTION idgen_private.convert_lastval IS
-    'what takes the place of lastval. The plain-SQL edition has no function for it';
-
-CREATE FUNCTION idgen_private.convert_snake_case(identifier text) RETURNS text
-LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-    SELECT lower(regexp_replace(translate(identifier, ' -', '__'),
-                                '([a-z0-9])([A-Z])', '\1_\2', 'g'))
-$$;
-COMMENT ON FUNCTION idgen_private.convert_snake_case IS
-    'turns "OrderId" and "order id" into order_id';
-
-CREATE FUNCTION idgen_private.convert_endings(source text) RETURNS text[]
-LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-    SELECT array_agg(form)
-    FROM idgen_private.convert_snake_case(translate(source, ' -', ',,')) snake,
-         regexp_split_to_table(snake, '\W+') word,
-         string_to_array(word, '_') parts, generate_series(1, least(cardinality(parts), 32)) n,
-         array_to_string(parts[cardinality(parts) - n + 1:], '_') ending,
-         unnest(ARRAY[ending, regexp_replace(ending, 's$', '')]) form
-$$;
-COMMENT ON FUNCTION idgen_private.convert_endings IS
-    'how the names in a text end: "lastOrderIds" with ids, id, order_ids, order_id and so on';
-
-CREATE FUNCTION idgen_private.convert_suspects(job idgen_private.convert_job)
-RETURNS SETOF idgen_private.convert_finding
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    system_schemas CONSTANT oid[] := '{pg_catalog,information_schema}'::regnamespace[];
-    key_tables jsonb;
-    key_names jsonb;  -- what a copy of a key would be called, such as order_id for orders.id
-    old_sequences jsonb := (
-        SELECT jsonb_object_agg(word, true)
-        FROM unnest(job.sequences), regexp_split_to_table(
-            lower((SELECT relname::text FROM pg_class WHERE oid = seq)), '\W+') word
-        WHERE word <> '');
-BEGIN
-    SELECT jsonb_object_agg(word, true) FILTER (WHERE word <> ''), jsonb_object_agg(copy, true)
-    INTO key_tables, key_names
-    FROM unnest(job.columns) c, LATERAL (SELECT relname FROM pg_class WHERE oid = c.rel OFFSET 0) t,
-         regexp_split_to_table(lower(relname::text), '\W+') word,
-         idgen_private.convert_snake_case(relname) tbl,
-         idgen_private.convert_snake_case(c.attname) col,
-         -- For shop_categories also shop_category, categories and category.
-         unnest(ARRAY[tbl, regexp_replace(tbl, '^[^_]+_(?=.)', '')]) plural,
-         unnest(ARRAY[plural, regexp_replace(plural, 's$', ''), regexp_replace(plural, 'es$', ''),
-                      regexp_replace(plural, 'ies$', 'y')]) stem,
-         unnest(ARRAY[stem || '_id', stem || 'id', stem || '_' || col, col]) copy
-    WHERE c.is_root AND copy <> 'id';
-
-    RETURN QUERY
-    WITH loose AS MATERIALIZED (
-        SELECT a.attrelid::regclass AS rel, a.attname, a.atttypid::regtype AS type, r.relkind,
-               idgen_private.convert_snake_case(a.attname) AS name, a.attnum
-        FROM pg_attribute a, LATERAL (SELECT * FROM pg_class WHERE oid = a.attrelid OFFSET 0) r
-        WHERE a.atttypid = ANY ('{smallint,integer,smallint[],integer[]}'::regtype[])
-          AND a.attnum > 0 AND a.attinhcount = 0
-          AND (a.attrelid, a.attnum) NOT IN (SELECT c.rel::oid, c.attnum FROM unnest(job.columns) c)
-          AND r.relkind IN ('r', 'p', 'f', 'c') AND r.relnamespace <> ALL (system_schemas)
-    ), paired AS MATERIALIZED (
-        -- Rails and Laravel put x_type beside x_id, and Django content_type_id beside object_id.
-        SELECT *, CASE WHEN name ~ '._id$|object_pk$' AND relkind IN ('r', 'p')
-                            AND type = ANY ('{smallint,integer}'::regtype[]) THEN (
-            SELECT min(quote_ident(s.attname)) FROM pg_attribute s
-            WHERE s.attrelid = rel AND s.attnum > 0 AND s.attnum <> loose.attnum
-              AND (idgen_private.convert_snake_case(s.attname) = left(name, -2) || 'type'
-                   OR name ~ '(^|_)object_(id|pk)$' AND s.attname ~ '(^|_)(content_type|ct)_id$')
-              -- A table's own serial key is no reference, whatever stands beside it.
-              AND NOT EXISTS (
-                  SELECT FROM idgen_private.convert_describe_column(rel, loose.attname) c,
-                              idgen_private.convert_sequences_of(c))) END AS partner
-        FROM loose
-    )
-    SELECT CASE WHEN partner IS NULL
-               THEN format('%s.%I is %s and, by its name, may hold the key', rel, attname, type)
-               ELSE format('%s.%I is %s and, with %s, seems to be a polymorphic reference', rel,
-                           attname, type, partner) END,
-           CASE WHEN partner IS NULL THEN 'If it does, widen it; no foreign key leads there.'
-               ELSE format('If it can refer to a converted table, run ALTER TABLE %s '
-                           'ALTER COLUMN %I TYPE bigint.', rel, attname) END
-    FROM paired
-    WHERE CASE WHEN partner IS NOT NULL OR key_names ?| idgen_private.convert_endings(name)
-        THEN NOT EXISTS (SELECT FROM idgen_private.convert_foreign_keys(rel, attnum) fk
-                         WHERE fk.conrelid = rel) END;
-
-    RETURN QUERY
-    WITH reader AS MATERIALIZED (
-        SELECT * FROM idgen_private.convert_reader_sources(job)
-    ), called(func) AS (
-        SELECT d.refobjid FROM reader r, idgen_private.convert_references(r.classid, r.objid) d
-        WHERE d.refclassid = 'pg_proc'::regclass
-        UNION
-        SELECT unnest(ARRAY(SELECT tgfoid FROM pg_trigger WHERE tgrelid = rel))
-        FROM unnest(job.columns) WHERE is_root
-    ), routine AS MATERIALIZED (
-        SELECT p.oid::regprocedure AS func, code, regexp_split_to_array(lower(code), '\W+') AS words
-        FROM (SELECT * FROM pg_proc
-              WHERE pronamespace <> ALL (system_schemas) AND oid NOT IN (
-                  SELECT objid FROM pg_depend WHERE classid = 'pg_proc'::regclass AND deptype = 'e')
-              OFFSET 0) p,
-             concat_ws(' ', pg_get_function_arguments(p.oid), pg_get_function_result(p.oid),
-                       coalesce(pg_get_function_sqlbody(p.oid), p.prosrc)) AS code
-        -- The functions of the plain-SQL edition belong to no extension.
-        WHERE pronamespace <> 'idgen_private'::regnamespace AND strpos(code, 'idgen_private.') = 0
-    )
-    SELECT format('%s reads IDs and casts a value to integer or smallint', label),
-           'If that value is an ID, cast to bigint.'
-    FROM reader WHERE source ~ '\)::(integer|smallint)\M'
-    UNION ALL
-    SELECT format('function %s may hold the key as an integer', func),
-           'If it does, change the parameter, variable or result to bigint.'
-    FROM routine
-    WHERE words && '{smallint,integer,int,int2,int4}'
-      AND (key_tables ?| words OR key_names ?| idgen_private.convert_endings(code)
-           OR func IN (SELECT called.func FROM called))
-    UNION ALL
-    SELECT format('function %s seems to use the old sequence', func),
-           format('Have it use the default, with %s for currval and lastval.',
-                  idgen_private.convert_lastval())
-    FROM routine
-    WHERE old_sequences ?| words OR old_sequences IS NOT NULL AND key_tables ?| words
-                                    AND words && '{currval,lastval,pg_get_serial_sequence}';
-END
-$$;
-COMMENT ON FUNCTION idgen_private.convert_suspects IS
-    'the columns and code that may hold a key in a narrow type, or count on its sequence';
 
 -- What keeps a narrow column from becoming bigint.
 
@@ -4470,7 +4420,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
                'Change the column to bigint, or to a domain over bigint.'
         FROM pg_attribute
         WHERE attrelid = c.rel AND attnum = c.attnum AND NOT c.is_inherited
-          AND atttypid <> ALL ('{smallint,integer}'::regtype[])
+          AND atttypid <> ALL ('{smallint,integer,smallint[],integer[]}'::regtype[])
         UNION ALL
         SELECT format('table %s takes its columns from the type %s', c.rel, reloftype::regtype),
                format('Run ALTER TABLE %s NOT OF.', c.rel)
@@ -4544,66 +4494,72 @@ COMMENT ON FUNCTION idgen_private.convert_type_blockers IS
 
 -- What the conversion cannot keep, and what it cannot foresee.
 
+CREATE FUNCTION idgen_private.convert_lastval() RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE WHEN to_regprocedure('@extschema@.snowflake_lastval()') IS NULL THEN 'RETURNING'
+                ELSE 'RETURNING or snowflake_lastval()' END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_lastval IS
+    'what takes the place of lastval. The plain-SQL edition has no function for it';
+
 CREATE FUNCTION idgen_private.convert_warnings(job idgen_private.convert_job)
-RETURNS SETOF idgen_private.convert_finding
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+RETURNS TABLE (subject text, predicate text, remedy text)
+LANGUAGE sql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
     SELECT warning.* FROM unnest(job.columns) c, LATERAL (
-        SELECT format('%s loses GENERATED ALWAYS, so an INSERT or UPDATE can set it', c.label),
+        SELECT c.label, 'loses GENERATED ALWAYS, so an INSERT or UPDATE can set it',
                'To forbid that, grant INSERT and UPDATE on the other columns only.'
         FROM pg_attribute
         WHERE attrelid = c.rel AND attnum = c.attnum AND attidentity = 'a' AND NOT c.is_inherited
         UNION ALL
-        SELECT format('%s loses its default %s', c.label, c.old_default),
+        SELECT c.label, 'loses its default ' || c.old_default,
                'Check that nothing relies on what it computed.'
         WHERE c.old_default !~ '^nextval\(''([^'']|'''')*''::regclass\)$' AND c.old_layout IS NULL
         UNION ALL
-        SELECT format('currval and lastval no longer give the keys of %s', c.rel),
-               format('Have the application use INSERT ... %s.', idgen_private.convert_lastval())
-        WHERE c.is_root AND EXISTS (SELECT FROM idgen_private.convert_sequences_of(c))
-        UNION ALL
-        SELECT format('trigger %I on %s seems to set the key itself', tgname, c.rel),
-               'A trigger overrides the default: drop it, or take the assignment out.'
-        FROM pg_trigger,
-             format('new\."?%s"?(?!\w)', regexp_replace(c.attname, '\W', '.', 'g')) field
-        WHERE tgrelid = c.rel AND tgtype & 7 = 7 AND tgparentid = 0  -- ROW, BEFORE, INSERT
-          AND (SELECT prosrc FROM pg_proc WHERE oid = tgfoid)
-              ~* format('%1$s\s*:=|(\minto|\mbegin|\mthen|;)\s+%1$s', field)
+        SELECT c.label, 'has negative keys, on which snowflake_time and snowflake_decode fail',
+               'They hold no time: keep them out with a condition such as id >= 0. id_expire spares '
+               'them.'
+        WHERE CASE WHEN c.is_root AND c.old_layout IS NULL
+                   THEN (idgen_private.convert_ends_of(c)).lowest < 0 END
         OFFSET 0
     ) AS warning
     WHERE c.is_key
     UNION ALL
-    SELECT format('sequence %s is dropped, as Citus cannot widen its column otherwise', seq),
-           'Create it again afterwards if the application calls it.'
-    FROM unnest(job.sequences) WHERE citus_drops
+    SELECT 'currval and lastval',
+           format('no longer give the keys of %s', CASE count(*) WHEN 1 THEN min(rel::text)
+                                                        ELSE count(*) || ' tables' END),
+           format('Have the application use INSERT ... %s.', idgen_private.convert_lastval())
+    FROM unnest(job.columns) c
+    WHERE is_root AND EXISTS (SELECT FROM idgen_private.convert_sequences_of(c))
+    HAVING count(*) > 0
     UNION ALL
-    SELECT format('%s also uses sequence %s', other, seq),
+    SELECT other, format('also uses sequence %s', seq),
            'Its numbers no longer follow the keys: change or convert it too.'
     FROM unnest(job.sequences), unnest(other_users) other
     UNION ALL
-    SELECT format(CASE WHEN is_reached
-                      THEN '%s references %s, where an ID from its own default would be missing'
-                      ELSE '%s also references %s, which is too narrow for new IDs' END,
-                  label, target),
+    SELECT label,
+           format(CASE WHEN is_reached
+                      THEN 'references %s, where an ID from its own default would be missing'
+                      ELSE 'also references %s, which is too narrow for new IDs' END, target),
            CASE WHEN is_reached THEN 'Give the key in each INSERT.'
                 ELSE 'Widen that column too.' END
     FROM idgen_private.convert_outward_references(job)
     WHERE CASE WHEN is_reached THEN is_key ELSE target_is_narrow END
     UNION ALL
-    SELECT format('this transaction has written to %s, whose deferred triggers may be pending', rel),
+    SELECT rel::text, 'was written by this transaction, and its deferred triggers may be pending',
            'The table cannot be altered until they have run: SET CONSTRAINTS ALL IMMEDIATE.'
     FROM unnest(job.altered) rel
     WHERE rel IN (SELECT relation FROM pg_locks
                   WHERE pid = pg_backend_pid() AND mode = 'RowExclusiveLock')
       AND EXISTS (SELECT FROM pg_trigger WHERE tgrelid = rel AND tgdeferrable)
     UNION ALL
-    SELECT format('%s is filled from the present rows, which could not be tried', d.label),
-           format('If its query or a unique index fails on them, the real run does too. '
-                  'Try REFRESH MATERIALIZED VIEW %s first.', d.rel)
+    SELECT d.label, 'is filled from the present rows, which could not be tried',
+           'If its query or a unique index fails on them, the real run does too. '
+           'Try REFRESH MATERIALIZED VIEW first.'
     FROM unnest(job.dependents) d WHERE idgen_private.convert_is_refilled(d)
     UNION ALL
     -- Only since PostgreSQL 15 does a view depend on the columns that it takes from a function.
-    SELECT format('view %s could not be tried with bigint: it reads %s through its row type',
-                  v.objid::regclass, rel),
+    SELECT 'view ' || v.objid::regclass,
+           format('could not be tried with bigint: it reads %s through its row type', rel),
            'Create it again afterwards if it uses a widened column.'
     FROM unnest(job.rewritten) rel, pg_depend f, pg_depend r,
          idgen_private.convert_whole_object(r.classid, r.objid) v
@@ -4615,58 +4571,1564 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
       AND v.classid = 'pg_class'::regclass
       AND v.objid NOT IN (SELECT objid FROM unnest(job.dependents))
     UNION ALL
-    SELECT format('event trigger %I could not be tried', evtname),
+    SELECT format('event trigger %I', evtname), 'could not be tried',
            'If it refuses a statement, the real run fails. Convert a copy of the schema first.'
     FROM pg_event_trigger e
     WHERE evtenabled IN ('O', 'A') AND evtevent <> 'login' AND NOT EXISTS (
         SELECT FROM idgen_private.convert_references(e.tableoid, e.oid) WHERE deptype = 'e')
     UNION ALL
-    SELECT format('index %s is rebuilt without its own name, comment or CLUSTER mark',
-                  indexrelid::regclass),
+    SELECT 'index ' || indexrelid::regclass, 'is rebuilt without its own name, comment or CLUSTER mark',
            'PostgreSQL makes a partition''s indexes anew from the parent''s; set these again '
            'afterwards.'
     FROM unnest(job.columns) c, idgen_private.convert_partition_indexes(c)
     WHERE c.is_narrow AND (indisclustered OR obj_description(indexrelid, 'pg_class') IS NOT NULL
                            OR NOT starts_with(indexrelid::regclass::text, rtrim(c.rel::text, '"')))
     UNION ALL
-    SELECT format('publication %I sends %I.%I to subscribers', pubname, schemaname, tablename),
+    SELECT format('%I.%I', schemaname, tablename),
+           format('is sent to subscribers by publication %I', pubname),
            'Widen the columns on every subscriber first, or replication stops at the first new ID.'
     FROM pg_publication_tables
     WHERE format('%I.%I', schemaname, tablename)
           IN (SELECT rel::text FROM unnest(job.columns) WHERE is_narrow)
     UNION ALL
-    SELECT format('%s is in a foreign table', label), 'Make sure that the remote column is bigint.'
+    SELECT label, 'is in a foreign table', 'Make sure that the remote column is bigint.'
     FROM unnest(job.columns)
     WHERE rel IN (SELECT ftrelid FROM pg_foreign_table)
     UNION ALL
-    SELECT format('%s is set only for this connection or role', name),
+    SELECT name, 'is set only for this connection or role',
            'Inserts fail wherever it is unset: set it with ALTER DATABASE or in postgresql.conf.'
     FROM pg_settings
     WHERE job.from_settings AND name IN ('pg_idgen.dc', 'pg_idgen.worker')
       AND source IN ('session', 'client', 'user', 'database user')
     UNION ALL
     -- In the plain-SQL edition nothing defines these, and so nothing tells where they were set.
-    SELECT format('the node comes from the setting %s, which other connections may lack', name),
+    SELECT 'the setting ' || name, 'gives the node, and other connections may lack it',
            'Inserts there fail, or use the stored node: store this one with snowflake_configure.'
     FROM unnest('{pg_idgen.dc,pg_idgen.worker}'::text[]) AS each (name)
     WHERE job.from_settings AND current_setting(name, true) NOT IN ('', '-1')
       AND name NOT IN (SELECT name FROM pg_settings)
     UNION ALL
     -- Measured: rewriting a table with a primary key, a foreign key and a check takes about 30.
-    SELECT format('rewriting %s tables may need more locks than the server has room for', tables),
+    SELECT format('rewriting %s tables', tables), 'may need more locks than the server has room for',
            format('If it runs out of shared memory, set max_locks_per_transaction to %s or more.',
                   needed)
     FROM cardinality(job.rewritten) AS tables,
          ceil(tables * 32.0 / current_setting('max_connections')::integer) AS needed
     WHERE needed > current_setting('max_locks_per_transaction')::integer
     UNION ALL
-    SELECT format('at the isolation level %s, what others have just committed goes unseen', level),
+    SELECT format('at the isolation level %s,', level), 'what others have just committed goes unseen',
            'Convert at READ COMMITTED if others are using the database.'
     FROM current_setting('transaction_isolation') AS level
     WHERE level IN ('repeatable read', 'serializable')
 $$;
 COMMENT ON FUNCTION idgen_private.convert_warnings IS
-    'all that the user should look at after a conversion';
+    'all that the user should look at after a conversion, as sentences in two parts';
+
+-- Suspects: what may break on a widened type or a large key, though PostgreSQL records no dependency
+-- on the key. Each blocks a conversion until the caller has widened, fixed or accepted it.
+
+-- What a name tells of a column or a variable. Names are looked up in sets, which are the keys of a
+-- jsonb object, so that more tables cost no more time.
+
+CREATE FUNCTION idgen_private.convert_snake_case(identifier text) RETURNS text
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT lower(regexp_replace(translate(identifier, ' -', '__'),
+                                '([a-z0-9])([A-Z])', '\1_\2', 'g'))
+$$;
+COMMENT ON FUNCTION idgen_private.convert_snake_case IS
+    'turns "OrderId" and "order id" into order_id';
+
+CREATE FUNCTION idgen_private.convert_stems(table_name text)
+RETURNS TABLE (stem text, is_whole boolean)
+LANGUAGE sql IMMUTABLE STRICT ROWS 4 SET search_path = pg_catalog, pg_temp AS $$
+    SELECT DISTINCT stem, plural = whole
+    FROM idgen_private.convert_snake_case(table_name) whole,
+         unnest(ARRAY[whole, regexp_replace(whole, '^[^_]+_(?=.)', '')]) plural,
+         unnest(ARRAY[plural, regexp_replace(plural, 's$', ''), regexp_replace(plural, 'es$', ''),
+                      regexp_replace(plural, 'ies$', 'y')]) stem
+$$;
+COMMENT ON FUNCTION idgen_private.convert_stems IS
+    'how other names may refer to a table: for shop_categories also shop_category, and category, '
+    'which is not whole';
+
+CREATE FUNCTION idgen_private.convert_referent(name text) RETURNS text
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT regexp_replace(idgen_private.convert_snake_case(name), '_?ids?$|_(ref|fk|pk|key)$', '')
+$$;
+COMMENT ON FUNCTION idgen_private.convert_referent IS 'turns "lastOrderId" into last_order';
+
+CREATE FUNCTION idgen_private.convert_endings(name text) RETURNS text[]
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT array_agg(array_to_string(words[first:], '_') ORDER BY first)
+    FROM string_to_array(idgen_private.convert_referent(name), '_') words,
+         generate_series(1, cardinality(words)) first
+$$;
+COMMENT ON FUNCTION idgen_private.convert_endings IS
+    'what a name may refer to, the longest first: for "lastOrderId", last_order and order';
+
+CREATE FUNCTION idgen_private.convert_is_reference_name(name text) RETURNS boolean
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.convert_snake_case(name)
+           ~ '._(ids?|ref|fk|pk|by|of|from)$|(^|_)(old|new|parent|object|row)id$|(^|_)parent$'
+$$;
+COMMENT ON FUNCTION idgen_private.convert_is_reference_name IS
+    'whether a name is that of a reference, to whatever table';
+
+CREATE FUNCTION idgen_private.convert_is_measure_name(name text) RETURNS boolean
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.convert_referent(name) = idgen_private.convert_snake_case(name)
+       AND string_to_array(idgen_private.convert_snake_case(name), '_') && '{
+           quantity, qty, count, cnt, num, total, sum, per, amount, price, cost, cents, percent,
+           year, month, week, day, hour, minute, second, years, months, days, hours, minutes,
+           seconds, ms, age, duration, length, len, size, width, height, weight, bytes, score,
+           rating, rank, position, pos, sort, display, priority, level, depth, attempts}'
+$$;
+COMMENT ON FUNCTION idgen_private.convert_is_measure_name IS
+    'whether a name is that of a quantity, a date or a rank, which is no reference';
+
+-- Without an ending such as _id, only the whole name in the singular refers to a table: `status` is
+-- seldom a key of release_status, and active_workers is a count.
+CREATE FUNCTION idgen_private.convert_key_stems(job idgen_private.convert_job, is_bare boolean)
+RETURNS jsonb
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT coalesce(jsonb_object_agg(stem, label ORDER BY is_whole, label COLLATE "C" DESC), '{}')
+    FROM unnest(job.columns) c, LATERAL (
+        SELECT * FROM idgen_private.convert_stems((SELECT relname FROM pg_class WHERE oid = c.rel))
+        UNION
+        SELECT idgen_private.convert_referent(c.attname), true) AS each
+    WHERE c.is_root AND c.old_layout IS NULL AND stem <> ''
+      AND (NOT is_bare OR is_whole AND stem !~ '[^su]s$')
+$$;
+COMMENT ON FUNCTION idgen_private.convert_key_stems IS
+    'each word by which a name may refer to a key that is about to grow, with that key';
+
+-- What its values tell of a column. Whatever a table's size, a fixed number of its pages is read,
+-- and the same pages each time, so that a dry run and a real one agree.
+
+-- The block is rolled back, which frees the lock on a table that the conversion leaves alone.
+CREATE FUNCTION idgen_private.convert_peek(query text) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '1s' AS $$
+DECLARE
+    answer jsonb;
+BEGIN
+    EXECUTE query INTO answer;
+    RAISE SQLSTATE 'P0IDG';
+EXCEPTION WHEN SQLSTATE 'P0IDG' OR lock_not_available OR undefined_table OR undefined_column THEN
+    RETURN answer;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_peek IS
+    'the one value of a query, or NULL if its table is locked or gone; it keeps no lock';
+
+-- Foreign servers and Citus's workers are left in peace.
+CREATE FUNCTION idgen_private.convert_is_local(tbl regclass) RETURNS boolean
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.partition_may_read(tbl) AND NOT idgen_private.convert_in_citus(tbl)
+       AND NOT EXISTS (SELECT FROM idgen_private.convert_family(tbl) member
+                       WHERE (SELECT relkind FROM pg_class WHERE oid = member) = 'f')
+$$;
+COMMENT ON FUNCTION idgen_private.convert_is_local IS
+    'whether the caller can read all of a table, and all of it lies on this server';
+
+CREATE FUNCTION idgen_private.convert_sample(tbl regclass, columns name[]) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    most_pages CONSTANT numeric := 64;
+    pages numeric;
+BEGIN
+    IF NOT idgen_private.convert_is_local(tbl) THEN
+        RETURN NULL;
+    END IF;
+    pages := idgen_private.convert_peek(format(
+        'SELECT to_jsonb(sum(pg_relation_size(member)) / current_setting(''block_size'')::integer) '
+        'FROM idgen_private.convert_family(%L) member', tbl));
+    RETURN CASE WHEN pages > 0 THEN idgen_private.convert_peek(format($query$
+        SELECT jsonb_object_agg(name, sample)
+        FROM (SELECT name, array_agg(DISTINCT value)
+              FROM (SELECT each.* FROM %s t TABLESAMPLE SYSTEM (%s) REPEATABLE (0),
+                                       LATERAL (VALUES %s) AS each (name, value)) AS sampled
+              WHERE value > 0 GROUP BY name) AS found (name, sample)$query$,
+        tbl, least(100, 100 * most_pages / pages),
+        (SELECT string_agg(format('(%1$L, t.%1$I::integer)', col), ', ') FROM unnest(columns) col)
+    )) END;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_sample IS
+    'for each column, its positive values on some of the table''s pages, in rising order';
+
+CREATE FUNCTION idgen_private.convert_ends_of(
+    key idgen_private.convert_column, OUT lowest bigint, OUT highest bigint, OUT is_indexed boolean
+)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    ends jsonb;
+BEGIN
+    is_indexed := idgen_private.convert_is_local(key.rel) AND EXISTS (
+        SELECT FROM pg_index
+        WHERE indrelid = key.rel AND indkey[0] = key.attnum AND indisvalid AND indisunique
+          AND indpred IS NULL);
+    IF is_indexed THEN
+        ends := idgen_private.convert_peek(format(
+            'SELECT jsonb_build_array(min(%1$I), max(%1$I)) FROM %2$s', key.attname, key.rel));
+    ELSE
+        SELECT jsonb_build_array(least(seqstart, last), greatest(seqstart, last)) INTO ends
+        FROM idgen_private.convert_sequences_of(key) JOIN pg_sequence ON seqrelid = seq, LATERAL (
+            SELECT CASE WHEN has_sequence_privilege(seq, 'SELECT, USAGE')
+                        THEN pg_sequence_last_value(seq) END) AS state (last)
+        WHERE last IS NOT NULL;
+    END IF;
+    lowest := ends ->> 0;
+    highest := ends ->> 1;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_ends_of IS
+    'the ends of a key''s values, from its index or else from its sequence';
+
+-- Small numbers are keys of any table, so the values must also be many, and cover half its range.
+CREATE FUNCTION idgen_private.convert_key_by_values(
+    sample bigint[], keys idgen_private.convert_key_range[]
+) RETURNS text
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    count integer := cardinality(sample);
+    some_values bigint[] := ARRAY(SELECT sample[n] FROM generate_series(1, count, count / 100 + 1) n);
+    key idgen_private.convert_key_range;
+BEGIN
+    FOR key IN
+        SELECT * FROM unnest(keys)
+        WHERE count >= 10 AND sample[count] <= highest * 1.1 AND sample[count] > lowest
+          AND sample[count] - sample[1] >= (highest::numeric - greatest(lowest, 0)) / 2
+        ORDER BY abs(highest - sample[count]), label COLLATE "C" LIMIT 3
+    LOOP
+        -- A tenth may be missing, since no foreign key has kept their rows from being deleted.
+        IF NOT key.is_indexed OR idgen_private.convert_peek(format(
+            'SELECT to_jsonb(count(*)) FROM %s WHERE %I = ANY (%L::bigint[])',
+            key.rel, key.attname, some_values))::integer >= 0.9 * cardinality(some_values)
+        THEN
+            RETURN key.label;
+        END IF;
+    END LOOP;
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_key_by_values IS
+    'the key that a column holds, as far as a sample of its values shows';
+
+-- Narrow columns that may hold a key without a foreign key: by their name, their shape or their values.
+
+CREATE FUNCTION idgen_private.convert_loose_columns(job idgen_private.convert_job)
+RETURNS TABLE (rel regclass, col name, type regtype, kind "char", schema oid)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    WITH narrow AS MATERIALIZED (
+        SELECT a.attrelid::regclass AS rel, a.attnum, a.attname, a.atttypid, relkind, relnamespace
+        FROM pg_attribute a, LATERAL (SELECT * FROM pg_class WHERE oid = a.attrelid OFFSET 0) r
+        WHERE a.atttypid = ANY (ARRAY(
+                  SELECT oid FROM pg_type
+                  WHERE (typtype = 'd' OR typname ~ '^_?int') AND idgen_private.convert_is_narrow(oid)))
+          AND a.attnum > 0 AND a.attinhcount = 0 AND a.attgenerated = ''
+          AND (a.attrelid, a.attnum) NOT IN (SELECT c.rel::oid, c.attnum FROM unnest(job.columns) c)
+          AND relkind IN ('r', 'p', 'f', 'c') AND relpersistence <> 't'
+          AND relnamespace <> ALL ('{pg_catalog,information_schema,idgen_private}'::regnamespace[])
+          AND reltype NOT IN ('@extschema@.snowflake_decode'::regtype,
+                              '@extschema@.uuid_decode'::regtype)
+    )
+    SELECT c.rel, c.attname, atttypid::regtype, relkind, relnamespace
+    FROM narrow, idgen_private.convert_describe_column(narrow.rel, narrow.attname) c
+    -- A column with a foreign key or a sequence has its values from there.
+    WHERE NOT EXISTS (SELECT FROM idgen_private.convert_foreign_keys(narrow.rel, narrow.attnum) fk
+                      WHERE fk.conrelid = narrow.rel AND narrow.attnum = ANY (fk.conkey))
+      AND NOT EXISTS (SELECT FROM idgen_private.convert_sequences_of(c))
+      -- One whose check lists its values holds a state or a kind.
+      AND NOT EXISTS (SELECT FROM pg_constraint
+                      WHERE conrelid = narrow.rel AND contype = 'c' AND conkey = ARRAY[narrow.attnum]
+                        AND pg_get_constraintdef(oid) LIKE '% = ANY (%')
+      AND NOT EXISTS (SELECT FROM idgen_private.convert_references('pg_class', narrow.rel)
+                      WHERE deptype = 'e')
+$$;
+COMMENT ON FUNCTION idgen_private.convert_loose_columns IS
+    'the narrow columns of which the catalog does not tell where their values come from';
+
+-- Rails and Laravel put x_type beside x_id, and Django content_type_id beside object_id.
+CREATE FUNCTION idgen_private.convert_type_column(rel regclass, col name) RETURNS name
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT min(attname::text)::name
+    FROM idgen_private.convert_referent(col) referent, pg_attribute,
+         idgen_private.convert_snake_case(attname) other
+    WHERE idgen_private.convert_is_reference_name(col)
+      AND attrelid = rel AND attnum > 0 AND attname <> col
+      AND (other IN (SELECT referent || unnest('{_type,_kind,_class,_table}'::text[]))
+           OR referent ~ '(^|_)object$' AND other ~ '(^|_)(content_type|ct)_id$')
+$$;
+COMMENT ON FUNCTION idgen_private.convert_type_column IS
+    'the column that says which table a polymorphic reference refers to, if this is one';
+
+CREATE FUNCTION idgen_private.convert_column_suspects(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_suspect
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    keys idgen_private.convert_key_range[] := ARRAY(
+        SELECT (c.rel, c.attname, c.label, lowest, highest, is_indexed)
+               ::idgen_private.convert_key_range
+        FROM unnest(job.columns) c, idgen_private.convert_ends_of(c)
+        WHERE c.is_root AND c.old_layout IS NULL);
+    highest_key bigint := (SELECT max(highest) FROM unnest(keys));
+    key_schemas oid[] := ARRAY(
+        SELECT DISTINCT (SELECT relnamespace FROM pg_class WHERE oid = rel) FROM unnest(keys));
+    key_stems jsonb := idgen_private.convert_key_stems(job, is_bare => false);
+    bare_key_stems jsonb := idgen_private.convert_key_stems(job, is_bare => true);
+    -- For the tables that keep their keys: each stem alone, and after its schema's OID.
+    other_stems jsonb := (
+        SELECT coalesce(jsonb_object_agg(word, true), '{}')
+        FROM pg_class, idgen_private.convert_stems(relname),
+             unnest(ARRAY[stem, relnamespace || '.' || stem]) word
+        WHERE relkind IN ('r', 'p') AND NOT relispartition
+          AND relnamespace <> ALL ('{pg_catalog,information_schema}'::regnamespace[])
+          AND oid NOT IN (SELECT rel::oid FROM unnest(keys)));
+    loose record;
+    is_bare boolean;
+    named record;
+    evidence text;
+BEGIN
+    FOR loose IN
+        WITH candidate AS MATERIALIZED (
+            SELECT * FROM idgen_private.convert_loose_columns(job)
+            WHERE keys <> '{}' AND NOT idgen_private.convert_is_measure_name(col)
+        ), sampled AS MATERIALIZED (
+            SELECT rel, idgen_private.convert_sample(rel, array_agg(col)) AS samples
+            FROM candidate WHERE kind IN ('r', 'p') AND type::text NOT LIKE '%[]' GROUP BY rel
+        )
+        SELECT candidate.*, translate(samples ->> col, '[]', '{}')::bigint[] AS sample
+        FROM candidate LEFT JOIN sampled USING (rel)
+    LOOP
+        -- A table that links two others is named after its columns, as user_tag is after tag.
+        is_bare := idgen_private.convert_referent(loose.col)
+                   = idgen_private.convert_snake_case(loose.col)
+               AND loose.col <> ALL (idgen_private.convert_endings(loose.rel::text));
+        -- The longest ending that names a table decides. A table of the same schema comes first.
+        SELECT CASE WHEN loose.schema = ANY (key_schemas)
+                         OR NOT other_stems ? (loose.schema || '.' || ending)
+                    THEN CASE WHEN is_bare THEN bare_key_stems ELSE key_stems END ->> ending
+               END AS key
+        INTO named
+        FROM unnest(idgen_private.convert_endings(loose.col)) WITH ORDINALITY AS each (ending, place)
+        WHERE key_stems ? ending OR other_stems ? ending ORDER BY place LIMIT 1;
+
+        evidence := coalesce(
+            'its name points to ' || named.key,
+            'with ' || quote_ident(idgen_private.convert_type_column(loose.rel, loose.col))
+                    || ' it seems to refer to several tables',
+            CASE WHEN FOUND AND idgen_private.convert_is_reference_name(loose.col) THEN NULL
+                 ELSE 'its values are keys of '
+                      || idgen_private.convert_key_by_values(loose.sample, keys) END,
+            CASE WHEN NOT FOUND AND idgen_private.convert_is_reference_name(loose.col)
+                      AND loose.schema = ANY (key_schemas) AND loose.kind <> 'c'
+                      AND (loose.sample[1] > highest_key) IS NOT TRUE
+                 THEN 'it is named like a reference, and has no foreign key' END);
+        IF evidence IS NOT NULL THEN
+            RETURN NEXT (CASE loose.kind WHEN 'c' THEN 'attribute' ELSE 'column' END,
+                         format('%s.%I', loose.rel, loose.col), loose.rel, loose.col,
+                         format('it is %s, and %s', loose.type, evidence), false);
+        END IF;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_column_suspects IS
+    'the narrow columns that may hold a key, though no foreign key says so';
+
+-- Puts the source of a function or a view into a form that patterns can read. PostgreSQL records
+-- nothing of what a function's body uses, and a dry run cannot run it.
+--
+-- A name that holds a key gets the prefix key__, as in `update t set n = key__new.id`.
+
+CREATE FUNCTION idgen_private.convert_word(name text) RETURNS text
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT regexp_replace(lower(name), '\W', '_', 'g')
+$$;
+COMMENT ON FUNCTION idgen_private.convert_word IS 'a name as it stands in plain source';
+
+CREATE FUNCTION idgen_private.convert_inline_dynamic_sql(source text) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    part text[];
+    statement text;
+    arguments text[];
+BEGIN
+    source := regexp_replace(source, '''\s*\|\|\s*([\w.]+)(?:::\w+)?\s*\|\|\s*''', '\1', 'g');
+    FOR part IN
+        SELECT regexp_matches(source, '(\mexecute\s+(?:format\s*\(\s*)?''((?:[^'']|'''')*)'''
+                                      '((?:(?!\m(?:into|using|loop)\M)[^;])*)'
+                                      '(into\M(?:(?!\musing\M)[^;])*)?'
+                                      '(?:using\M((?:(?!\mloop\M)[^;])*))?)', 'gi')
+    LOOP
+        statement := replace(part[2], '''''', '''');
+        arguments := string_to_array(regexp_replace(part[3], '^\s*,|\)\s*$', '', 'g'), ',');
+        FOR place IN 1..cardinality(arguments) LOOP
+            statement := regexp_replace(
+                regexp_replace(statement, format('%%%s\$[sLI]', place), '%s', 'g'), '%[sLI]',
+                coalesce(substring(arguments[place] FROM '^\s*([\w.]+)\s*$'), 'x'));
+        END LOOP;
+        arguments := string_to_array(coalesce(part[5], ''), ',');
+        FOR place IN REVERSE cardinality(arguments)..1 LOOP
+            statement := replace(statement, '$' || place,
+                                 coalesce(substring(arguments[place] FROM '^\s*([\w.]+)\s*$'), 'x'));
+        END LOOP;
+        source := replace(source, part[1], concat(statement, ' ', part[4], ' '));
+    END LOOP;
+    RETURN source;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_inline_dynamic_sql IS
+    'source in which each EXECUTE of a string is written out, with its arguments in their places';
+
+CREATE FUNCTION idgen_private.convert_plain_source(source text) RETURNS text
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT regexp_replace(string_agg(CASE
+        WHEN token ~ '^(--|/\*)' THEN ' '
+        WHEN token LIKE '"%' THEN idgen_private.convert_word(trim(token, '"'))
+        WHEN token LIKE '''%' THEN ' x '
+        ELSE lower(token) END, '' ORDER BY place), '\s+', ' ', 'g')
+    FROM regexp_matches(idgen_private.convert_inline_dynamic_sql(source),
+                        '--[^\n]*|/\*(?:[^*]|\*(?!/))*\*/|"[^"]*"|(?:''[^'']*'')+|[^-/"'']+|.', 'g')
+         WITH ORDINALITY AS match (groups, place), unnest(groups) token
+$$;
+COMMENT ON FUNCTION idgen_private.convert_plain_source IS
+    'source in lower case and on one line, without comments, quotes and strings';
+
+-- `columns` are marked with any qualifier but NEW and OLD, and `others` only as they are written.
+CREATE FUNCTION idgen_private.convert_mark(source text, columns text[], others text[]) RETURNS text
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT string_agg(CASE WHEN token = ANY (others)
+                                OR token !~ '^(new|old)\.'
+                                   AND substring(token FROM '\w+$') = ANY (columns)
+                           THEN 'key__' ELSE '' END || token, '' ORDER BY place)
+    FROM regexp_matches(source, '[\w.$]+(?: ?\()?|[^\w.$]+', 'g')
+         WITH ORDINALITY AS match (groups, place), unnest(groups) token
+$$;
+COMMENT ON FUNCTION idgen_private.convert_mark IS 'plain source with key__ before each key';
+
+-- A sum, a difference or a choice of keys is as large as a key. A remainder or a comparison is not.
+CREATE FUNCTION idgen_private.convert_key_in(expression text) RETURNS text
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT coalesce(
+        substring(expression FROM '^ *(?:distinct )?(?:[\w.$]+ ?[-+] ?)*(key__[\w.$]+) ?'
+                                  '(?::: ?(?:bigint|int8) ?)?(?:[-+] ?[\w.$]+ ?)*(?:as \w+ ?)? *$'),
+        substring(expression FROM '^ *case\M.*\m(?:then|else) (key__[\w.$]+) (?:when|else|end)\M'))
+$$;
+COMMENT ON FUNCTION idgen_private.convert_key_in IS
+    'the key that an expression without parentheses gives, if it gives one';
+
+-- The lists of an INSERT stay in their statement, as [a|b], since they must be read side by side.
+CREATE FUNCTION idgen_private.convert_fragments(source text)
+RETURNS TABLE (callee text, fragment text)
+LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    keywords CONSTANT text[] := '{select,and,or,not,on,where,if,elsif,when,then,else,return,by,as,'
+        'from,join,using,values,exists,set,perform,case,having,into,query,next,in,default,check}';
+    passing_on CONSTANT text[] := '{"",max,min,abs,coalesce,nullif,greatest,least,any,array,'
+        'array_agg,array_append,unnest}';
+    outer_texts text[] := '{}';
+    before text;
+    piece text;
+    stand_in text;
+BEGIN
+    fragment := '';
+    source := translate(regexp_replace(source, '\[\]| filter ?\([^()]*\)', '', 'g'), '[]', '()');
+    FOR piece IN SELECT unnest(regexp_matches(source, '[()]|[^()]+', 'g')) LOOP
+        IF piece = '(' THEN
+            outer_texts := outer_texts || fragment;
+            fragment := '';
+        ELSIF piece <> ')' OR outer_texts = '{}' THEN
+            fragment := fragment || piece;
+        ELSE
+            before := outer_texts[cardinality(outer_texts)];
+            outer_texts := trim_array(outer_texts, 1);
+            callee := coalesce(substring(right(before, 200) FROM '([\w.$]+) ?$'), '');
+            IF right(before, 200) ~ '\m(insert into [\w.]+( as \w+)?|values) ?$' THEN
+                callee := '';
+                stand_in := '[' || replace(fragment, ',', '|') || ']';
+            ELSE
+                callee := CASE WHEN callee = ANY (keywords) THEN '' ELSE callee END;
+                before := left(rtrim(before), length(rtrim(before)) - length(callee));
+                stand_in := (
+                    SELECT min(idgen_private.convert_key_in(part))
+                    FROM regexp_replace(fragment, '^ ?select | (from|order by) .*', '', 'g') list,
+                         string_to_table(list, ',') part
+                    WHERE callee = ANY (passing_on));
+            END IF;
+            IF strpos(fragment, 'key__') > 0 THEN
+                RETURN NEXT;
+            END IF;
+            fragment := concat(rtrim(before), ' ', coalesce(stand_in, 'x'));
+        END IF;
+    END LOOP;
+    callee := '';
+    RETURN QUERY
+    SELECT '', statement FROM string_to_table(fragment, ';') statement WHERE statement LIKE '%key\_\_%';
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_fragments IS
+    'each statement and each pair of parentheses that has a key in it, with the function that it '
+    'calls; inner parentheses are replaced by the key that they give, or by x';
+
+-- Where keys go in marked source. Each row is one flow of a key:
+--
+--   kind       target                     place
+--   variable   its name
+--   column     a table as it is written   the column's name, or its number in the table
+--   argument   a function as written      the parameter's name or number; `arguments` counts them
+--   result                                the number of the result column
+--   cast       a narrow type
+--   product    the other factor
+
+CREATE FUNCTION idgen_private.convert_pairs(targets text, sources text, separator text)
+RETURNS TABLE (target text, key text, place text)
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT replace(trim(target), 'key__', ''), key, place::text
+    FROM unnest(string_to_array(translate(targets, '|', ','), ','),
+                string_to_array(sources, separator)) WITH ORDINALITY AS each (target, source, place),
+         idgen_private.convert_key_in(source) key
+    WHERE key IS NOT NULL
+$$;
+COMMENT ON FUNCTION idgen_private.convert_pairs IS
+    'each key in a list of values, with its place and what stands there in a list of targets';
+
+CREATE FUNCTION idgen_private.convert_flows(source text)
+RETURNS TABLE (kind text, key text, target text, place text, arguments integer)
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT DISTINCT kind, substr(key, 6), target, place, arguments
+    FROM idgen_private.convert_fragments(source),
+         -- What a SELECT or a RETURNING gives, and the variables that take it.
+         substring(fragment FROM '\m(?:select|returning) (?:distinct on \S+ )?'
+                                 '(?:into (?:strict )?[\w.]+(?: ?, ?[\w.]+)* )?'
+                                 '((?:(?! (?:into|from|where|loop)\M).)*)') AS outputs,
+         coalesce(substring(fragment FROM '(?<!insert) into (?:strict )?([\w.]+(?: ?, ?[\w.]+)*)'),
+                  substring(fragment FROM '\mfor ([\w, ]+) in select\M')) AS receivers,
+         regexp_match(fragment, '\minsert into ([\w.]+)(?: as \w+)? ?(?:\[([^]]*)\])?'
+                                ' ?(?:overriding \w+ value )?(?:values \[([^]]*)\])?') AS insertion,
+         regexp_match(fragment, '\mupdate (?:only )?([\w.]+)(?: as)?(?: \w+)? set '
+                                '((?:(?! (?:from|where|returning)\M).)*)') AS change,
+         LATERAL (
+        SELECT 'variable', key, target, NULL, NULL::integer
+        FROM idgen_private.convert_pairs(receivers, outputs, ',') WHERE target IS NOT NULL
+        UNION ALL
+        SELECT 'variable', idgen_private.convert_key_in(m[2]), m[1], NULL, NULL
+        FROM regexp_match(fragment, '(?:^|\m(?:declare|begin|then|else|loop)) ?'
+                                    '(?!(?:declare|begin|then|else|loop|if|elsif)\M)([\w.]+)\M'
+                                    '(?: constant)?(?: \w+)? ?(?::?=|\mdefault\M)([^=]*)$') m
+        UNION ALL
+        -- What is compared with a key must be able to hold one.
+        SELECT 'variable', coalesce(m[1], m[4]), coalesce(m[2], m[3]), NULL, NULL
+        FROM regexp_matches(fragment,
+            '(key__[\w.$]+) ?(?:=| in ) ?([\w$]+)(?![\w.])'
+            '|(?<![\w.])(?!key__)([\w$]+) ?(?:=| in array ) ?(key__[\w.$]+)', 'g') m
+        UNION ALL
+        SELECT 'variable', target_key, trim(value), NULL, NULL
+        FROM unnest(string_to_array(insertion[2], '|'),
+                    coalesce(string_to_array(insertion[3], '|'), string_to_array(outputs, ',')))
+             AS each (target, value), idgen_private.convert_key_in(target) target_key
+        UNION ALL
+        SELECT 'column', key, insertion[1], coalesce(target, place), NULL
+        FROM idgen_private.convert_pairs(insertion[2], coalesce(insertion[3], outputs),
+                                         CASE WHEN insertion[3] IS NULL THEN ',' ELSE '|' END)
+        WHERE insertion IS NOT NULL
+        UNION ALL
+        SELECT 'column', idgen_private.convert_key_in(split_part(assignment, '=', 2)), change[1],
+               replace(trim(split_part(assignment, '=', 1)), 'key__', ''), NULL
+        FROM string_to_table(change[2], ',') assignment
+        UNION ALL
+        SELECT 'argument', idgen_private.convert_key_in(coalesce(named[2], argument)), callee,
+               coalesce(replace(named[1], 'key__', ''), place::text),
+               cardinality(string_to_array(fragment, ','))
+        FROM string_to_table(fragment, ',') WITH ORDINALITY AS each (argument, place),
+             regexp_match(argument, '^ ?(\w+) ?(?:=>|:=)(.*)') named
+        WHERE callee <> ''
+        UNION ALL
+        SELECT 'result', key, NULL, place, NULL
+        FROM idgen_private.convert_pairs(NULL, CASE
+            WHEN fragment ~ '\mreturn query\M' THEN outputs
+            ELSE substring(fragment FROM '\mreturn (?:next )?(.*)') END, ',')
+        UNION ALL
+        SELECT 'cast', m[1], m[2], NULL, NULL
+        FROM regexp_matches(fragment,
+            '(key__[\w.$]+) ?(?:::| as ) ?(integer|int4?|smallint|int2)\M', 'g') m
+        UNION ALL
+        SELECT 'product', coalesce(m[1], m[5]),
+               CASE WHEN m[2] = '<<' AND m[3] ~ '^[0-9]{1,2}$' THEN (2::numeric ^ m[3]::integer)::text
+                    ELSE coalesce(m[3], m[4]) END, NULL, NULL
+        FROM regexp_matches(fragment,
+            '(key__[\w.$]+)(?: ?::(?:bigint|int8))? ?(\*|<<) ?([\w.$]+)(?![\w.$]| ?::numeric)'
+            '|([\w.$]+) ?\* ?(key__[\w.$]+)(?![\w.$]| ?::(?!bigint|int8))', 'g') m
+    ) AS flow (kind, key, target, place, arguments)
+    WHERE key IS NOT NULL
+$$;
+COMMENT ON FUNCTION idgen_private.convert_flows IS 'where the keys go in marked source';
+
+CREATE FUNCTION idgen_private.convert_tables_by_word() RETURNS jsonb
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT coalesce(jsonb_object_agg(word, tables), '{}')
+    FROM (SELECT word, array_agg(oid::text)
+          FROM pg_class, idgen_private.convert_word(relname) bare, unnest(ARRAY[
+              bare,
+              idgen_private.convert_word(trim(relnamespace::regnamespace::text, '"')) || '.' || bare
+          ]) word
+          WHERE relkind IN ('r', 'p', 'f') AND relpersistence <> 't'
+            AND relnamespace <> ALL ('{pg_catalog,information_schema}'::regnamespace[])
+          GROUP BY word) AS each (word, tables)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_tables_by_word IS
+    'the OIDs of the tables that each name in plain source may stand for';
+
+-- Of several tables with one name, those in the schema of the code are meant.
+CREATE FUNCTION idgen_private.convert_narrow_targets(tables jsonb, place text, home oid)
+RETURNS TABLE (rel regclass, col name, type regtype)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT rel::regclass, attname, atttypid::regtype
+    FROM (SELECT rel::oid, rank() OVER (ORDER BY (SELECT relnamespace <> home FROM pg_class
+                                                  WHERE oid = rel::oid))
+          FROM jsonb_array_elements_text(tables) rel) AS candidate (rel, rank), LATERAL (
+        SELECT attname, atttypid, row_number() OVER (ORDER BY attnum) AS number FROM pg_attribute
+        WHERE attrelid = rel AND attnum > 0 AND NOT attisdropped) AS a
+    WHERE rank = 1 AND place IN (idgen_private.convert_word(attname), number::text)
+      AND idgen_private.convert_is_narrow(atttypid)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_narrow_targets IS
+    'the column at the place of a flow into a table, if that column is narrow';
+
+-- Follows the keys through users' functions, views, rules and policies, to the narrow columns,
+-- parameters and variables that they reach.
+
+CREATE FUNCTION idgen_private.convert_user_functions() RETURNS SETOF pg_proc
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT * FROM pg_proc
+    WHERE pronamespace <> ALL ('{pg_catalog,information_schema,idgen_private}'::regnamespace[])
+      AND oid NOT IN (SELECT objid FROM pg_depend
+                      WHERE classid = 'pg_proc'::regclass AND deptype = 'e')
+      -- The functions of the plain-SQL edition belong to no extension.
+      AND strpos(coalesce(pg_get_function_sqlbody(oid), prosrc), 'idgen_private.') = 0
+      AND NOT pg_is_other_temp_schema(pronamespace)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_user_functions IS
+    'the functions that belong neither to the server nor to an extension';
+
+-- The last statement of a SQL function gives its result, and a TABLE function's RETURN QUERY does.
+CREATE FUNCTION idgen_private.convert_body(func oid, tbl regclass) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE
+        WHEN prolang = (SELECT oid FROM pg_language WHERE lanname = 'sql')
+        THEN regexp_replace(regexp_replace(body, '^ ?begin atomic |[; ]*(end)? ?$', '', 'g'),
+                            '(^|;) ?(?!return )([^;]*)$', '\1 return query \2')
+        WHEN tbl IS NULL THEN body
+        ELSE regexp_replace(body, '\m(new|old)\.\*|\( ?(new|old) ?\)\.\*', (
+            SELECT string_agg('\1\2.' || idgen_private.convert_word(attname), ', ' ORDER BY attnum)
+            FROM pg_attribute WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped), 'g') END
+    FROM pg_proc,
+         idgen_private.convert_plain_source(coalesce(pg_get_function_sqlbody(oid), prosrc)) body
+    WHERE oid = func
+$$;
+COMMENT ON FUNCTION idgen_private.convert_body IS
+    'the plain source of a function, with NEW.* written out for the table of its trigger';
+
+CREATE FUNCTION idgen_private.convert_parameters(func oid)
+RETURNS TABLE (name text, type regtype, input integer, output integer)
+LANGUAGE sql STABLE ROWS 3 SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.convert_word(nullif(name, '')), type::regtype,
+           CASE WHEN is_input THEN count(*) FILTER (WHERE is_input) OVER so_far END::integer,
+           CASE WHEN is_output THEN count(*) FILTER (WHERE is_output) OVER so_far END::integer
+    FROM pg_proc, unnest(proargnames, coalesce(proallargtypes, proargtypes::oid[]), proargmodes)
+         WITH ORDINALITY AS each (name, type, mode, place),
+         LATERAL (SELECT coalesce(mode, 'i') IN ('i', 'b', 'v'), mode IN ('o', 'b', 't'))
+         AS role (is_input, is_output)
+    WHERE oid = func
+    WINDOW so_far AS (ORDER BY place)
+    UNION ALL
+    SELECT NULL, prorettype::regtype, NULL, 1 FROM pg_proc
+    WHERE oid = func AND (proargmodes && '{o,b,t}') IS NOT TRUE
+$$;
+COMMENT ON FUNCTION idgen_private.convert_parameters IS
+    'a function''s parameters and its result, numbered as inputs and as outputs';
+
+CREATE FUNCTION idgen_private.convert_result_table(func oid) RETURNS jsonb
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT jsonb_build_array(r.oid::text)
+    FROM pg_proc f JOIN pg_type t ON t.oid = prorettype JOIN pg_class r ON r.oid = typrelid
+    WHERE f.oid = func AND relkind IN ('r', 'p')
+$$;
+COMMENT ON FUNCTION idgen_private.convert_result_table IS
+    'the OID of the table whose rows a function returns, in an array';
+
+CREATE FUNCTION idgen_private.convert_columns_by_table(job idgen_private.convert_job) RETURNS jsonb
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT coalesce(jsonb_object_agg(word, columns), '{}')
+    FROM (SELECT word, array_agg(DISTINCT idgen_private.convert_word(attname))
+          FROM unnest(job.columns), unnest(ARRAY[
+              '#' || rel::oid,
+              idgen_private.convert_word((SELECT relname FROM pg_class WHERE oid = rel))]) word
+          GROUP BY word) AS each (word, columns)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_columns_by_table IS
+    'the columns that hold keys, under their table''s name and under # with its OID';
+
+CREATE FUNCTION idgen_private.convert_row_fields(columns jsonb) RETURNS text[]
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ARRAY(SELECT unnest('{new.,old.}'::text[]) || col
+                 FROM jsonb_array_elements_text(columns) col)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_row_fields IS 'how a trigger or a rule names these columns';
+
+-- A function is read once for each table whose trigger it serves.
+CREATE FUNCTION idgen_private.convert_programs(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_program
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    held jsonb := idgen_private.convert_columns_by_table(job);
+    program idgen_private.convert_program;
+    rel oid;
+BEGIN
+    -- Inner views come first, since their columns hold keys for the views above them.
+    FOR program.kind, program.name, program.func, rel, program.home, program.source IN
+        SELECT kind, name, func, tbl, home, source FROM (
+            SELECT o.type, CASE WHEN o.type LIKE '%view' THEN o.identity
+                                ELSE o.type || ' ' || o.identity END,
+                   NULL::oid, d.rel::oid, (SELECT relnamespace FROM pg_class WHERE oid = d.rel),
+                   idgen_private.convert_plain_source(
+                       idgen_private.convert_definition(d.classid, d.objid)), d.depth
+            FROM unnest(idgen_private.convert_dependents(job.columns, NULL, of_wide_too => true)) d,
+                 pg_identify_object(d.classid, d.objid, 0) o
+            WHERE o.type IN ('view', 'materialized view', 'rule', 'policy')
+            UNION ALL
+            SELECT 'function', f.oid::regprocedure::text, f.oid, tgrelid, pronamespace,
+                   idgen_private.convert_body(f.oid, tgrelid), NULL
+            FROM idgen_private.convert_user_functions() f
+            LEFT JOIN (SELECT DISTINCT tgfoid, tgrelid FROM pg_trigger
+                       WHERE NOT tgisinternal AND tgparentid = 0) t ON tgfoid = f.oid
+        ) AS each (kind, name, func, tbl, home, source, depth)
+        ORDER BY depth
+    LOOP
+        program.columns := ARRAY(
+            SELECT DISTINCT jsonb_array_elements_text(held -> word)
+            FROM regexp_split_to_table(program.source, '\W+') word);
+        program.others := idgen_private.convert_row_fields(held -> ('#' || rel));
+        IF program.kind LIKE '%view' THEN
+            SELECT held || jsonb_build_object(
+                '#' || rel, columns,
+                idgen_private.convert_word((SELECT relname FROM pg_class WHERE oid = rel)), columns)
+            INTO held
+            FROM (SELECT coalesce(jsonb_agg(idgen_private.convert_word(attname)), '[]')
+                  FROM (SELECT attname, attnum FROM pg_attribute WHERE attrelid = rel) AS a
+                  WHERE attnum::text IN (
+                      SELECT place FROM idgen_private.convert_flows(idgen_private.convert_mark(
+                          regexp_replace(program.source, '^.*? as (?=select|with)', 'return query '),
+                          program.columns, '{}'))
+                      WHERE kind = 'result')) AS found (columns);
+        END IF;
+        RETURN NEXT program;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_programs IS
+    'the source of all that could meet a key, with the names that hold one in it';
+
+-- An overload that takes a wider type is the one that a bigint goes to.
+CREATE FUNCTION idgen_private.convert_callees(candidates oid[], place text, arguments integer)
+RETURNS TABLE (func oid, parameter text, type regtype, is_narrow boolean)
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+    SELECT func, parameter, type, is_narrow
+    FROM (SELECT func, coalesce(name, '$' || input) AS parameter, type, is_narrow,
+                 bool_and(is_narrow) OVER () AS are_all_narrow
+          FROM unnest(candidates) func, idgen_private.convert_parameters(func),
+               idgen_private.convert_is_narrow(type) is_narrow,
+               LATERAL (SELECT * FROM pg_proc WHERE oid = func OFFSET 0) AS f
+          WHERE input IS NOT NULL AND place IN (name, input::text)
+            AND arguments BETWEEN pronargs - pronargdefaults AND pronargs
+            AND (is_narrow OR (SELECT typcategory IN ('N', 'P', 'A') FROM pg_type WHERE oid = type))
+         ) AS fitting
+    WHERE is_narrow = are_all_narrow
+$$;
+COMMENT ON FUNCTION idgen_private.convert_callees IS
+    'the functions that a call with a key at this place may mean, with that parameter';
+
+CREATE FUNCTION idgen_private.convert_narrow_variables(program idgen_private.convert_program)
+RETURNS TABLE (name text, type text)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT unnest(ARRAY[name, '$' || input]), type::text
+    FROM idgen_private.convert_parameters(program.func)
+    WHERE idgen_private.convert_is_narrow(type)
+    UNION ALL
+    SELECT m[1], m[2]
+    FROM regexp_matches(program.source, '(?:\mdeclare|;) ?(\w+) (?:constant )?'
+                                        '((?:integer|int4?|smallint|int2)\M(?:\[\])?)', 'g') m
+$$;
+COMMENT ON FUNCTION idgen_private.convert_narrow_variables IS
+    'the parameters and variables of a function that cannot hold a key';
+
+CREATE FUNCTION idgen_private.convert_declares(program idgen_private.convert_program, word text)
+RETURNS boolean
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE WHEN word ~ '^[a-z_]\w*$' THEN program.source ~ format(
+               '(\mdeclare|;) ?%s (constant )?(bigint|int|smallint|numeric|[\w.]+%%type)', word) END
+        OR EXISTS (SELECT FROM idgen_private.convert_parameters(program.func)
+                   WHERE word IN (name, '$' || input))
+$$;
+COMMENT ON FUNCTION idgen_private.convert_declares IS
+    'whether a word is a variable or a parameter of a function';
+
+-- A key that reaches a wide variable or parameter goes on from there, so programs are read again
+-- until no more names are found to hold one.
+CREATE FUNCTION idgen_private.convert_code_flows(programs idgen_private.convert_program[])
+RETURNS SETOF idgen_private.convert_flow
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    functions jsonb := (
+        SELECT coalesce(jsonb_object_agg(word, funcs), '{}')
+        FROM (SELECT idgen_private.convert_word(proname), array_agg(oid::bigint)
+              FROM pg_proc GROUP BY 1) AS each (word, funcs));
+    holders jsonb := '{}';  -- for each function, the names that have been found to hold a key
+    grown jsonb;            -- the same, for those that have just got more; NULL at first
+    flows idgen_private.convert_flow[];
+BEGIN
+    LOOP
+        flows := ARRAY(
+            SELECT (p.kind, p.name, p.func, p.home, f.kind, f.key,
+                    coalesce(callee.parameter, f.target), f.place, callee.func, callee.is_narrow,
+                    f.kind = 'variable' AND idgen_private.convert_declares(p, f.target)
+                   )::idgen_private.convert_flow
+            FROM unnest(programs) p, LATERAL (
+                SELECT p.others || ARRAY(SELECT jsonb_array_elements_text(holders -> p.func::text))
+                WHERE grown IS NULL OR grown ? p.func::text OFFSET 0) AS marked (others),
+                 idgen_private.convert_flows(CASE WHEN p.columns || marked.others <> '{}' THEN
+                     idgen_private.convert_mark(p.source, p.columns, marked.others) END) f
+            LEFT JOIN idgen_private.convert_callees(
+                CASE f.kind WHEN 'argument' THEN translate(
+                    functions ->> substring(f.target FROM '\w+$'), '[]', '{}')::oid[] END,
+                f.place, f.arguments) callee ON true);
+        RETURN QUERY SELECT * FROM unnest(flows);
+
+        SELECT jsonb_object_agg(func, coalesce(holders -> func, '[]') || names) INTO grown
+        FROM (SELECT func::text, jsonb_agg(DISTINCT target)
+              FROM (SELECT CASE kind WHEN 'variable' THEN func ELSE callee END, target
+                    FROM unnest(flows)
+                    WHERE kind = 'variable' AND is_declared
+                       OR kind = 'argument' AND (program_kind = 'function' OR NOT is_narrow_callee)
+                   ) AS reached (func, target)
+              WHERE func IS NOT NULL AND (holders -> func::text ? target) IS NOT TRUE
+              GROUP BY func) AS each (func, names);
+        EXIT WHEN grown IS NULL;
+        holders := holders || grown;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_code_flows IS
+    'each flow of a key in these programs, and in the functions that they pass it to';
+
+CREATE FUNCTION idgen_private.convert_code_suspects(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_suspect
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    programs idgen_private.convert_program[] := ARRAY(
+        SELECT p FROM idgen_private.convert_programs(job) p);
+    tables jsonb := idgen_private.convert_tables_by_word();
+    key_stems jsonb := idgen_private.convert_key_stems(job, is_bare => false);
+    last_id numeric := idgen_private.layout_largest_id(job.layout);
+    old_sequences jsonb := (
+        SELECT jsonb_object_agg(lower((SELECT relname FROM pg_class WHERE oid = seq)), seq::text)
+        FROM unnest(job.sequences));
+BEGIN
+    RETURN QUERY
+    WITH flow AS MATERIALIZED (
+        SELECT DISTINCT *, key ~ '^(new|old)\.' OR program_kind <> 'function' AS is_surely_key
+        FROM idgen_private.convert_code_flows(programs)
+    ), narrow AS MATERIALIZED (
+        SELECT DISTINCT p.func, p.name AS program, v.*
+        FROM unnest(programs) p, idgen_private.convert_narrow_variables(p) v WHERE p.func IS NOT NULL
+    )
+    SELECT 'column', format('%s.%I', rel, col), rel, col,
+           format('it is %s, and %s stores %s in it', type, program, key), false
+    FROM flow, idgen_private.convert_narrow_targets(CASE kind
+        WHEN 'column' THEN tables -> target
+        WHEN 'result' THEN idgen_private.convert_result_table(func) END, place, home)
+    WHERE (rel, col) NOT IN (SELECT c.rel, c.attname FROM unnest(job.columns) c)
+      -- One with a foreign key holds the keys of another table, so the name has misled.
+      AND NOT EXISTS (
+          SELECT FROM idgen_private.convert_describe_column(rel, col) c,
+                      idgen_private.convert_foreign_keys(c.rel, c.attnum) fk
+          WHERE fk.conrelid = c.rel AND c.attnum = ANY (fk.conkey))
+    UNION ALL
+    SELECT CASE WHEN is_users THEN 'function' ELSE program_kind END,
+           CASE WHEN is_users THEN callee::regprocedure::text ELSE program END, NULL, NULL,
+           CASE WHEN is_users THEN format('%s passes it %s', program, key)
+                ELSE format('it passes %s to %s', key, callee::regprocedure) END,
+           is_surely_key
+    FROM flow, LATERAL (SELECT callee IN (SELECT func FROM narrow)) AS owner (is_users)
+    -- Those that must be parsed anew with bigint are the rehearsal's.
+    WHERE is_narrow_callee AND program_kind = 'function'
+    UNION ALL
+    SELECT 'function', flow.program, NULL, NULL,
+           format('its %s %s must hold %s', type, name, key), is_surely_key
+    FROM flow JOIN narrow ON (narrow.func, narrow.name) = (flow.func, flow.target)
+    WHERE kind = 'variable'
+    UNION ALL
+    SELECT 'function', program, NULL, NULL,
+           format('its %s %s is named for %s', type, name, key_stems ->> ending), false
+    FROM narrow, unnest(idgen_private.convert_endings(name)) ending
+    WHERE key_stems ? ending AND idgen_private.convert_is_reference_name(name)
+    UNION ALL
+    SELECT 'function', program, NULL, NULL, format('it returns %s as %s', key, type), false
+    FROM flow, idgen_private.convert_parameters(CASE kind WHEN 'result' THEN func END)
+    WHERE output::text = place AND idgen_private.convert_is_narrow(type)
+    UNION ALL
+    SELECT program_kind, program, NULL, NULL, format('it casts %s to %s', key, target), is_surely_key
+    FROM flow WHERE kind = 'cast'
+    UNION ALL
+    SELECT program_kind, program, NULL, NULL,
+           format('it multiplies %s by %s, which can overflow bigint', key,
+                  coalesce(trim_scale(factor)::text, 'another value')),
+           is_surely_key AND factor * job.first_id > 9223372036854775807
+    FROM flow, LATERAL (SELECT CASE WHEN target ~ '^[0-9]+(\.0{8,})?$' THEN target::numeric END)
+               AS constant (factor)
+    WHERE kind = 'product' AND coalesce(factor * least(last_id, 2 * job.first_id::numeric)
+                                        > 9223372036854775807, target !~ '^[0-9]')
+    UNION ALL
+    -- As in id = current_tenant(), which no new key gets past.
+    SELECT 'function', r.refobjid::regprocedure::text, NULL, NULL,
+           format('it returns %s, and %s compares a key with it', prorettype::regtype,
+                  (pg_identify_object(s.classid, s.objid, 0)).identity), false
+    FROM idgen_private.convert_reader_sources(job) s,
+         idgen_private.convert_references(s.classid, s.objid) r,
+         LATERAL (SELECT * FROM pg_proc WHERE oid = r.refobjid OFFSET 0) f,
+         CAST(regexp_replace(f.oid::regproc::text, '\W', '.', 'g') || '\([^()]*\)' AS text) AS call
+    WHERE r.refclassid = 'pg_proc'::regclass AND idgen_private.convert_is_narrow(prorettype)
+      AND s.source ~ format('%1$s = (\( SELECT )?%2$s|%2$s = %1$s', id_pattern, call)
+    UNION ALL
+    SELECT 'function', f.oid::regprocedure::text, NULL, NULL, evidence, is_named
+    FROM idgen_private.convert_user_functions() f,
+         lower(coalesce(pg_get_function_sqlbody(f.oid), prosrc)) body,
+         regexp_split_to_array(body, '\W+') words, LATERAL (
+        SELECT format('it names the sequence %s, which will no longer answer', old_sequences ->> word),
+               true
+        FROM unnest(words) word WHERE old_sequences ? word
+        UNION ALL
+        SELECT 'it asks a sequence for a key, which will no longer come from there', false
+        WHERE old_sequences IS NOT NULL AND words && '{lastval,pg_get_serial_sequence}'
+          AND key_stems ?| words
+    ) AS found (evidence, is_named);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_code_suspects IS
+    'the code that would put a key where it does not fit or use its old sequence, and the narrow '
+    'columns that such code writes';
+
+-- The triggers on the tables that will hold the keys, and what each of them sees of a key.
+
+-- No rollback takes back a mail or a write through dblink. The search starts at what can do that,
+-- and goes on to the functions that name it, the tables of their triggers, and so on.
+CREATE FUNCTION idgen_private.convert_outreaching_tables() RETURNS oid[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    WITH RECURSIVE fired AS (
+        SELECT r.oid AS rel, lower(relname) AS name, lower(proname) AS func
+        FROM pg_trigger, pg_proc f, pg_class r
+        WHERE NOT tgisinternal AND f.oid = tgfoid AND r.oid IN (tgrelid, pg_partition_root(tgrelid))
+    ), mention (name, word) AS MATERIALIZED (
+        SELECT lower(proname), word
+        FROM idgen_private.convert_user_functions() f,
+             regexp_split_to_table(lower(coalesce(pg_get_function_sqlbody(f.oid), prosrc)), '\W+') word
+        UNION
+        SELECT name, func FROM fired
+    ), outreaching (name) AS (
+        SELECT lower(proname) FROM pg_proc f JOIN pg_language l ON l.oid = prolang
+        WHERE lanispl AND NOT lanpltrusted OR probin ~ '/(dblink|http|pg_background|aws_\w+)$'
+        UNION
+        SELECT mention.name FROM outreaching JOIN mention ON word = outreaching.name
+    )
+    SELECT ARRAY(SELECT DISTINCT rel FROM fired WHERE func IN (TABLE outreaching))
+$$;
+COMMENT ON FUNCTION idgen_private.convert_outreaching_tables IS
+    'the tables whose triggers may act outside the transaction';
+
+CREATE FUNCTION idgen_private.convert_triggers(job idgen_private.convert_job)
+RETURNS TABLE (
+    trigger_oid oid, name text, rel regclass, func oid, events text[], reads text, cannot_fire text
+)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    held jsonb := idgen_private.convert_columns_by_table(job);
+    outreaching oid[] := idgen_private.convert_outreaching_tables();
+    t pg_trigger;
+    body text;
+    fields text[];
+    is_view boolean;
+BEGIN
+    FOR t IN
+        SELECT * FROM pg_trigger
+        WHERE NOT tgisinternal AND tgparentid = 0 AND tgenabled <> 'D'
+          AND (held ? ('#' || tgrelid)
+               OR tgrelid IN (SELECT d.rel::oid FROM unnest(job.dependents) d WHERE kind = 'view'))
+        ORDER BY tgrelid::regclass::text COLLATE "C", tgname
+    LOOP
+        trigger_oid := t.oid;
+        rel := t.tgrelid;
+        func := t.tgfoid;
+        name := format('trigger %I on %s', t.tgname, rel);
+        -- The bits are those of catalog/pg_trigger.h.
+        events := ARRAY(SELECT event FROM unnest('{insert,delete,update}'::text[], '{4,8,16}'::int[])
+                        AS each (event, bit) WHERE t.tgtype & bit > 0);
+        is_view := NOT held ? ('#' || t.tgrelid);
+        fields := CASE WHEN is_view THEN ARRAY(
+            SELECT unnest('{new.,old.}'::text[]) || idgen_private.convert_word(attname)
+            FROM pg_attribute WHERE attrelid = rel AND idgen_private.convert_is_narrow(atttypid)
+        ) ELSE idgen_private.convert_row_fields(held -> ('#' || t.tgrelid)) END;
+        body := idgen_private.convert_body(func, rel);
+
+        reads := coalesce(
+            (SELECT 'reads ' || min(word) FROM regexp_split_to_table(body, '[^\w.]+') word
+             WHERE word = ANY (fields)),
+            (SELECT 'is given the column ' || min(word)
+             FROM string_to_table(encode(t.tgargs, 'escape'), '\000') word
+             WHERE 'new.' || idgen_private.convert_word(word) = ANY (fields)),
+            -- JSON, hstore and a comparison take a number of any size.
+            CASE WHEN num_nonnulls(t.tgoldtable, t.tgnewtable) > 0
+                      OR (SELECT lanname !~ '^(plpgsql|c|internal)$' FROM pg_proc f
+                          JOIN pg_language l ON l.oid = prolang WHERE f.oid = func)
+                      OR regexp_replace(body, '\mreturn (coalesce ?\([^)]*\)|new|old)'
+                                              '|(json|jsonb|hstore) ?\( ?(new|old) ?\)'
+                                              '|(new|old) ?(is( not)? distinct from|<>|!=|=)'
+                                              ' ?(new|old)',
+                                        '', 'g') ~ '\m(new|old)\M(?!\.)'
+                 THEN 'reads whole rows' END);
+        cannot_fire := CASE
+            WHEN is_view THEN 'a trigger on a view cannot be tried'
+            WHEN t.tgrelid = ANY (outreaching)
+            THEN 'a trigger of its table may act outside the database, so none is fired'
+            WHEN t.tgqual IS NOT NULL THEN 'its WHEN condition may keep a trial from firing it'
+            WHEN t.tgenabled <> 'A' AND (t.tgenabled = 'R')
+                 <> (current_setting('session_replication_role') = 'replica')
+            THEN 'it does not fire under this session_replication_role'
+            WHEN NOT idgen_private.convert_is_local(rel) THEN 'its table''s rows cannot be read here'
+            WHEN idgen_private.convert_peek(format('SELECT to_jsonb(true) FROM %s %s LIMIT 1',
+                                                   idgen_private.convert_only(rel), rel)) IS NULL
+            THEN 'its table has no row to try it with' END;
+        RETURN NEXT;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_triggers IS
+    'each trigger that may meet a key: how it reads one, if it does, and why it cannot be tried';
+
+CREATE FUNCTION idgen_private.convert_only(tbl regclass) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE relkind WHEN 'p' THEN '' ELSE 'ONLY' END FROM pg_class WHERE oid = tbl
+$$;
+COMMENT ON FUNCTION idgen_private.convert_only IS
+    'the word that keeps a statement to the rows which an INSERT into this table makes';
+
+-- The extension plpgsql_check reads every branch of a function, also those that no trial takes.
+CREATE FUNCTION idgen_private.convert_type_errors(job idgen_private.convert_job, callers_path text)
+RETURNS TABLE (name text, line integer, message text)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    checker text := (SELECT extnamespace::regnamespace FROM pg_extension
+                     WHERE extname = 'plpgsql_check');
+    t record;
+BEGIN
+    IF checker IS NULL THEN
+        RETURN;
+    END IF;
+    FOR t IN
+        SELECT each.*, tgoldtable, tgnewtable
+        FROM idgen_private.convert_triggers(job) AS each JOIN pg_trigger ON oid = trigger_oid
+        WHERE (SELECT lanname FROM pg_proc f JOIN pg_language l ON l.oid = prolang
+               WHERE f.oid = func) = 'plpgsql'
+    LOOP
+        RETURN QUERY
+        SELECT t.name, (finding ->> 'lineno')::integer, finding ->> 'message'
+        FROM jsonb_array_elements((idgen_private.convert_attempt(format(
+            'SELECT jsonb_agg(finding) FROM %s.plpgsql_check_function_tb(%s::oid::regprocedure, '
+            'relid => %s::oid::regclass, fatal_errors => false, oldtable => %L, newtable => %L) '
+            'finding', checker, t.func, t.rel::oid, t.tgoldtable, t.tgnewtable
+        ), t.rel, callers_path)).result) finding
+        WHERE finding ->> 'level' = 'error'
+          AND idgen_private.convert_is_width_error(finding ->> 'sqlstate');
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_type_errors IS
+    'the errors of type that plpgsql_check finds in the triggers, if it is installed';
+
+-- Fires the triggers. After the DDL, each of their tables gets a copy of one of its rows under a new
+-- key, which is then updated and deleted. All of that is rolled back.
+
+CREATE FUNCTION idgen_private.convert_is_width_error(state text) RETURNS boolean
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    -- A number or a string that does not fit, and a call or an assignment that no longer resolves.
+    SELECT state IN ('22003', '22001', '42883', '42725', '42804', '42846')
+$$;
+COMMENT ON FUNCTION idgen_private.convert_is_width_error IS
+    'whether a SQLSTATE is one that a wider type or a larger key brings about';
+
+-- Triggers often rely on search_path, so they get the caller's, and then their table's schema. The
+-- conversion holds strong locks by now, so it must not wait for a client that waits for those.
+CREATE FUNCTION idgen_private.convert_attempt(
+    statement text, tbl regclass, callers_path text,
+    OUT result jsonb, OUT state text, OUT message text, OUT context text
+)
+LANGUAGE plpgsql
+SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' SET client_min_messages = error AS $$
+BEGIN
+    PERFORM set_config('search_path', concat_ws(', ', nullif(trim(callers_path), ''),
+                                                relnamespace::regnamespace), true)
+    FROM pg_class WHERE oid = tbl;
+    EXECUTE statement INTO result;
+EXCEPTION WHEN OTHERS OR assert_failure THEN
+    GET STACKED DIAGNOSTICS state = RETURNED_SQLSTATE, message = MESSAGE_TEXT,
+                            context = PG_EXCEPTION_CONTEXT;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_attempt IS
+    'runs a statement as the application would, and gives its value or its error';
+
+-- A unique index that has a key in it is satisfied already. A default such as a sequence's gives a
+-- new value, and NULL asks for that default.
+CREATE FUNCTION idgen_private.convert_copied_value(a pg_attribute, keyed smallint[]) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT CASE
+        WHEN NOT EXISTS (
+            SELECT FROM pg_index
+            WHERE indrelid = a.attrelid AND (indisunique OR indisexclusion)
+              AND NOT indkey::smallint[] && keyed
+              AND (a.attnum = ANY (indkey) OR indexprs IS NOT NULL AND indexrelid IN (
+                  SELECT objid FROM idgen_private.convert_users(a.attrelid, a.attnum)))
+        ) OR EXISTS (SELECT FROM idgen_private.convert_foreign_keys(a.attrelid, a.attnum)
+                     WHERE conrelid = a.attrelid AND a.attnum = ANY (conkey) AND a.attnotnull)
+        THEN old
+        WHEN a.attidentity <> '' OR (SELECT pg_get_expr(adbin, adrelid) ~ 'nextval\(|_next\('
+                                     FROM pg_attrdef WHERE adrelid = a.attrelid AND adnum = a.attnum)
+        THEN NULL
+        WHEN typcategory = 'S' AND a.atttypmod > 0 THEN format('left(''zq'' || %s, length(%1$s))', old)
+        WHEN typcategory = 'S' THEN '''zq'' || ' || old
+        WHEN base = 'bytea'::regtype THEN format('substr(sha512(%s), 1, length(%1$s))', old)
+        WHEN base = 'uuid'::regtype THEN 'gen_random_uuid()'
+        WHEN NOT a.attnotnull THEN 'NULL::' || base
+        WHEN base = 'smallint'::regtype THEN '32123'
+        WHEN typcategory = 'N' THEN '2012345678'
+        WHEN typcategory = 'D' THEN old || ' + interval ''1 day 1 s'''
+        ELSE old END
+    FROM format('old.%I', a.attname) old, idgen_private.convert_base_type(a.atttypid) base, pg_type
+    WHERE pg_type.oid = a.atttypid
+$$;
+COMMENT ON FUNCTION idgen_private.convert_copied_value IS
+    'the SQL for a column''s value in the copy of the row `old`, which no unique index refuses';
+
+-- `copies` has an entry under each table's OID: the new row, the condition that finds it, its turn,
+-- and whether all of its keys are new. A table that got no copy has the error instead.
+CREATE FUNCTION idgen_private.convert_copy_row(
+    tbl regclass, held jsonb, id bigint, callers_path text, INOUT copies jsonb
+)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    keyed smallint[] := ARRAY(
+        SELECT attnum FROM pg_attribute
+        WHERE attrelid = tbl AND held -> ('#' || tbl::oid) ? idgen_private.convert_word(attname));
+    fk pg_constraint;
+    parent jsonb;
+    referenced jsonb := '{}';  -- the value of each column that a foreign key decides, by its number
+    is_all_new boolean := true;
+    statement text;
+    attempt record;
+BEGIN
+    IF copies ? tbl::oid::text THEN
+        RETURN;
+    END IF;
+    copies := copies || jsonb_build_object(tbl::oid, '{}'::jsonb);
+
+    FOR fk IN
+        SELECT * FROM pg_constraint
+        WHERE conrelid = tbl AND contype = 'f' AND conkey && keyed AND confrelid <> tbl
+          AND (conparentid = 0 OR confrelid = coalesce(pg_partition_root(confrelid), confrelid))
+    LOOP
+        IF held ? ('#' || fk.confrelid) THEN
+            copies := idgen_private.convert_copy_row(fk.confrelid, held, id, callers_path, copies);
+        END IF;
+        parent := copies -> fk.confrelid::text -> 'row';
+        is_all_new := is_all_new AND parent IS NOT NULL;
+        SELECT referenced || jsonb_object_agg(own, CASE WHEN parent IS NULL THEN to_jsonb(false)
+                                                        ELSE to_jsonb(parent ->> attname) END)
+        INTO referenced
+        FROM unnest(fk.conkey, fk.confkey) AS pair (own, theirs)
+        JOIN pg_attribute ON attrelid = fk.confrelid AND attnum = theirs;
+    END LOOP;
+
+    SELECT format(
+        'INSERT INTO %s AS new (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s %1$s old LIMIT 1 '
+        'RETURNING jsonb_build_object(''row'', to_jsonb(new.*), ''where'', %5$s)',
+        tbl, string_agg(quote_ident(attname), ', '), string_agg(value, ', '),
+        idgen_private.convert_only(tbl),
+        coalesce((SELECT string_agg(format('format(''%%I = %%L'', %1$L, new.%1$I)', attname),
+                                    ' || '' AND '' || ')
+                  FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey)
+                  WHERE indrelid = tbl AND indisprimary),
+                 'format(''tableoid = %s AND ctid = %L'', new.tableoid, new.ctid)'))
+    INTO statement
+    FROM pg_attribute a, LATERAL (SELECT CASE
+        WHEN referenced -> attnum::text = 'false' THEN format('old.%I', attname)
+        WHEN referenced ? attnum::text
+        THEN format('%L::%s', referenced ->> attnum::text, atttypid::regtype)
+        WHEN attnum = ANY (keyed) AND atttypid = 'bigint[]'::regtype THEN format('ARRAY[%s]', id)
+        WHEN attnum = ANY (keyed) THEN id::text
+        ELSE idgen_private.convert_copied_value(a, keyed) END) AS copied (value)
+    WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
+      AND value IS NOT NULL;
+
+    IF idgen_private.convert_is_local(tbl) THEN
+        attempt := idgen_private.convert_attempt(statement, tbl, callers_path);
+        -- A BEFORE trigger may have put another key in the place of the new one.
+        is_all_new := is_all_new AND strpos(attempt.result ->> 'row', id::text) > 0;
+        copies := copies || jsonb_build_object(tbl::oid, coalesce(attempt.result, '{}')
+            || jsonb_build_object('turn', clock_timestamp(), 'is_all_new', is_all_new,
+                                  'insert', to_jsonb(attempt)));
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_copy_row IS
+    'inserts a copy of one row under a new key, after doing so in the tables that it references';
+
+CREATE FUNCTION idgen_private.convert_write_copies(
+    job idgen_private.convert_job, tables regclass[], id bigint, callers_path text
+) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    held jsonb := idgen_private.convert_columns_by_table(job);
+    -- A table that has an entry is not written to.
+    copies jsonb := (SELECT coalesce(jsonb_object_agg(rel, '{}'::jsonb), '{}')
+                     FROM unnest(idgen_private.convert_outreaching_tables()) rel);
+    tbl regclass;
+    event text;
+    condition text;
+BEGIN
+    -- PL/pgSQL keeps the types of NEW's fields in its plans, and no DDL on the table renews those.
+    DISCARD PLANS;
+    BEGIN
+        SET CONSTRAINTS ALL IMMEDIATE;
+        FOREACH tbl IN ARRAY tables LOOP
+            copies := idgen_private.convert_copy_row(tbl, held, id, callers_path, copies);
+        END LOOP;
+        -- A row is deleted before the row that it references.
+        FOR event, tbl, condition IN
+            SELECT each.event, key::oid, value ->> 'where'
+            FROM unnest('{update,delete}'::text[]) AS each (event), jsonb_each(copies)
+            WHERE value ? 'where'
+            ORDER BY each.event DESC, (value ->> 'turn')::timestamptz DESC
+        LOOP
+            copies := jsonb_set(copies, ARRAY[tbl::oid::text, event], to_jsonb(
+                idgen_private.convert_attempt(format(
+                    CASE event WHEN 'update' THEN 'UPDATE %s %s SET %s' ELSE 'DELETE FROM %s %s' END
+                    || ' WHERE %4$s RETURNING to_jsonb(format(''tableoid = %%s AND ctid = %%L'', '
+                       'tableoid, ctid))',
+                    idgen_private.convert_only(tbl), tbl,
+                    (SELECT string_agg(format('%1$I = %1$I', attname), ', ') FROM pg_attribute
+                     WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
+                       AND attidentity <> 'a'),
+                    -- Without a primary key, the row is found where its update has put it.
+                    CASE WHEN condition LIKE 'tableoid =%'
+                         THEN coalesce(copies #>> ARRAY[tbl::oid::text, 'update', 'result'], condition)
+                         ELSE condition END), tbl, callers_path)));
+        END LOOP;
+        RAISE SQLSTATE 'P0IDG';
+    EXCEPTION WHEN SQLSTATE 'P0IDG' THEN
+        -- The conversion may yet be rolled back, and the old types with it.
+        DISCARD PLANS;
+    END;
+    RETURN copies;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_write_copies IS
+    'how an insert, an update and a delete under a new key went in each table; all are rolled back';
+
+-- An error's context names the functions that it came through and quotes their statements. Only
+-- those are read, which are the same in every language.
+CREATE FUNCTION idgen_private.convert_trial_suspects(job idgen_private.convert_job, callers_path text)
+RETURNS SETOF idgen_private.convert_suspect
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    id bigint := @extschema@.snowflake_floor(clock_timestamp(), job.layout);
+    tables regclass[] := ARRAY(
+        SELECT DISTINCT rel FROM idgen_private.convert_triggers(job)
+        WHERE cannot_fire IS NULL ORDER BY rel);
+    copies jsonb;
+    tables_by_word jsonb;
+BEGIN
+    IF tables = '{}' THEN
+        RETURN;
+    END IF;
+    copies := idgen_private.convert_write_copies(job, tables, id, callers_path);
+    tables_by_word := idgen_private.convert_tables_by_word();
+
+    RETURN QUERY
+    WITH outcome AS MATERIALIZED (
+        SELECT t.*, event, attempt ->> 'message' AS message, attempt ->> 'context' AS context,
+               attempt -> 'result' <> 'null' AND (copy ->> 'is_all_new')::boolean AS has_passed,
+               idgen_private.convert_is_width_error(attempt ->> 'state')
+               AND strpos(attempt ->> 'context',
+                          (SELECT proname FROM pg_proc WHERE oid = func)) > 0 AS has_failed
+        FROM idgen_private.convert_triggers(job) t, unnest(events) event,
+             jsonb_extract_path(copies, rel::oid::text) AS copy,
+             jsonb_extract_path(copy, event) AS attempt
+    ), overflow AS MATERIALIZED (
+        SELECT outcome.name, target.*
+        FROM outcome, idgen_private.convert_flows(CASE WHEN has_failed THEN idgen_private.convert_mark(
+                 lower(translate(context, E'"\n', '  ')), '{}', ARRAY[id::text]) END) AS flow,
+             idgen_private.convert_narrow_targets(
+                 CASE flow.kind WHEN 'column' THEN tables_by_word -> flow.target END, flow.place,
+                 (SELECT relnamespace FROM pg_class WHERE oid = outcome.rel)) AS target
+    )
+    SELECT 'column', format('%s.%I', rel, col), rel, col,
+           format('it is %s, and %s overflowed it in a trial', type, name), false
+    FROM overflow
+    UNION ALL
+    SELECT 'trigger', 'failing ' || name, NULL, NULL,
+           format('a trial %s gave "%s" in %s', event, message,
+                  coalesce(substring(context FROM '[^\n]*PL/pgSQL[^\n]*'), func::regprocedure::text)),
+           true
+    FROM outcome WHERE has_failed AND name NOT IN (SELECT name FROM overflow)
+    UNION ALL
+    SELECT 'trigger', name, NULL, NULL,
+           format('it %s, and could not be tried: %s', min(reads), coalesce(
+               min(message), min(copies #>> ARRAY[rel::oid::text, 'insert', 'message']),
+               'no row was written under a new key')), false
+    FROM outcome WHERE reads IS NOT NULL AND cannot_fire IS NULL
+    GROUP BY name HAVING bool_or(has_passed IS NOT TRUE) AND bool_or(has_failed) IS NOT TRUE;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_trial_suspects IS
+    'the triggers that fail under a new key, or that read one and could not be fired';
+
+-- The caller's lists `also` and `accept`, and the error that asks for them.
+
+CREATE FUNCTION idgen_private.convert_table_on_path(name text, callers_path text) RETURNS regclass
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM set_config('search_path', callers_path, true);
+    RETURN pg_catalog.to_regclass(name);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_table_on_path IS 'a table as the caller''s SQL finds it';
+
+-- A table without a schema may be on the caller's search_path, or in `home`.
+CREATE FUNCTION idgen_private.convert_also_column(
+    entry text, home regnamespace, callers_path text, OUT rel regclass, OUT col name
+)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    exact text[] := string_to_array(trim(entry), '.');
+    as_in_sql text[] := exact;
+    tables regclass[];
+    type regtype;
+BEGIN
+    BEGIN
+        as_in_sql := parse_ident(entry);
+    EXCEPTION WHEN invalid_parameter_value THEN
+        NULL;  -- a name such as "order id" can only be meant exactly
+    END;
+    IF (cardinality(as_in_sql) IN (2, 3)) IS NOT TRUE THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('%L in also does not name a column', entry),
+            HINT = 'Write each entry as table.column or schema.table.column.';
+    END IF;
+    tables := ARRAY(
+        SELECT DISTINCT tbl
+        FROM (VALUES (trim_array(as_in_sql, 1)), (trim_array(exact, 1))) AS spelling (parts),
+             LATERAL (SELECT string_agg(quote_ident(part), '.') FROM unnest(parts) part) AS q (name),
+             unnest(ARRAY[idgen_private.convert_table_on_path(name, callers_path),
+                          CASE cardinality(parts) WHEN 1 THEN to_regclass(home || '.' || name) END]) tbl
+        WHERE cardinality(parts) IN (1, 2) AND tbl IS NOT NULL ORDER BY tbl);
+    IF tables = '{}' THEN
+        RAISE undefined_table USING
+            MESSAGE = format('the table of %L in also does not exist', entry),
+            HINT = 'Write each entry as table.column or schema.table.column.';
+    ELSIF cardinality(tables) > 1 THEN
+        RAISE ambiguous_column USING
+            MESSAGE = format('%L in also may be in %s', entry, array_to_string(tables, ' or ')),
+            HINT = 'Write it with its schema, and with double quotes around a name that has capitals.';
+    END IF;
+
+    rel := tables[1];
+    IF (SELECT relkind NOT IN ('r', 'p', 'f') FROM pg_class WHERE oid = rel) THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('%s in also is not a table', rel),
+            HINT = 'Name the column of the table that holds the values.';
+    END IF;
+    col := idgen_private.column_named(rel, CASE
+        WHEN cardinality(exact) = cardinality(as_in_sql) THEN exact[cardinality(exact)]
+        ELSE as_in_sql[cardinality(as_in_sql)] END);
+    SELECT atttypid INTO type FROM pg_attribute WHERE attrelid = rel AND attname = col;
+    IF NOT idgen_private.convert_is_narrow(type)
+       AND idgen_private.convert_base_type(type) NOT IN ('bigint', 'bigint[]') THEN
+        RAISE datatype_mismatch USING
+            MESSAGE = format('column %s.%I in also has type %s', rel, col, type),
+            HINT = 'Only smallint and integer columns, and arrays of them, are widened. Take it out.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_also_column IS 'the column that an entry of also names';
+
+CREATE FUNCTION idgen_private.convert_loosely(name text) RETURNS text
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT regexp_replace(regexp_replace(trim(regexp_replace(lower(name), '\s+', ' ', 'g')),
+                                         '^(column|attribute|function|(materialized )?view) ', ''),
+                          ' ?([.,()]) ?|"', '\1', 'g')
+$$;
+COMMENT ON FUNCTION idgen_private.convert_loosely IS
+    'a suspect''s name without what people type differently: case, spaces, quotes and its kind';
+
+CREATE FUNCTION idgen_private.convert_accepts_all(request idgen_private.convert_request)
+RETURNS boolean
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT EXISTS (SELECT FROM unnest(request.accept) entry
+                   WHERE idgen_private.convert_loosely(entry) = 'all')
+$$;
+COMMENT ON FUNCTION idgen_private.convert_accepts_all IS
+    'whether the caller wants no search for suspects, and no trigger fired';
+
+-- An entry that names no suspect is ignored: one migration must serve an empty database and a full one.
+CREATE FUNCTION idgen_private.convert_unaccepted(
+    request idgen_private.convert_request, suspects idgen_private.convert_suspect[]
+) RETURNS idgen_private.convert_suspect[]
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    clash record;
+BEGIN
+    WITH spelled AS (
+        SELECT DISTINCT name, spelling
+        FROM unnest(suspects), idgen_private.convert_loosely(name) whole,
+             regexp_match(whole, '^(?:failing )?(?:trigger|rule|policy) (.*) on (.*)$') part,
+             unnest(ARRAY[whole, split_part(whole, '(', 1), part[1], part[2] || '.' || part[1],
+                          part[1] || ' on ' || part[2]]) longer,
+             unnest(ARRAY[longer, regexp_replace(longer, '(^| on )[^.( ]+\.', '\1')]) spelling
+    ), matched AS (
+        SELECT entry, CASE WHEN entry = ANY (array_agg(name)) THEN ARRAY[entry]
+                           ELSE array_agg(DISTINCT name) END AS names
+        FROM unnest(request.accept) entry
+        JOIN spelled ON spelling = idgen_private.convert_loosely(entry) GROUP BY entry
+    )
+    SELECT array_agg(names[1]) AS accepted, min(entry) FILTER (WHERE cardinality(names) > 1) AS entry,
+           (array_agg(array_to_string(names, ' or ') ORDER BY entry)
+            FILTER (WHERE cardinality(names) > 1))[1] AS names
+    INTO clash FROM matched;
+    IF clash.entry IS NOT NULL THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('%L in accept may mean %s', clash.entry, clash.names),
+            HINT = 'Write the one that you mean in full.';
+    END IF;
+    RETURN ARRAY(
+        SELECT DISTINCT ON (name) s FROM unnest(suspects) s
+        WHERE name NOT IN (SELECT unnest(clash.accepted))
+        ORDER BY name, is_certain IS TRUE DESC, evidence COLLATE "C");
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_unaccepted IS
+    'the suspects that the caller has not accepted, each once and with its strongest evidence';
+
+CREATE FUNCTION idgen_private.convert_list_argument(name text, entries text[]) RETURNS text
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format(', %s => ARRAY[%s]', name, string_agg(quote_literal(entry), ', '
+                                                        ORDER BY entry COLLATE "C"))
+    FROM (SELECT DISTINCT unnest(entries)) AS each (entry) WHERE entry IS NOT NULL
+    HAVING count(*) > 0
+$$;
+COMMENT ON FUNCTION idgen_private.convert_list_argument IS
+    'a further argument of a call, or NULL for an empty list';
+
+-- The hint widens each column and accepts each guess. It never accepts what is certain to fail, so
+-- pasting it cannot break the application in a way that was known.
+CREATE FUNCTION idgen_private.convert_refuse(
+    request idgen_private.convert_request, blockers text[], suspects idgen_private.convert_suspect[]
+) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    lines text[] := blockers || ARRAY(
+        SELECT idgen_private.convert_one_line(format(
+            '%s %s: %s.',
+            CASE WHEN kind IN ('trigger', 'rule', 'policy') THEN name ELSE kind || ' ' || name END,
+            CASE WHEN is_certain THEN 'would fail' ELSE 'is a suspect' END, evidence))
+        FROM unnest(suspects) ORDER BY is_certain IS NOT TRUE, kind, name COLLATE "C");
+BEGIN
+    IF lines = '{}' THEN
+        RETURN;
+    END IF;
+    RAISE object_not_in_prerequisite_state USING
+        MESSAGE = format('cannot convert %s: %s blocker%s', request.subject, cardinality(lines),
+                         CASE WHEN cardinality(lines) > 1 THEN 's' END),
+        DETAIL = '- ' || array_to_string(lines, E'\n- '),
+        HINT = (
+            SELECT concat_ws(' ', 'Nothing was changed.',
+                CASE WHEN blockers <> '{}' THEN concat(
+                    'Apply the remedies',
+                    CASE WHEN request.is_schema THEN ', or name tables in skip' END, '.') END,
+                CASE WHEN bool_or(is_certain)
+                     THEN 'Change what would fail, so that it works with the new keys.' END,
+                CASE WHEN bool_or(kind = 'column')
+                     THEN 'Move to accept any column of also that holds no key.' END,
+                CASE WHEN bool_or(kind <> 'column' AND is_certain IS NOT TRUE)
+                     THEN 'Check that everything in accept works with the new keys.' END,
+                concat('Then run: SELECT ', request.call,
+                       idgen_private.convert_list_argument(
+                           'also', request.also || array_agg(name) FILTER (WHERE kind = 'column')),
+                       idgen_private.convert_list_argument(
+                           'accept', request.accept || array_agg(name) FILTER (
+                               WHERE kind <> 'column' AND is_certain IS NOT TRUE)),
+                       ');'))
+            FROM unnest(suspects));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_refuse IS
+    'raises the one error that lists all blockers and suspects, if there are any';
+
+
+CREATE FUNCTION idgen_private.convert_grows_keys(job idgen_private.convert_job) RETURNS boolean
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT EXISTS (SELECT FROM unnest(job.columns) WHERE is_narrow OR is_key AND old_layout IS NULL)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_grows_keys IS
+    'false for a job that only gives Snowflake keys another node or layout';
+
+-- A column that is widened on suspicion takes the key further, to other code and other columns.
+-- Those are looked for at once, so that one error names them all.
+CREATE FUNCTION idgen_private.convert_suspects(
+    request idgen_private.convert_request, job idgen_private.convert_job
+) RETURNS idgen_private.convert_suspect[]
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    suspects idgen_private.convert_suspect[];
+    in_code idgen_private.convert_suspect[];
+    in_columns idgen_private.convert_suspect[];
+BEGIN
+    IF NOT idgen_private.convert_grows_keys(job) OR idgen_private.convert_accepts_all(request) THEN
+        RETURN '{}';
+    END IF;
+    suspects := idgen_private.convert_unaccepted(
+        request, ARRAY(SELECT s FROM idgen_private.convert_column_suspects(job) s));
+    LOOP
+        IF suspects <> '{}' THEN
+            SELECT idgen_private.convert_columns(
+                request.tables, request.keys, request.also_tables || array_agg(rel),
+                request.also_columns || array_agg(col))
+            INTO job.columns FROM unnest(suspects) WHERE kind = 'column';
+            job.dependents := idgen_private.convert_dependents(job.columns, NULL);
+        END IF;
+        in_code := idgen_private.convert_unaccepted(
+            request, ARRAY(SELECT s FROM idgen_private.convert_code_suspects(job) s));
+        in_columns := ARRAY(SELECT s FROM unnest(in_code) s WHERE kind = 'column');
+        EXIT WHEN in_columns = '{}';
+        suspects := suspects || in_columns;
+    END LOOP;
+    RETURN suspects || in_code || idgen_private.convert_unaccepted(request, ARRAY(
+        SELECT ('trigger', name, NULL, NULL, format('it %s, and %s', reads, obstacle),
+                false)::idgen_private.convert_suspect
+        FROM idgen_private.convert_triggers(job), coalesce(
+            cannot_fire, CASE WHEN request.dry_run THEN 'a dry run fires no trigger' END) obstacle
+        WHERE reads IS NOT NULL AND obstacle IS NOT NULL));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_suspects IS
+    'the suspects that show without changing anything, less those that the caller has accepted';
 
 -- The comments before the statements: what is locked, and for how long.
 
@@ -4718,8 +6180,9 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
     SELECT CASE classid
         WHEN 'pg_class'::regclass THEN (
             SELECT CASE relkind
-                WHEN 'v' THEN format(E'CREATE VIEW %s%s AS\n%s', objid::regclass, options,
-                                     pg_get_viewdef(objid))
+                WHEN 'v' THEN format(E'CREATE %sVIEW %s%s AS\n%s',
+                                     CASE relpersistence WHEN 't' THEN 'TEMPORARY ' END,
+                                     objid::regclass, options, pg_get_viewdef(objid))
                 WHEN 'm' THEN format(
                     E'CREATE MATERIALIZED VIEW %s USING %I%s%s AS\n%s\n  WITH NO DATA;',
                     objid::regclass, (SELECT amname FROM pg_am WHERE oid = relam), options,
@@ -4865,6 +6328,65 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_restore_state IS
     'the DDL for when a trigger or rule fires, for an index''s settings, and for comments';
 
+-- The old sequences must not answer. On an open connection currval and lastval would give the last
+-- old key, and a client that calls nextval by name would bypass the new default.
+
+-- Defaults and views know a sequence by its OID, so they go on working under its new name.
+CREATE FUNCTION idgen_private.convert_retired_name(old idgen_private.convert_sequence) RETURNS name
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT CASE WHEN relname LIKE 'retired\_%' THEN NULL
+                WHEN to_regclass(format('%s.%I', relnamespace::regnamespace, wanted)) IS NULL
+                THEN wanted
+                ELSE format('retired_%s_%s', oid, relname)::name END
+    FROM pg_class, CAST('retired_' || relname AS name) AS wanted
+    WHERE oid = old.seq AND (old.tie = 'used' OR old.tie = 'owned' AND old.other_users <> '{}')
+$$;
+COMMENT ON FUNCTION idgen_private.convert_retired_name IS
+    'the new name of a sequence that may have other uses; NULL if it is dropped, or has that name';
+
+CREATE FUNCTION idgen_private.convert_retire_sequences(job idgen_private.convert_job)
+RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE WHEN new_name IS NULL THEN format('DROP SEQUENCE %s;', seq)
+                ELSE format('ALTER SEQUENCE %s RENAME TO %I;', seq, new_name) END
+    FROM unnest(job.sequences) old, idgen_private.convert_retired_name(old) new_name
+    WHERE new_name IS NOT NULL OR tie = 'owned' AND other_users = '{}' AND NOT citus_drops
+$$;
+COMMENT ON FUNCTION idgen_private.convert_retire_sequences IS
+    'the DDL that drops each old sequence, or renames it if something else may use it';
+
+CREATE FUNCTION idgen_private.convert_sequence_blockers(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    WITH call AS MATERIALIZED (
+        -- A sequence that is named by text is looked up at each call, and has no dependency.
+        SELECT format('the default of %s.%I', adrelid::regclass, attname) AS caller, part[1] AS func,
+               part[3] = 'text' AS is_by_name,
+               lower(trim(substring(part[2] FROM '(?:"[^"]*"|[^."]*)$'), '"')) AS name
+        FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum),
+             regexp_matches(pg_get_expr(adbin, 0), '(nextval|currval)\(+''([^'']*)''::(text|regclass)',
+                            'g') part
+        WHERE attgenerated = '' AND cardinality(job.sequences) > 0
+          AND (adrelid, adnum) NOT IN (SELECT rel::oid, attnum FROM unnest(job.columns) WHERE is_key)
+    )
+    SELECT format(CASE func WHEN 'currval' THEN '%s takes currval of %s, which would be an old key'
+                            ELSE '%s looks %s up by its name, which will no longer answer' END,
+                  caller, seq),
+           CASE func WHEN 'currval' THEN 'Drop that default, and give the key in each INSERT.'
+                     ELSE format('Set it to nextval(%L).', seq) END
+    FROM unnest(job.sequences) JOIN pg_class ON oid = seq JOIN call ON name = lower(relname)
+    WHERE is_by_name OR func = 'currval' AND other_users <> '{}'
+    UNION ALL
+    SELECT format('sequence %s must be renamed, and belongs to %s', seq,
+                  (SELECT relowner::regrole FROM pg_class WHERE oid = seq)),
+           'Convert as a role that is a member of every owner, or as a superuser.'
+    FROM unnest(job.sequences) old
+    WHERE tie = 'used' AND idgen_private.convert_retired_name(old) IS NOT NULL
+      AND NOT idgen_private.convert_may_alter(seq)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_sequence_blockers IS
+    'what keeps an old sequence from being retired, or would go wrong once it is';
+
 -- The statements of a conversion, in the order in which they run.
 
 -- PostgreSQL 18 names NOT NULL constraints, and fails to change a column's type if a child table
@@ -4952,14 +6474,17 @@ BEGIN
     -- Citus does not allow this, and the sequence of a bigint key can hold the new keys.
     RETURN QUERY
     SELECT format('ALTER SEQUENCE %s OWNED BY NONE;', seq)
-    FROM unnest(job.sequences) WHERE tie = 'owned' AND NOT in_citus;
+    FROM unnest(job.sequences) WHERE tie = 'owned' AND NOT in_citus AND other_users <> '{}';
 
     RETURN QUERY SELECT idgen_private.convert_not_null_ddl(job.columns, inherit => false);
     -- One statement for each table, so that it is rewritten once.
     RETURN QUERY
     SELECT format('ALTER TABLE %s %s;', rel,
-                  string_agg(format('ALTER COLUMN %I TYPE bigint', attname), ', ' ORDER BY attnum))
-    FROM unnest(job.columns) WITH ORDINALITY
+                  string_agg(format('ALTER COLUMN %I TYPE %s', attname,
+                                    idgen_private.convert_wide_type(
+                                        idgen_private.convert_type_of(rel, attnum))),
+                             ', ' ORDER BY attnum))
+    FROM unnest(job.columns) WITH ORDINALITY c
     WHERE is_narrow AND NOT is_inherited
     GROUP BY rel
     ORDER BY min(ordinality);
@@ -4969,6 +6494,8 @@ BEGIN
     SELECT idgen_private.convert_citus_unguarded(c, format(
         'ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s;', c.rel, c.attname, job.new_default))
     FROM unnest(job.columns) c WHERE c.is_root AND job.sets_default;
+
+    RETURN QUERY SELECT idgen_private.convert_retire_sequences(job);
 
     RETURN QUERY
     SELECT format('SELECT idgen_private.record_keys_without_time(%L, %L);', c.rel, c.attname)
@@ -5003,6 +6530,18 @@ BEGIN
     WHERE ddl IS NOT NULL;
     -- A second pass, as a partition's copy of a trigger may sort before the original.
     RETURN QUERY SELECT idgen_private.convert_restore_state(d) FROM unnest(job.dependents) d;
+
+    -- An open connection keeps the types of NEW's fields until the function itself changes.
+    RETURN QUERY
+    SELECT format('ALTER FUNCTION %s COST %s;', oid::regprocedure, procost)
+    FROM pg_proc
+    WHERE oid IN (SELECT tgfoid FROM pg_trigger
+                  WHERE tgrelid IN (SELECT rel::oid FROM unnest(job.columns) WHERE is_narrow
+                                    UNION SELECT rel FROM unnest(job.dependents) WHERE kind = 'view'))
+      AND probin IS NULL AND pronamespace <> 'pg_catalog'::regnamespace
+      AND pg_has_role(proowner, 'USAGE') AND has_schema_privilege(pronamespace, 'USAGE')
+      AND NOT EXISTS (SELECT FROM idgen_private.convert_references('pg_proc', oid) WHERE deptype = 'e')
+    ORDER BY oid::regprocedure::text COLLATE "C";
 
     -- A new type discards the column's statistics, and autovacuum sees no reason to renew them.
     -- Partitions are analyzed with their root. Foreign servers are left in peace.
@@ -5146,7 +6685,8 @@ BEGIN
     FROM key WHERE is_identity AND job.from_settings AND NOT is_narrow
     UNION ALL
     SELECT format('%s is a distribution column, whose default only a superuser can convert', label),
-           format('Convert as one, or run %s and see that every node reports success.', by_hand)
+           format('Convert as one. Or run %s, see that every node reports success, and convert '
+                  'again.', by_hand)
     FROM key
     WHERE idgen_private.convert_in_citus(rel, attname) AND job.from_settings
       AND NOT is_identity AND NOT is_narrow AND old_default IS DISTINCT FROM job.new_default
@@ -5180,7 +6720,8 @@ END
 $$;
 COMMENT ON FUNCTION idgen_private.convert_citus_blockers IS 'what Citus would refuse';
 
--- The last stage, which also calls the others: lock, find, plan, check, run.
+-- The last stage, which also calls the others: find, search for suspects, lock, plan, check, run,
+-- and fire the triggers.
 
 CREATE FUNCTION idgen_private.convert_one_line(message text) RETURNS text
 LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
@@ -5202,18 +6743,26 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
               SELECT idgen_private.convert_family(unnest(ARRAY[confrelid, conrelid])), 3, 0
               FROM pg_constraint WHERE oid = ANY (job.foreign_keys)
               UNION ALL
-              SELECT seq, 4, 0 FROM unnest(job.sequences) WHERE tie <> 'used' AND NOT in_citus
+              SELECT seq, 4, 0 FROM unnest(job.sequences) WHERE NOT in_citus
              ) AS wanted (rel, turn, place)
         GROUP BY rel ORDER BY min(ARRAY[turn, place]), rel)
 $$;
 COMMENT ON FUNCTION idgen_private.convert_locks IS 'the relations that a conversion needs to itself';
 
+CREATE FUNCTION idgen_private.convert_node_arguments(
+    dc integer, worker integer, layout @extschema@.snowflake_layout, dry_run boolean
+) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT concat(', dc => ' || dc, ', worker => ' || worker,
+                  ', layout => ' || quote_literal(idgen_private.convert_layout_name(layout)),
+                  CASE WHEN dry_run THEN ', dry_run => true' END)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_node_arguments IS
+    'the arguments that both public functions take, as they are written in a call';
+
 -- The settings after search_path keep the SQL that the server prints exact and in one spelling,
 -- and each rebuilt object in the tablespace that it had.
-CREATE FUNCTION idgen_private.convert_run(
-    subject text, tables regclass[], keys name[], dc integer, worker integer,
-    layout @extschema@.snowflake_layout, dry_run boolean, is_schema boolean
-) RETURNS SETOF text
+CREATE FUNCTION idgen_private.convert_run(request idgen_private.convert_request) RETURNS SETOF text
 LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp
 SET standard_conforming_strings = on
@@ -5225,8 +6774,12 @@ SET default_tablespace = ''
 SET jit = off
 AS $$
 DECLARE
-    job idgen_private.convert_job :=
-        idgen_private.convert_find(tables, keys, dc, worker, layout, checks_once => is_schema);
+    job idgen_private.convert_job := idgen_private.convert_find(request);
+    -- The search reads users' tables, so it is done before anybody has to wait for it.
+    suspects idgen_private.convert_suspect[] := idgen_private.convert_suspects(request, job);
+    is_tried boolean := NOT request.dry_run AND idgen_private.convert_grows_keys(job)
+                        AND NOT idgen_private.convert_accepts_all(request);
+    old_type_errors text[];
     wanted regclass[];
     locked regclass[] := '{}';
     statements text[];
@@ -5237,14 +6790,14 @@ DECLARE
 BEGIN
     -- Others may change the schema during the wait for the locks, so the job is then found again.
     -- What the caller may not lock is a blocker later.
-    WHILE NOT dry_run LOOP
+    WHILE NOT request.dry_run AND suspects = '{}' LOOP
         wanted := ARRAY(SELECT rel FROM unnest(idgen_private.convert_locks(job)) AS rel
                         WHERE rel NOT IN (SELECT unnest(locked)));
         EXIT WHEN wanted = '{}';
         PERFORM idgen_private.take_locks(
             wanted, array_fill('ACCESS EXCLUSIVE'::text, ARRAY[cardinality(wanted)]));
         locked := locked || wanted;
-        job := idgen_private.convert_find(tables, keys, dc, worker, layout, is_schema);
+        job := idgen_private.convert_find(request);
     END LOOP;
 
     -- The plan begins with this too, but it is of no use once shards have been read in parallel.
@@ -5254,7 +6807,7 @@ BEGIN
     END IF;
     statements := ARRAY(SELECT idgen_private.convert_plan(job));
     IF statements = '{}' THEN
-        RAISE NOTICE '% is converted already', subject;
+        RAISE NOTICE '% is converted already', request.subject;
         RETURN;
     END IF;
     IF EXISTS (SELECT FROM pg_extension WHERE extname = 'citus') THEN
@@ -5267,15 +6820,10 @@ BEGIN
                      ORDER BY problem COLLATE "C") FILTER (WHERE NOT blocks)
     INTO blockers, warnings
     FROM idgen_private.convert_check(job);
-    IF blockers IS NOT NULL THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('cannot convert %s: %s blocker%s', subject, cardinality(blockers),
-                             CASE WHEN cardinality(blockers) > 1 THEN 's' END),
-            DETAIL = '- ' || array_to_string(blockers, E'\n- '),
-            HINT = format('Nothing was changed. Apply the remedies, then call %s.',
-                          CASE WHEN is_schema
-                              THEN 'snowflake_convert_schema again, or name tables in its skip'
-                              ELSE 'snowflake_convert again' END);
+    PERFORM idgen_private.convert_refuse(request, coalesce(blockers, '{}'), suspects);
+    IF is_tried THEN
+        old_type_errors := ARRAY(
+            SELECT name || line FROM idgen_private.convert_type_errors(job, request.callers_path));
     END IF;
 
     RETURN QUERY
@@ -5286,11 +6834,23 @@ BEGIN
             format('-- Warning: %s. %s', warning.problem, warning.remedy));
     END LOOP;
     FOREACH statement IN ARRAY statements LOOP
-        IF NOT dry_run THEN
+        IF NOT request.dry_run THEN
             EXECUTE statement;
         END IF;
         RETURN NEXT statement;
     END LOOP;
+
+    IF is_tried THEN
+        PERFORM idgen_private.convert_refuse(request, '{}', idgen_private.convert_unaccepted(
+            request, ARRAY(
+                SELECT s FROM idgen_private.convert_trial_suspects(job, request.callers_path) s
+                UNION ALL
+                SELECT ('trigger', 'failing ' || name, NULL, NULL,
+                        format('plpgsql_check finds in line %s: %s', line, message),
+                        true)::idgen_private.convert_suspect
+                FROM idgen_private.convert_type_errors(job, request.callers_path)
+                WHERE name || line <> ALL (old_type_errors))));
+    END IF;
 END
 $$;
 COMMENT ON FUNCTION idgen_private.convert_run IS
@@ -5298,23 +6858,20 @@ COMMENT ON FUNCTION idgen_private.convert_run IS
 
 -- Converts one key. A wrong argument is an error at once, not a blocker.
 
-CREATE FUNCTION @extschema@.snowflake_convert(
-    tbl regclass,
-    col name,
-    dc integer DEFAULT NULL,
-    worker integer DEFAULT NULL,
-    layout @extschema@.snowflake_layout DEFAULT NULL,
-    dry_run boolean DEFAULT false
+CREATE FUNCTION idgen_private.convert_key(
+    tbl regclass, col name, dc integer, worker integer, layout @extschema@.snowflake_layout,
+    dry_run boolean, also text[], accept text[], callers_path text
 ) RETURNS SETOF text
-LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
+LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp
 SET standard_conforming_strings = on
 SET quote_all_identifiers = off
 AS $$
 DECLARE
     key pg_attribute;
+    request idgen_private.convert_request;
 BEGIN
-    IF num_nulls(tbl, col, dry_run) > 0 THEN
+    IF num_nulls(tbl, col, dry_run, also, accept) > 0 THEN
         RETURN;
     END IF;
     IF NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl AND relkind IN ('r', 'p')) THEN
@@ -5344,13 +6901,36 @@ BEGIN
             HINT = 'Convert the column that it is computed from, or drop its expression first.';
     END IF;
 
-    RETURN QUERY
-    SELECT idgen_private.convert_run(format('%s.%I', tbl, key.attname), ARRAY[tbl],
-                                     ARRAY[key.attname], dc, worker, layout, dry_run, false);
+    SELECT format('%s.%I', tbl, key.attname),
+           format('%s(%L, %L%s', '@extschema@.snowflake_convert', tbl, key.attname,
+                  idgen_private.convert_node_arguments(dc, worker, layout, dry_run)),
+           ARRAY[tbl], ARRAY[key.attname], dc, worker, layout, dry_run, false,
+           also, array_agg(c.rel), array_agg(c.col), accept, callers_path
+    INTO request
+    FROM unnest(also) entry, idgen_private.convert_also_column(
+        entry, (SELECT relnamespace FROM pg_class WHERE oid = tbl), callers_path) c;
+    RETURN QUERY SELECT idgen_private.convert_run(request);
 END
 $$;
+COMMENT ON FUNCTION idgen_private.convert_key IS 'snowflake_convert, given the caller''s search_path';
+
+-- It sets no search_path, so that it can pass on the caller's.
+CREATE FUNCTION @extschema@.snowflake_convert(
+    tbl regclass,
+    col name,
+    dc integer DEFAULT NULL,
+    worker integer DEFAULT NULL,
+    layout @extschema@.snowflake_layout DEFAULT NULL,
+    dry_run boolean DEFAULT false,
+    also text[] DEFAULT '{}',
+    accept text[] DEFAULT '{}'
+) RETURNS SETOF text
+LANGUAGE sql VOLATILE PARALLEL UNSAFE AS $$
+    SELECT idgen_private.convert_key(tbl, col, dc, worker, layout, dry_run, also, accept,
+                                     pg_catalog.current_setting('search_path'))
+$$;
 COMMENT ON FUNCTION @extschema@.snowflake_convert(
-    regclass, name, integer, integer, @extschema@.snowflake_layout, boolean
+    regclass, name, integer, integer, @extschema@.snowflake_layout, boolean, text[], text[]
 ) IS
     'moves a key column to a Snowflake default, widening it and all that references it; returns '
     'the DDL that it ran, or with dry_run would run';
@@ -5376,15 +6956,11 @@ COMMENT ON FUNCTION idgen_private.snowflake_keys IS
     'the columns whose default is just a call of snowflake_next, to which snowflake_convert can '
     'give another node';
 
-CREATE FUNCTION @extschema@.snowflake_convert_schema(
-    schema regnamespace,
-    dc integer DEFAULT NULL,
-    worker integer DEFAULT NULL,
-    layout @extschema@.snowflake_layout DEFAULT NULL,
-    dry_run boolean DEFAULT false,
-    skip regclass[] DEFAULT '{}'
+CREATE FUNCTION idgen_private.convert_schema(
+    schema regnamespace, dc integer, worker integer, layout @extschema@.snowflake_layout,
+    dry_run boolean, skip regclass[], also text[], accept text[], callers_path text
 ) RETURNS SETOF text
-LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
+LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp
 SET standard_conforming_strings = on
 SET quote_all_identifiers = off
@@ -5399,9 +6975,9 @@ DECLARE
     keys name[];
     layouts text[];
     clash record;
-    batch record;
+    request idgen_private.convert_request;
 BEGIN
-    IF num_nulls(schema, dry_run, skip) > 0 THEN
+    IF num_nulls(schema, dry_run, skip, also, accept) > 0 THEN
         RETURN;
     END IF;
     IF NOT EXISTS (SELECT FROM pg_namespace WHERE oid = schema) THEN
@@ -5450,22 +7026,50 @@ BEGIN
             HINT = format('Skip %s as well, or neither.', clash.tbl);
     END IF;
 
-    FOR batch IN
-        SELECT array_agg(tbl) AS tables, array_agg(col) AS keys
+    SELECT format('schema %s', schema),
+           format('%s(%L%s%s', '@extschema@.snowflake_convert_schema', schema,
+                  idgen_private.convert_node_arguments(dc, worker, layout, dry_run),
+                  ', skip => ' || quote_literal(nullif(skip, '{}'))),
+           NULL, NULL, dc, worker, layout, dry_run, true,
+           also, array_agg(c.rel), array_agg(c.col), accept, callers_path
+    INTO request
+    FROM unnest(also) entry, idgen_private.convert_also_column(entry, schema, callers_path) c;
+
+    -- The first plan has the serial keys, and widens the columns of `also`.
+    FOR request.tables, request.keys IN
+        SELECT array_agg(tbl), array_agg(col), its_layout <> usual
         FROM unnest(tables, keys, layouts) AS each (tbl, col, its_layout) GROUP BY its_layout
         UNION ALL
         -- With nothing to change, the node is still checked.
-        SELECT NULL, NULL WHERE tables IS NULL
-        ORDER BY 1
+        SELECT NULL, NULL, NULL WHERE tables IS NULL
+        ORDER BY 3, 1
     LOOP
-        RETURN QUERY
-        SELECT idgen_private.convert_run(format('schema %s', schema), batch.tables, batch.keys, dc,
-                                         worker, layout, dry_run, true);
+        RETURN QUERY SELECT idgen_private.convert_run(request);
+        request.also_tables := NULL;
+        request.also_columns := NULL;
     END LOOP;
 END
 $$;
+COMMENT ON FUNCTION idgen_private.convert_schema IS
+    'snowflake_convert_schema, given the caller''s search_path';
+
+-- It sets no search_path, so that it can pass on the caller's.
+CREATE FUNCTION @extschema@.snowflake_convert_schema(
+    schema regnamespace,
+    dc integer DEFAULT NULL,
+    worker integer DEFAULT NULL,
+    layout @extschema@.snowflake_layout DEFAULT NULL,
+    dry_run boolean DEFAULT false,
+    skip regclass[] DEFAULT '{}',
+    also text[] DEFAULT '{}',
+    accept text[] DEFAULT '{}'
+) RETURNS SETOF text
+LANGUAGE sql VOLATILE PARALLEL UNSAFE AS $$
+    SELECT idgen_private.convert_schema(schema, dc, worker, layout, dry_run, skip, also, accept,
+                                        pg_catalog.current_setting('search_path'))
+$$;
 COMMENT ON FUNCTION @extschema@.snowflake_convert_schema(
-    regnamespace, integer, integer, @extschema@.snowflake_layout, boolean, regclass[]
+    regnamespace, integer, integer, @extschema@.snowflake_layout, boolean, regclass[], text[], text[]
 ) IS
     'moves every serial or identity primary key of a schema to a Snowflake default, and every such '
     'default to this node; returns the DDL that it ran, or with dry_run would run';
@@ -7770,28 +9374,39 @@ $$;
 -- the function that it replaces.
 DO $$
 DECLARE
-    old regprocedure := to_regprocedure(
-        '@extschema@.id_partition(regclass, interval, interval, interval, boolean, boolean)');
-    new regprocedure :=
-        '@extschema@.id_partition(regclass, interval, interval, interval, boolean, boolean, boolean)';
+    old regprocedure;
+    new regprocedure;
     command text;
 BEGIN
-    IF old IS NULL OR current_setting('idgen_script.old_version') <> '0.2.0' THEN
-        RETURN;
-    END IF;
-    FOR command IN
-        SELECT format('REVOKE ALL ON FUNCTION %s FROM %s', new,
-                      coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
-        FROM pg_proc, aclexplode(proacl) WHERE oid = new
-        UNION ALL
-        SELECT format('GRANT EXECUTE ON FUNCTION %s TO %s%s', new,
-                      coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'),
-                      CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)
-        FROM pg_proc, aclexplode(coalesce(proacl, acldefault('f', proowner))) WHERE oid = old
+    FOR old, new IN
+        SELECT earlier.oid, later.oid
+        FROM (
+    -- Each public function that an earlier release had without its last arguments.
+    VALUES ('id_partition', '{refreshes_subscriptions}'::text[], '{boolean}'::regtype[]),
+           ('snowflake_convert', '{also,accept}', '{text[],text[]}'),
+           ('snowflake_convert_schema', '{also,accept}', '{text[],text[]}')
+
+        ) AS gained (function, names, types)
+        JOIN pg_proc later ON later.proname = function AND later.proargnames @> names
+        JOIN pg_proc earlier ON (earlier.proname, earlier.pronamespace) = (function, later.pronamespace)
+        WHERE current_setting('idgen_script.old_version') = '0.2.0'
+          AND later.pronamespace = '@extschema@'::regnamespace
+          AND earlier.proargnames || names = later.proargnames
     LOOP
-        EXECUTE command;
+        FOR command IN
+            SELECT format('REVOKE ALL ON FUNCTION %s FROM %s', new,
+                          coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
+            FROM pg_proc, aclexplode(proacl) WHERE oid = new
+            UNION ALL
+            SELECT format('GRANT EXECUTE ON FUNCTION %s TO %s%s', new,
+                          coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'),
+                          CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)
+            FROM pg_proc, aclexplode(coalesce(proacl, acldefault('f', proowner))) WHERE oid = old
+        LOOP
+            EXECUTE command;
+        END LOOP;
+        EXECUTE format('DROP FUNCTION %s', old);
     END LOOP;
-    EXECUTE format('DROP FUNCTION %s', old);
 END
 $$;
 

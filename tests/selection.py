@@ -10,11 +10,12 @@ ALLOWED_SKIPS = [
     "needs Citus",
     "needs pg_partman",
     "needs pg_tle",
+    "needs plpgsql_check",
     # Features of later PostgreSQL versions
     r".* came with PostgreSQL \d+$",
     # What the machine or the checkout lacks
     "pg_upgrade --(clone|copy-file-range) cannot run here",
-    "this server was built without ICU",
+    "this server was built without (ICU|translations)",
     "this clone lacks the commit of release",
 ]
 

@@ -41,7 +41,7 @@ $$;
 DROP FUNCTION idgen_private.restore_mark();
 
 \include sql/update/view_privileges.sql
-\include sql/update/partition_argument.sql
+\include sql/update/new_arguments.sql
 
 DO $missing$
 BEGIN

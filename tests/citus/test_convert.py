@@ -113,13 +113,14 @@ def test_what_citus_cannot_do_comes_with_a_command_that_can(nodes, owner, key, k
     assert problem in detail
     command = re.search(r"SELECT \* FROM run_command_on_all_nodes\(.*'\)", detail)[0]
     assert [success for _, success, _ in owner.rows(command)] == [True] * 3
+    owner.execute(CONVERT.format(""))
     assert_converted(nodes)
 
 
 def test_a_narrow_distribution_column_is_converted_while_it_is_not_distributed(nodes, owner):
     create(owner, "serial", "by_id")
     owner.execute("SELECT " + re.search(r"undistribute_table\(.*?\)", blockers(owner))[0])
-    owner.execute(CONVERT.format(""))
+    owner.execute(CONVERT.format(", accept => '{t.tenant}'"))
     owner.execute(DISTRIBUTE["by_id"])
     assert_converted(nodes)
 

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import ExitStack, closing, contextmanager
+from types import SimpleNamespace
 
 import psycopg
 import pytest
@@ -57,6 +58,20 @@ class Site:
             reports.append(re.sub(r"\b\d{18,19}\b", "<id>", refused.value.diag.message_detail))
         assert reports[0] == reports[1]
         return [line.removeprefix("- ") for line in reports[0].split("\n")]
+
+    def refusal(self, *args, convert=None, **arguments):
+        """The suspects that a refused conversion names, its detail, and the call of its hint."""
+        with (
+            pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState) as refused,
+            self.owner.transaction(),
+        ):
+            (convert or self.convert)(*args, **arguments)
+        detail, hint = refused.value.diag.message_detail, refused.value.diag.message_hint
+        kinds = "column|attribute|function|view"
+        names = re.findall(
+            rf"^- (?:(?:{kinds}) )?(.*?) (?:is a suspect|would fail): ", detail, re.M
+        )
+        return SimpleNamespace(suspects=sorted(names), detail=detail, call=hint.split("run: ")[1])
 
     def warnings(self, *args, **arguments):
         rows = self.convert(*args, **arguments)

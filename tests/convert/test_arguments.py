@@ -69,7 +69,7 @@ def test_without_a_node_the_default_follows_the_settings(site):
     with site.connect("shop_owner") as owner, site.connect("shop_app") as app:
         rows = site.convert(dc=None, worker=None, by=owner)
         site.insert(by=app)
-    assert rows[-1].endswith(" SET DEFAULT public.snowflake_next();")
+    assert any(row.endswith(" SET DEFAULT public.snowflake_next();") for row in rows)
     assert not any("pg_idgen.dc" in row for row in rows)
 
 

@@ -138,6 +138,13 @@ def test_what_a_dry_run_cannot_judge_it_names(site, ddl, name):
         site.owner.execute("TABLE v")  # PostgreSQL 14 overlooks a view of a function's rows
 
 
+def test_a_temporary_view_of_the_caller_is_rebuilt(site):
+    site.create("CREATE TABLE orders (id serial); CREATE TEMPORARY VIEW mine AS TABLE orders")
+    assert site.convert(dry_run=True) == site.convert()
+    key = site.insert()
+    assert site.owner.column("TABLE pg_temp.mine") == [key]
+
+
 def test_the_plan_estimates_its_locks_from_the_size_of_the_tables(site):
     site.create("""
         CREATE TABLE orders (id serial, note char(1000));
@@ -163,7 +170,9 @@ def test_a_dry_run_warns_of_triggers_that_may_be_pending(site):
     assert not any("pending" in each for each in site.warnings(dry_run=True))
     with site.owner.transaction():
         site.owner.execute("INSERT INTO lines VALUES (1)")
-        assert any("lines, whose deferred" in each for each in site.warnings(dry_run=True))
+        assert any(
+            "lines was written by this transaction" in each for each in site.warnings(dry_run=True)
+        )
         assert isinstance(outcome(site.owner, site.convert), psycopg.errors.ObjectInUse)
         site.owner.execute("SET CONSTRAINTS ALL IMMEDIATE")
         site.convert()
@@ -213,7 +222,7 @@ def test_a_partitions_rows_are_tried_and_no_foreign_server_is_asked(site):
     assert "fails under the conversion's search_path: function helper" in blocker
 
 
-def test_a_check_is_tried_on_the_rows_of_an_child_and_an_index_is_not(site):
+def test_a_check_is_tried_on_the_rows_of_a_child_and_an_index_is_not(site):
     site.create(f"""{ON_THE_PATH}
         CREATE TABLE orders (id serial, note text, CHECK (f(note) AND id > 0));
         CREATE INDEX ON orders (f(note));

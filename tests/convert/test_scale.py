@@ -90,11 +90,18 @@ def test_a_schemas_work_and_memory_grow_in_proportion_to_its_tables(new_server, 
                 CREATE TABLE t{n} (
                     id serial PRIMARY KEY CHECK (id > 0), a integer REFERENCES t{max(n - 1, 0)},
                     b integer REFERENCES t0, t{n}_id integer);
-                CREATE VIEW v{n} AS TABLE t{n}""")
+                CREATE VIEW v{n} AS TABLE t{n};
+                INSERT INTO t{n} DEFAULT VALUES;
+                CREATE FUNCTION f{n}() RETURNS trigger LANGUAGE plpgsql
+                    AS 'BEGIN NEW.t{n}_id := NEW.id; RETURN NEW; END';
+                CREATE TRIGGER t BEFORE INSERT ON t{n} FOR EACH ROW EXECUTE FUNCTION f{n}()""")
         made = size
+        also = [f"t{n}.t{n}_id" for n in range(size)]
         with server.connect(db.info.dbname) as fresh, fresh.transaction(force_rollback=True):
             started = time.monotonic()
-            rows = fresh.column("SELECT snowflake_convert_schema('public', 1, 3)")
+            rows = fresh.column(
+                "SELECT snowflake_convert_schema('public', 1, 3, also => %s)", [also]
+            )
             costs.append((fresh.value(OWN_WORK), fresh.value(MEMORY)))
             print(size, "tables:", costs[-1], f"{time.monotonic() - started:.1f} s")
             assert sum(row.startswith("-- Rewrites ") for row in rows) == size

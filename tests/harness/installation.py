@@ -54,6 +54,8 @@ class Installation(AbstractContextManager["Installation"]):
         self._mirror(f"{self.share}/extension")
         self.share = self._mirror(str(self.share))
         self._repoint_conda_build()
+        if Path(translations := self.config("--localedir")).is_dir():
+            self._mirror(translations)
 
     def install(self, tree: Path = process.ROOT) -> None:
         """Installs a source tree's build over what the copy has, as its `make install` would.

@@ -84,7 +84,7 @@ def test_the_converters_warnings_give_this_editions_remedies(plain):
     rows = plain.column("SELECT snowflake_convert('t', 'id')")
     lastval, node = (row for row in rows if row.startswith("-- Warning: "))
     assert lastval.endswith("INSERT ... RETURNING.")
-    assert "setting pg_idgen.dc, which other" in node and "snowflake_configure" in node
+    assert "setting pg_idgen.dc gives the node" in node and "snowflake_configure" in node
 
 
 def test_a_floor_prunes_partitions_and_uses_the_key(plain):

@@ -43,6 +43,8 @@ ORDINARY = {
     "double precision": "1",
     "oid": "1259",
     "regclass": "pg_class",
+    "regclass[]": "{}",
+    "regnamespace": "public",
     "interval": "1 day",
     "timestamp with time zone": "2025-01-01",
     "uuid": "017f22e2-79b0-7cc3-98c4-dc0c0c07398f",

@@ -88,7 +88,7 @@ def version(db):
 
 
 #: The full name of `object`. A function keeps its grants when it gains an argument.
-NAME = r"regexp_replace(object.identity, '(\.id_partition)\(.*', '\1')"
+NAME = r"regexp_replace(object.identity, '(\.(id_partition|snowflake_convert\w*))\(.*', '\1')"
 
 
 def members(db):

@@ -6,6 +6,7 @@
 \include sql/shared/convert/types.sql
 \include sql/shared/convert/find/*.sql
 \include sql/shared/convert/check/*.sql
+\include sql/shared/convert/suspects/all.sql
 \include sql/shared/convert/plan/*.sql
 \include sql/shared/convert/citus.sql
 \include sql/shared/convert/run.sql

@@ -119,7 +119,8 @@ BEGIN
     FROM key WHERE is_identity AND job.from_settings AND NOT is_narrow
     UNION ALL
     SELECT format('%s is a distribution column, whose default only a superuser can convert', label),
-           format('Convert as one, or run %s and see that every node reports success.', by_hand)
+           format('Convert as one. Or run %s, see that every node reports success, and convert '
+                  'again.', by_hand)
     FROM key
     WHERE idgen_private.convert_in_citus(rel, attname) AND job.from_settings
       AND NOT is_identity AND NOT is_narrow AND old_default IS DISTINCT FROM job.new_default

@@ -1,4 +1,5 @@
--- The last stage, which also calls the others: lock, find, plan, check, run.
+-- The last stage, which also calls the others: find, search for suspects, lock, plan, check, run,
+-- and fire the triggers.
 
 CREATE FUNCTION idgen_private.convert_one_line(message text) RETURNS text
 LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
@@ -20,18 +21,26 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
               SELECT idgen_private.convert_family(unnest(ARRAY[confrelid, conrelid])), 3, 0
               FROM pg_constraint WHERE oid = ANY (job.foreign_keys)
               UNION ALL
-              SELECT seq, 4, 0 FROM unnest(job.sequences) WHERE tie <> 'used' AND NOT in_citus
+              SELECT seq, 4, 0 FROM unnest(job.sequences) WHERE NOT in_citus
              ) AS wanted (rel, turn, place)
         GROUP BY rel ORDER BY min(ARRAY[turn, place]), rel)
 $$;
 COMMENT ON FUNCTION idgen_private.convert_locks IS 'the relations that a conversion needs to itself';
 
+CREATE FUNCTION idgen_private.convert_node_arguments(
+    dc integer, worker integer, layout @extschema@.snowflake_layout, dry_run boolean
+) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT concat(', dc => ' || dc, ', worker => ' || worker,
+                  ', layout => ' || quote_literal(idgen_private.convert_layout_name(layout)),
+                  CASE WHEN dry_run THEN ', dry_run => true' END)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_node_arguments IS
+    'the arguments that both public functions take, as they are written in a call';
+
 -- The settings after search_path keep the SQL that the server prints exact and in one spelling,
 -- and each rebuilt object in the tablespace that it had.
-CREATE FUNCTION idgen_private.convert_run(
-    subject text, tables regclass[], keys name[], dc integer, worker integer,
-    layout @extschema@.snowflake_layout, dry_run boolean, is_schema boolean
-) RETURNS SETOF text
+CREATE FUNCTION idgen_private.convert_run(request idgen_private.convert_request) RETURNS SETOF text
 LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp
 SET standard_conforming_strings = on
@@ -43,8 +52,12 @@ SET default_tablespace = ''
 SET jit = off
 AS $$
 DECLARE
-    job idgen_private.convert_job :=
-        idgen_private.convert_find(tables, keys, dc, worker, layout, checks_once => is_schema);
+    job idgen_private.convert_job := idgen_private.convert_find(request);
+    -- The search reads users' tables, so it is done before anybody has to wait for it.
+    suspects idgen_private.convert_suspect[] := idgen_private.convert_suspects(request, job);
+    is_tried boolean := NOT request.dry_run AND idgen_private.convert_grows_keys(job)
+                        AND NOT idgen_private.convert_accepts_all(request);
+    old_type_errors text[];
     wanted regclass[];
     locked regclass[] := '{}';
     statements text[];
@@ -55,14 +68,14 @@ DECLARE
 BEGIN
     -- Others may change the schema during the wait for the locks, so the job is then found again.
     -- What the caller may not lock is a blocker later.
-    WHILE NOT dry_run LOOP
+    WHILE NOT request.dry_run AND suspects = '{}' LOOP
         wanted := ARRAY(SELECT rel FROM unnest(idgen_private.convert_locks(job)) AS rel
                         WHERE rel NOT IN (SELECT unnest(locked)));
         EXIT WHEN wanted = '{}';
         PERFORM idgen_private.take_locks(
             wanted, array_fill('ACCESS EXCLUSIVE'::text, ARRAY[cardinality(wanted)]));
         locked := locked || wanted;
-        job := idgen_private.convert_find(tables, keys, dc, worker, layout, is_schema);
+        job := idgen_private.convert_find(request);
     END LOOP;
 
     -- The plan begins with this too, but it is of no use once shards have been read in parallel.
@@ -72,7 +85,7 @@ BEGIN
     END IF;
     statements := ARRAY(SELECT idgen_private.convert_plan(job));
     IF statements = '{}' THEN
-        RAISE NOTICE '% is converted already', subject;
+        RAISE NOTICE '% is converted already', request.subject;
         RETURN;
     END IF;
     IF EXISTS (SELECT FROM pg_extension WHERE extname = 'citus') THEN
@@ -85,15 +98,10 @@ BEGIN
                      ORDER BY problem COLLATE "C") FILTER (WHERE NOT blocks)
     INTO blockers, warnings
     FROM idgen_private.convert_check(job);
-    IF blockers IS NOT NULL THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('cannot convert %s: %s blocker%s', subject, cardinality(blockers),
-                             CASE WHEN cardinality(blockers) > 1 THEN 's' END),
-            DETAIL = '- ' || array_to_string(blockers, E'\n- '),
-            HINT = format('Nothing was changed. Apply the remedies, then call %s.',
-                          CASE WHEN is_schema
-                              THEN 'snowflake_convert_schema again, or name tables in its skip'
-                              ELSE 'snowflake_convert again' END);
+    PERFORM idgen_private.convert_refuse(request, coalesce(blockers, '{}'), suspects);
+    IF is_tried THEN
+        old_type_errors := ARRAY(
+            SELECT name || line FROM idgen_private.convert_type_errors(job, request.callers_path));
     END IF;
 
     RETURN QUERY
@@ -104,11 +112,23 @@ BEGIN
             format('-- Warning: %s. %s', warning.problem, warning.remedy));
     END LOOP;
     FOREACH statement IN ARRAY statements LOOP
-        IF NOT dry_run THEN
+        IF NOT request.dry_run THEN
             EXECUTE statement;
         END IF;
         RETURN NEXT statement;
     END LOOP;
+
+    IF is_tried THEN
+        PERFORM idgen_private.convert_refuse(request, '{}', idgen_private.convert_unaccepted(
+            request, ARRAY(
+                SELECT s FROM idgen_private.convert_trial_suspects(job, request.callers_path) s
+                UNION ALL
+                SELECT ('trigger', 'failing ' || name, NULL, NULL,
+                        format('plpgsql_check finds in line %s: %s', line, message),
+                        true)::idgen_private.convert_suspect
+                FROM idgen_private.convert_type_errors(job, request.callers_path)
+                WHERE name || line <> ALL (old_type_errors))));
+    END IF;
 END
 $$;
 COMMENT ON FUNCTION idgen_private.convert_run IS

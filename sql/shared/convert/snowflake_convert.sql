@@ -1,22 +1,19 @@
 -- Converts one key. A wrong argument is an error at once, not a blocker.
 
-CREATE FUNCTION @extschema@.snowflake_convert(
-    tbl regclass,
-    col name,
-    dc integer DEFAULT NULL,
-    worker integer DEFAULT NULL,
-    layout @extschema@.snowflake_layout DEFAULT NULL,
-    dry_run boolean DEFAULT false
+CREATE FUNCTION idgen_private.convert_key(
+    tbl regclass, col name, dc integer, worker integer, layout @extschema@.snowflake_layout,
+    dry_run boolean, also text[], accept text[], callers_path text
 ) RETURNS SETOF text
-LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
+LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp
 SET standard_conforming_strings = on
 SET quote_all_identifiers = off
 AS $$
 DECLARE
     key pg_attribute;
+    request idgen_private.convert_request;
 BEGIN
-    IF num_nulls(tbl, col, dry_run) > 0 THEN
+    IF num_nulls(tbl, col, dry_run, also, accept) > 0 THEN
         RETURN;
     END IF;
     IF NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl AND relkind IN ('r', 'p')) THEN
@@ -46,13 +43,36 @@ BEGIN
             HINT = 'Convert the column that it is computed from, or drop its expression first.';
     END IF;
 
-    RETURN QUERY
-    SELECT idgen_private.convert_run(format('%s.%I', tbl, key.attname), ARRAY[tbl],
-                                     ARRAY[key.attname], dc, worker, layout, dry_run, false);
+    SELECT format('%s.%I', tbl, key.attname),
+           format('%s(%L, %L%s', '@extschema@.snowflake_convert', tbl, key.attname,
+                  idgen_private.convert_node_arguments(dc, worker, layout, dry_run)),
+           ARRAY[tbl], ARRAY[key.attname], dc, worker, layout, dry_run, false,
+           also, array_agg(c.rel), array_agg(c.col), accept, callers_path
+    INTO request
+    FROM unnest(also) entry, idgen_private.convert_also_column(
+        entry, (SELECT relnamespace FROM pg_class WHERE oid = tbl), callers_path) c;
+    RETURN QUERY SELECT idgen_private.convert_run(request);
 END
 $$;
+COMMENT ON FUNCTION idgen_private.convert_key IS 'snowflake_convert, given the caller''s search_path';
+
+-- It sets no search_path, so that it can pass on the caller's.
+CREATE FUNCTION @extschema@.snowflake_convert(
+    tbl regclass,
+    col name,
+    dc integer DEFAULT NULL,
+    worker integer DEFAULT NULL,
+    layout @extschema@.snowflake_layout DEFAULT NULL,
+    dry_run boolean DEFAULT false,
+    also text[] DEFAULT '{}',
+    accept text[] DEFAULT '{}'
+) RETURNS SETOF text
+LANGUAGE sql VOLATILE PARALLEL UNSAFE AS $$
+    SELECT idgen_private.convert_key(tbl, col, dc, worker, layout, dry_run, also, accept,
+                                     pg_catalog.current_setting('search_path'))
+$$;
 COMMENT ON FUNCTION @extschema@.snowflake_convert(
-    regclass, name, integer, integer, @extschema@.snowflake_layout, boolean
+    regclass, name, integer, integer, @extschema@.snowflake_layout, boolean, text[], text[]
 ) IS
     'moves a key column to a Snowflake default, widening it and all that references it; returns '
     'the DDL that it ran, or with dry_run would run';

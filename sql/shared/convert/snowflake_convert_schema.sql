@@ -19,15 +19,11 @@ COMMENT ON FUNCTION idgen_private.snowflake_keys IS
     'the columns whose default is just a call of snowflake_next, to which snowflake_convert can '
     'give another node';
 
-CREATE FUNCTION @extschema@.snowflake_convert_schema(
-    schema regnamespace,
-    dc integer DEFAULT NULL,
-    worker integer DEFAULT NULL,
-    layout @extschema@.snowflake_layout DEFAULT NULL,
-    dry_run boolean DEFAULT false,
-    skip regclass[] DEFAULT '{}'
+CREATE FUNCTION idgen_private.convert_schema(
+    schema regnamespace, dc integer, worker integer, layout @extschema@.snowflake_layout,
+    dry_run boolean, skip regclass[], also text[], accept text[], callers_path text
 ) RETURNS SETOF text
-LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
+LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp
 SET standard_conforming_strings = on
 SET quote_all_identifiers = off
@@ -42,9 +38,9 @@ DECLARE
     keys name[];
     layouts text[];
     clash record;
-    batch record;
+    request idgen_private.convert_request;
 BEGIN
-    IF num_nulls(schema, dry_run, skip) > 0 THEN
+    IF num_nulls(schema, dry_run, skip, also, accept) > 0 THEN
         RETURN;
     END IF;
     IF NOT EXISTS (SELECT FROM pg_namespace WHERE oid = schema) THEN
@@ -93,22 +89,50 @@ BEGIN
             HINT = format('Skip %s as well, or neither.', clash.tbl);
     END IF;
 
-    FOR batch IN
-        SELECT array_agg(tbl) AS tables, array_agg(col) AS keys
+    SELECT format('schema %s', schema),
+           format('%s(%L%s%s', '@extschema@.snowflake_convert_schema', schema,
+                  idgen_private.convert_node_arguments(dc, worker, layout, dry_run),
+                  ', skip => ' || quote_literal(nullif(skip, '{}'))),
+           NULL, NULL, dc, worker, layout, dry_run, true,
+           also, array_agg(c.rel), array_agg(c.col), accept, callers_path
+    INTO request
+    FROM unnest(also) entry, idgen_private.convert_also_column(entry, schema, callers_path) c;
+
+    -- The first plan has the serial keys, and widens the columns of `also`.
+    FOR request.tables, request.keys IN
+        SELECT array_agg(tbl), array_agg(col), its_layout <> usual
         FROM unnest(tables, keys, layouts) AS each (tbl, col, its_layout) GROUP BY its_layout
         UNION ALL
         -- With nothing to change, the node is still checked.
-        SELECT NULL, NULL WHERE tables IS NULL
-        ORDER BY 1
+        SELECT NULL, NULL, NULL WHERE tables IS NULL
+        ORDER BY 3, 1
     LOOP
-        RETURN QUERY
-        SELECT idgen_private.convert_run(format('schema %s', schema), batch.tables, batch.keys, dc,
-                                         worker, layout, dry_run, true);
+        RETURN QUERY SELECT idgen_private.convert_run(request);
+        request.also_tables := NULL;
+        request.also_columns := NULL;
     END LOOP;
 END
 $$;
+COMMENT ON FUNCTION idgen_private.convert_schema IS
+    'snowflake_convert_schema, given the caller''s search_path';
+
+-- It sets no search_path, so that it can pass on the caller's.
+CREATE FUNCTION @extschema@.snowflake_convert_schema(
+    schema regnamespace,
+    dc integer DEFAULT NULL,
+    worker integer DEFAULT NULL,
+    layout @extschema@.snowflake_layout DEFAULT NULL,
+    dry_run boolean DEFAULT false,
+    skip regclass[] DEFAULT '{}',
+    also text[] DEFAULT '{}',
+    accept text[] DEFAULT '{}'
+) RETURNS SETOF text
+LANGUAGE sql VOLATILE PARALLEL UNSAFE AS $$
+    SELECT idgen_private.convert_schema(schema, dc, worker, layout, dry_run, skip, also, accept,
+                                        pg_catalog.current_setting('search_path'))
+$$;
 COMMENT ON FUNCTION @extschema@.snowflake_convert_schema(
-    regnamespace, integer, integer, @extschema@.snowflake_layout, boolean, regclass[]
+    regnamespace, integer, integer, @extschema@.snowflake_layout, boolean, regclass[], text[], text[]
 ) IS
     'moves every serial or identity primary key of a schema to a Snowflake default, and every such '
     'default to this node; returns the DDL that it ran, or with dry_run would run';

@@ -1,5 +1,23 @@
 -- The values that the stages hand to each other.
 
+CREATE TYPE idgen_private.convert_request AS (
+    subject text,            -- what is converted, for messages
+    call text,               -- the user's call up to `also`, for a hint to complete
+    tables regclass[],
+    keys name[],
+    dc integer,
+    worker integer,
+    layout @extschema@.snowflake_layout,
+    dry_run boolean,
+    is_schema boolean,
+    also text[],             -- as the user wrote it, and then as the two arrays below
+    also_tables regclass[],
+    also_columns name[],
+    accept text[],
+    callers_path text
+);
+COMMENT ON TYPE idgen_private.convert_request IS 'what a conversion is asked to do';
+
 CREATE TYPE idgen_private.convert_column AS (
     rel regclass,
     attnum smallint,
@@ -7,7 +25,7 @@ CREATE TYPE idgen_private.convert_column AS (
     label text,              -- schema.table.column, for messages
     is_key boolean,          -- gets the new default; the other columns only hold its values
     is_root boolean,         -- a key that does not get that default from a parent
-    is_narrow boolean,       -- smallint or integer, or a domain over one
+    is_narrow boolean,       -- smallint or integer, or a domain or an array over one
     is_inherited boolean,
     old_default text,
     old_layout @extschema@.snowflake_layout  -- of a key that is a Snowflake ID already
@@ -54,3 +72,38 @@ COMMENT ON TYPE idgen_private.convert_job IS 'all that a conversion touches';
 
 CREATE TYPE idgen_private.convert_finding AS (problem text, remedy text);
 COMMENT ON TYPE idgen_private.convert_finding IS 'a blocker or a warning, with what to do about it';
+
+CREATE TYPE idgen_private.convert_suspect AS (
+    kind text,               -- column, attribute, function, trigger, view, rule and so on
+    name text,               -- as the error names it, and as `accept` takes it
+    rel regclass,            -- with col, for a column
+    col name,
+    evidence text,
+    is_certain boolean       -- false for a guess
+);
+COMMENT ON TYPE idgen_private.convert_suspect IS 'what may break on a widened type or a large key';
+
+CREATE TYPE idgen_private.convert_key_range AS (
+    rel regclass, attname name, label text, lowest bigint, highest bigint, is_indexed boolean
+);
+COMMENT ON TYPE idgen_private.convert_key_range IS 'a key with the ends of its present values';
+
+CREATE TYPE idgen_private.convert_program AS (
+    kind text,
+    name text,
+    func oid,                -- NULL for a view, a rule or a policy
+    home oid,                -- its schema
+    source text,             -- as convert_plain_source gives it
+    columns text[],          -- the columns that hold keys, of the tables that it names
+    others text[]            -- the fields of NEW and OLD that hold keys
+);
+COMMENT ON TYPE idgen_private.convert_program IS 'a piece of users'' code that may meet a key';
+
+CREATE TYPE idgen_private.convert_flow AS (
+    program_kind text, program text, func oid, home oid,
+    kind text, key text, target text, place text,  -- see suspects/flows.sql
+    callee oid,
+    is_narrow_callee boolean,
+    is_declared boolean      -- whether the target is a variable or a parameter
+);
+COMMENT ON TYPE idgen_private.convert_flow IS 'a step that a key takes in a piece of code';

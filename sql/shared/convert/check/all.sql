@@ -8,11 +8,18 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     UNION SELECT true, * FROM idgen_private.convert_rebuild_blockers(job)
     UNION SELECT true, * FROM idgen_private.convert_insert_blockers(job)
     UNION SELECT true, * FROM idgen_private.convert_path_blockers(job)
+    UNION SELECT true, * FROM idgen_private.convert_sequence_blockers(job)
     UNION SELECT true, * FROM idgen_private.convert_citus_blockers(job)
     UNION SELECT * FROM idgen_private.convert_layout_changes(job)
     UNION SELECT * FROM idgen_private.convert_probe(job)
-    UNION SELECT * FROM idgen_private.convert_rehearse(job)
-    UNION SELECT false, * FROM idgen_private.convert_suspects(job)
-    UNION SELECT false, * FROM idgen_private.convert_warnings(job)
+    UNION
+    -- What holds for many objects is said once.
+    SELECT blocks, concat(CASE WHEN count(*) > 1 THEN 'each of ' END,
+                          string_agg(subject, ', ' ORDER BY subject COLLATE "C"), ' ', predicate),
+           remedy
+    FROM (SELECT * FROM idgen_private.convert_rehearse(job)
+          UNION
+          SELECT false, * FROM idgen_private.convert_warnings(job)) AS each
+    GROUP BY blocks, predicate, remedy
 $$;
 COMMENT ON FUNCTION idgen_private.convert_check IS 'the blockers and warnings of a job, each once';

@@ -9,11 +9,12 @@ DECLARE
     -- A field of a NULL row, unlike a NULL cast to the type, passes a NOT NULL domain.
     fields text := (
         SELECT string_agg(format('%s%s AS %I',
-            CASE attnum WHEN c.attnum THEN id::text
+            CASE attnum WHEN c.attnum THEN format(CASE wide WHEN 'bigint' THEN '%s' ELSE 'ARRAY[%s]' END, id)
                         ELSE format('(NULL::%s).%I', c.rel, attname) END,
-            CASE WHEN attnum = ANY (widened) THEN '::bigint'
+            CASE WHEN attnum = ANY (widened) THEN '::' || wide
                  WHEN attnum = c.attnum THEN '::' || atttypid::regtype END, attname), ', ')
-        FROM pg_attribute WHERE attrelid = c.rel AND attnum > 0 AND NOT attisdropped);
+        FROM pg_attribute, idgen_private.convert_wide_type(atttypid) wide
+        WHERE attrelid = c.rel AND attnum > 0 AND NOT attisdropped);
     holds boolean;
 BEGIN
     -- Another role's functions must not get to run with the caller's rights.
@@ -79,7 +80,7 @@ LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqs
     SELECT format('domain %s', atttypid::regtype), format('num_nulls(%I) >= 0', attname),
            true, false
     FROM pg_attribute
-    WHERE attrelid = c.rel AND attnum = c.attnum AND atttypid <> 'bigint'::regtype
+    WHERE attrelid = c.rel AND attnum = c.attnum AND atttypid <> ALL ('{bigint,bigint[]}'::regtype[])
       AND NOT c.is_narrow AND NOT c.is_inherited
 $$;
 COMMENT ON FUNCTION idgen_private.convert_conditions IS

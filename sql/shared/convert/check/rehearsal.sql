@@ -74,7 +74,8 @@ BEGIN
         ELSE (SELECT 'SELECT ' || string_agg(format('%s%s AS %I',
                   CASE WHEN attnum < 0 THEN 'NULL::' || atttypid::regtype
                        ELSE format('(NULL::%s).%I', rel, attname) END,
-                  CASE WHEN widen AND source -> 'widened' ? attname THEN '::bigint' END,
+                  CASE WHEN widen AND source -> 'widened' ? attname
+                       THEN '::' || idgen_private.convert_wide_type(atttypid) END,
                   attname), ', ' ORDER BY attnum < 0, attnum)
               FROM pg_attribute
               WHERE attrelid = rel AND NOT attisdropped AND (attnum > 0 OR attnum = ANY (attnums)))
@@ -110,7 +111,7 @@ COMMENT ON FUNCTION idgen_private.convert_try IS
     'the error in a dependent''s query, before or after widening, and what the trial cannot see';
 
 CREATE FUNCTION idgen_private.convert_rehearse(job idgen_private.convert_job)
-RETURNS TABLE (blocks boolean, problem text, remedy text)
+RETURNS TABLE (blocks boolean, subject text, predicate text, remedy text)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 DECLARE
     -- Each relation whose columns change, by its printed name. A table has the depth 0.
@@ -129,10 +130,10 @@ DECLARE
 BEGIN
     FOR d IN SELECT * FROM unnest(job.dependents) WHERE rel IS NOT NULL LOOP
         trial := idgen_private.convert_try(d, changed, widen => true);
-        -- A stand-in has no primary key to group by, and its row is a mere record. So an error that
-        -- speaks of a record, or that shows with the old types as well, proves nothing.
-        blocks := CASE WHEN trial.error !~ '\mrecord\M'
-            THEN trial.error IS DISTINCT FROM (idgen_private.convert_try(d, changed, false)).error
+        -- A stand-in has no primary key to group by, and its row is a mere record. So an error proves
+        -- nothing if it shows with the old types as well, or if the query uses a whole row.
+        blocks := CASE WHEN trial.error IS NOT NULL AND idgen_private.convert_query_of(d) !~ '\.\*'
+            THEN (idgen_private.convert_try(d, changed, widen => false)).error IS NULL
             ELSE false END;
         doubt := coalesce(trial.error, trial.blind_spot, CASE
             WHEN d.kind = 'rule' THEN 'the actions of a rule cannot be parsed on their own'
@@ -142,17 +143,17 @@ BEGIN
                 WHERE indexrelid = d.objid AND (opcintype = 'integer[]'::regtype
                       OR NOT opcdefault AND opcintype = ANY ('{smallint,integer}'::regtype[]))
                 LIMIT 1) END);
+        subject := d.label;
         IF blocks THEN
-            problem := format('%s would not work with bigint: %s', d.label, trial.error);
+            predicate := 'would not work with bigint: ' || trial.error;
             remedy := 'Change it or what it calls to take bigint, or drop it and create it again '
                       'afterwards.';
             RETURN NEXT;
         ELSIF doubt IS NOT NULL THEN
-            problem := format('%s could not be tried with bigint: %s', d.label,
-                              CASE WHEN doubt = trial.error
-                                   THEN 'it needs more of a table than its columns, such as its '
-                                        'primary key or row type'
-                                   ELSE doubt END);
+            predicate := 'could not be tried with bigint: ' || CASE
+                WHEN doubt = trial.error
+                THEN 'it needs more of a table than its columns, such as its primary key or row type'
+                ELSE doubt END;
             remedy := 'If it fails, the real run does too. Convert a copy of the schema first.';
             RETURN NEXT;
         END IF;

@@ -51,7 +51,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
                'Change the column to bigint, or to a domain over bigint.'
         FROM pg_attribute
         WHERE attrelid = c.rel AND attnum = c.attnum AND NOT c.is_inherited
-          AND atttypid <> ALL ('{smallint,integer}'::regtype[])
+          AND atttypid <> ALL ('{smallint,integer,smallint[],integer[]}'::regtype[])
         UNION ALL
         SELECT format('table %s takes its columns from the type %s', c.rel, reloftype::regtype),
                format('Run ALTER TABLE %s NOT OF.', c.rel)

@@ -8,6 +8,26 @@ LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.convert_base_type IS 'the type under any number of domains';
 
+CREATE FUNCTION idgen_private.convert_type_of(rel regclass, number smallint) RETURNS oid
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT atttypid FROM pg_attribute WHERE attrelid = rel AND attnum = number
+$$;
+COMMENT ON FUNCTION idgen_private.convert_type_of IS 'the type of a column';
+
+CREATE FUNCTION idgen_private.convert_is_narrow(typ oid) RETURNS boolean
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.convert_base_type(typ)
+           = ANY ('{smallint,integer,smallint[],integer[]}'::regtype[])
+$$;
+COMMENT ON FUNCTION idgen_private.convert_is_narrow IS
+    'whether a type is smallint or integer, or an array or a domain of one';
+
+CREATE FUNCTION idgen_private.convert_wide_type(typ oid) RETURNS text
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE typcategory WHEN 'A' THEN 'bigint[]' ELSE 'bigint' END FROM pg_type WHERE oid = typ
+$$;
+COMMENT ON FUNCTION idgen_private.convert_wide_type IS 'what a narrow type is widened to';
+
 CREATE FUNCTION idgen_private.convert_may_alter(rel regclass) RETURNS boolean
 LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     SELECT pg_has_role(relowner, 'USAGE') AND has_schema_privilege(relnamespace, 'USAGE')

@@ -5,8 +5,7 @@ CREATE FUNCTION idgen_private.convert_describe_column(
 ) RETURNS SETOF idgen_private.convert_column
 LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
     SELECT rel, a.attnum, a.attname, format('%s.%I', rel, col), is_key, is_root,
-           a.atttypid <> 'bigint'::regtype
-               AND idgen_private.convert_base_type(a.atttypid) IN ('smallint', 'integer'),
+           a.atttypid <> 'bigint'::regtype AND idgen_private.convert_is_narrow(a.atttypid),
            a.attinhcount > 0, old_default, NULL::@extschema@.snowflake_layout
     FROM pg_attribute a
     LEFT JOIN LATERAL (SELECT pg_get_expr(adbin, adrelid) AS old_default FROM pg_attrdef
@@ -40,11 +39,12 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_followers IS
     'the columns that must be as wide as the given one';
 
-CREATE FUNCTION idgen_private.convert_columns(tables regclass[], keys name[])
-RETURNS idgen_private.convert_column[]
+CREATE FUNCTION idgen_private.convert_columns(
+    tables regclass[], keys name[], also_tables regclass[], also_columns name[]
+) RETURNS idgen_private.convert_column[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WITH RECURSIVE reached(rel, attname) AS (
-        SELECT * FROM unnest(tables, keys)
+        SELECT * FROM unnest(tables || also_tables, keys || also_columns)
         UNION
         SELECT next.* FROM reached, idgen_private.convert_followers(rel, attname) next
     ), marked AS (
@@ -67,7 +67,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         ORDER BY c.is_key DESC, c.is_inherited, c.rel::text COLLATE "C", c.attnum)
 $$;
 COMMENT ON FUNCTION idgen_private.convert_columns IS
-    'the keys and all that follows them through foreign keys and inheritance';
+    'the keys, the columns of also, and all that follows them through foreign keys and inheritance';
 
 CREATE FUNCTION idgen_private.convert_sequences_of(c idgen_private.convert_column)
 RETURNS TABLE (seq regclass, tie text)

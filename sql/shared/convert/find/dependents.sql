@@ -51,12 +51,12 @@ COMMENT ON FUNCTION idgen_private.convert_view_users IS
     'the objects that DROP VIEW would trip over or take along';
 
 CREATE FUNCTION idgen_private.convert_dependents(
-    columns idgen_private.convert_column[], foreign_keys oid[]
+    columns idgen_private.convert_column[], foreign_keys oid[], of_wide_too boolean DEFAULT false
 ) RETURNS idgen_private.convert_dependent[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
     WITH RECURSIVE direct AS (
         SELECT reader.* FROM unnest(columns) c, idgen_private.convert_readers(c) reader
-        WHERE c.is_narrow
+        WHERE c.is_narrow OR of_wide_too
         UNION
         SELECT 'pg_constraint'::regclass::oid, unnest(foreign_keys)
     ), reached AS (
@@ -86,7 +86,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
         END, depth)::idgen_private.convert_dependent
         FROM (SELECT classid, objid, max(depth) AS depth FROM leveled GROUP BY 1, 2) AS deepest,
              pg_identify_object(classid, objid, 0) o, pg_describe_object(classid, objid, 0) label
-        ORDER BY depth, label COLLATE "C")
+        ORDER BY depth, o.type, o.identity COLLATE "C")
 $$;
 COMMENT ON FUNCTION idgen_private.convert_dependents IS
     'the given foreign keys, and all that is in the way of widening the columns';

@@ -1,21 +1,23 @@
 -- The first stage: from the keys and the node to all that the conversion touches.
 
-CREATE FUNCTION idgen_private.convert_find(
-    tables regclass[], keys name[], dc integer, worker integer,
-    layout @extschema@.snowflake_layout, checks_once boolean
-) RETURNS idgen_private.convert_job
+CREATE FUNCTION idgen_private.convert_find(request idgen_private.convert_request)
+RETURNS idgen_private.convert_job
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     job idgen_private.convert_job;
+    dc integer := request.dc;
+    worker integer := request.worker;
+    layout @extschema@.snowflake_layout := request.layout;
     omitted text := CASE WHEN dc IS NULL THEN 'dc' WHEN worker IS NULL THEN 'worker' END;
     arguments text[] := '{}';
     types text[] := '{}';
     lifted oid[];
 BEGIN
-    job.columns := idgen_private.convert_columns(tables, keys);
+    job.columns := idgen_private.convert_columns(
+        request.tables, request.keys, request.also_tables, request.also_columns);
     job.names_layout := layout IS NOT NULL;
     -- Without one, a key keeps the layout that it has, or that a table under it has.
-    IF layout IS NULL AND (cardinality(tables) = 1 OR NOT EXISTS (
+    IF layout IS NULL AND (cardinality(request.tables) = 1 OR NOT EXISTS (
         SELECT FROM unnest(job.columns) WHERE is_root AND old_layout IS NULL)) THEN
         layout := (SELECT old_layout FROM unnest(job.columns) WHERE old_layout IS NOT NULL
                    ORDER BY is_root DESC LIMIT 1);
@@ -60,7 +62,8 @@ BEGIN
 
     -- PostgreSQL checks a foreign key again after each of its two tables is widened. Taken off
     -- meanwhile, it is checked once. Citus would stop managing a local table that lost it.
-    SELECT array_agg(oid), array_agg(oid) FILTER (WHERE checks_once AND ends > 1 AND NOT in_citus)
+    SELECT array_agg(oid),
+           array_agg(oid) FILTER (WHERE request.is_schema AND ends > 1 AND NOT in_citus)
     INTO job.foreign_keys, lifted
     FROM (SELECT fk.oid, count(DISTINCT c.rel), bool_or(idgen_private.convert_in_citus(c.rel))
           FROM unnest(job.columns) c, idgen_private.convert_foreign_keys(c.rel, c.attnum) fk

@@ -12,8 +12,9 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
     SELECT CASE classid
         WHEN 'pg_class'::regclass THEN (
             SELECT CASE relkind
-                WHEN 'v' THEN format(E'CREATE VIEW %s%s AS\n%s', objid::regclass, options,
-                                     pg_get_viewdef(objid))
+                WHEN 'v' THEN format(E'CREATE %sVIEW %s%s AS\n%s',
+                                     CASE relpersistence WHEN 't' THEN 'TEMPORARY ' END,
+                                     objid::regclass, options, pg_get_viewdef(objid))
                 WHEN 'm' THEN format(
                     E'CREATE MATERIALIZED VIEW %s USING %I%s%s AS\n%s\n  WITH NO DATA;',
                     objid::regclass, (SELECT amname FROM pg_am WHERE oid = relam), options,

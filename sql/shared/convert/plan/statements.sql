@@ -85,14 +85,17 @@ BEGIN
     -- Citus does not allow this, and the sequence of a bigint key can hold the new keys.
     RETURN QUERY
     SELECT format('ALTER SEQUENCE %s OWNED BY NONE;', seq)
-    FROM unnest(job.sequences) WHERE tie = 'owned' AND NOT in_citus;
+    FROM unnest(job.sequences) WHERE tie = 'owned' AND NOT in_citus AND other_users <> '{}';
 
     RETURN QUERY SELECT idgen_private.convert_not_null_ddl(job.columns, inherit => false);
     -- One statement for each table, so that it is rewritten once.
     RETURN QUERY
     SELECT format('ALTER TABLE %s %s;', rel,
-                  string_agg(format('ALTER COLUMN %I TYPE bigint', attname), ', ' ORDER BY attnum))
-    FROM unnest(job.columns) WITH ORDINALITY
+                  string_agg(format('ALTER COLUMN %I TYPE %s', attname,
+                                    idgen_private.convert_wide_type(
+                                        idgen_private.convert_type_of(rel, attnum))),
+                             ', ' ORDER BY attnum))
+    FROM unnest(job.columns) WITH ORDINALITY c
     WHERE is_narrow AND NOT is_inherited
     GROUP BY rel
     ORDER BY min(ordinality);
@@ -102,6 +105,8 @@ BEGIN
     SELECT idgen_private.convert_citus_unguarded(c, format(
         'ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s;', c.rel, c.attname, job.new_default))
     FROM unnest(job.columns) c WHERE c.is_root AND job.sets_default;
+
+    RETURN QUERY SELECT idgen_private.convert_retire_sequences(job);
 
     RETURN QUERY
     SELECT format('SELECT idgen_private.record_keys_without_time(%L, %L);', c.rel, c.attname)
@@ -136,6 +141,18 @@ BEGIN
     WHERE ddl IS NOT NULL;
     -- A second pass, as a partition's copy of a trigger may sort before the original.
     RETURN QUERY SELECT idgen_private.convert_restore_state(d) FROM unnest(job.dependents) d;
+
+    -- An open connection keeps the types of NEW's fields until the function itself changes.
+    RETURN QUERY
+    SELECT format('ALTER FUNCTION %s COST %s;', oid::regprocedure, procost)
+    FROM pg_proc
+    WHERE oid IN (SELECT tgfoid FROM pg_trigger
+                  WHERE tgrelid IN (SELECT rel::oid FROM unnest(job.columns) WHERE is_narrow
+                                    UNION SELECT rel FROM unnest(job.dependents) WHERE kind = 'view'))
+      AND probin IS NULL AND pronamespace <> 'pg_catalog'::regnamespace
+      AND pg_has_role(proowner, 'USAGE') AND has_schema_privilege(pronamespace, 'USAGE')
+      AND NOT EXISTS (SELECT FROM idgen_private.convert_references('pg_proc', oid) WHERE deptype = 'e')
+    ORDER BY oid::regprocedure::text COLLATE "C";
 
     -- A new type discards the column's statistics, and autovacuum sees no reason to renew them.
     -- Partitions are analyzed with their root. Foreign servers are left in peace.
