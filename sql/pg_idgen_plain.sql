@@ -4702,6 +4702,45 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_key_stems IS
     'each word by which a name may refer to a key that is about to grow, with that key';
 
+-- What the columns beside it tell of a column.
+
+-- Rails and Laravel put x_type beside x_id, and Django content_type_id beside object_id.
+CREATE FUNCTION idgen_private.convert_type_column(rel regclass, col name) RETURNS name
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT min(attname::text)::name
+    FROM idgen_private.convert_referent(col) referent, pg_attribute,
+         idgen_private.convert_snake_case(attname) other
+    WHERE idgen_private.convert_is_reference_name(col)
+      AND attrelid = rel AND attnum > 0 AND attname <> col
+      AND (other IN (SELECT referent || unnest('{_type,_kind,_class,_table}'::text[]))
+           OR referent ~ '(^|_)object$' AND other ~ '(^|_)(content_type|ct)_id$')
+$$;
+COMMENT ON FUNCTION idgen_private.convert_type_column IS
+    'the column that says which table a polymorphic reference refers to, if this is one';
+
+-- An archive has its table's columns. Four names in a row tell enough. Many tables share fewer, such
+-- as id and name, so the table's own name must then agree too.
+CREATE FUNCTION idgen_private.convert_shapes(rel regclass, col name, is_key boolean)
+RETURNS SETOF text
+LANGUAGE sql STABLE ROWS 4 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT names[:count]::text || CASE WHEN count < 4 THEN stem ELSE '' END
+    FROM pg_class, LATERAL (SELECT ARRAY(
+             SELECT attname FROM pg_attribute
+             WHERE attrelid = rel AND NOT attisdropped AND attnum >= (
+                 SELECT attnum FROM pg_attribute WHERE attrelid = rel AND attname = col)
+             ORDER BY attnum LIMIT 4)) AS row (names),
+         generate_series(CASE WHEN is_key THEN greatest(cardinality(names), 2) ELSE 2 END,
+                         cardinality(names)) count,
+         string_to_array(idgen_private.convert_snake_case(relname), '_') words, LATERAL (
+        SELECT array_to_string(words[first:last], '_')
+        FROM generate_series(1, cardinality(words)) first,
+             generate_series(first, cardinality(words)) last
+        WHERE NOT is_key OR (first, last) = (1, cardinality(words))) AS part (stem)
+    WHERE oid = rel
+$$;
+COMMENT ON FUNCTION idgen_private.convert_shapes IS
+    'texts of which a key and a column share one if the column''s table is a copy of the key''s';
+
 -- What its values tell of a column. Whatever a table's size, a fixed number of its pages is read,
 -- and the same pages each time, so that a dry run and a real one agree.
 
@@ -4834,10 +4873,11 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     )
     SELECT c.rel, c.attname, atttypid::regtype, relkind, relnamespace
     FROM narrow, idgen_private.convert_describe_column(narrow.rel, narrow.attname) c
-    -- A column with a foreign key or a sequence has its values from there.
+    -- A column with a foreign key or a sequence of its own has its values from there.
     WHERE NOT EXISTS (SELECT FROM idgen_private.convert_foreign_keys(narrow.rel, narrow.attnum) fk
                       WHERE fk.conrelid = narrow.rel AND narrow.attnum = ANY (fk.conkey))
-      AND NOT EXISTS (SELECT FROM idgen_private.convert_sequences_of(c))
+      AND NOT EXISTS (SELECT FROM idgen_private.convert_sequences_of(c) own
+                      WHERE own.seq NOT IN (SELECT old.seq FROM unnest(job.sequences) old))
       -- One whose check lists its values holds a state or a kind.
       AND NOT EXISTS (SELECT FROM pg_constraint
                       WHERE conrelid = narrow.rel AND contype = 'c' AND conkey = ARRAY[narrow.attnum]
@@ -4848,19 +4888,22 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_loose_columns IS
     'the narrow columns of which the catalog does not tell where their values come from';
 
--- Rails and Laravel put x_type beside x_id, and Django content_type_id beside object_id.
-CREATE FUNCTION idgen_private.convert_type_column(rel regclass, col name) RETURNS name
+CREATE FUNCTION idgen_private.convert_short_columns(key_stems jsonb, digits integer)
+RETURNS SETOF idgen_private.convert_suspect
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT min(attname::text)::name
-    FROM idgen_private.convert_referent(col) referent, pg_attribute,
-         idgen_private.convert_snake_case(attname) other
-    WHERE idgen_private.convert_is_reference_name(col)
-      AND attrelid = rel AND attnum > 0 AND attname <> col
-      AND (other IN (SELECT referent || unnest('{_type,_kind,_class,_table}'::text[]))
-           OR referent ~ '(^|_)object$' AND other ~ '(^|_)(content_type|ct)_id$')
+    SELECT 'short column', format('%s.%I', attrelid::regclass, attname), attrelid::regclass, attname,
+           format('it is %s, and its name points to %s', format_type(atttypid, atttypmod),
+                  key_stems ->> ending), false
+    FROM pg_attribute JOIN pg_class ON oid = attrelid,
+         unnest(idgen_private.convert_endings(attname)) ending
+    WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND attinhcount = 0
+      AND (atttypid = 'real'::regtype OR atttypid = 'float8'::regtype AND digits > 16
+           OR atttypid = ANY ('{varchar,bpchar,numeric}'::regtype[])
+              AND substring(format_type(atttypid, atttypmod) FROM '[0-9]+')::integer < digits)
+      AND key_stems ? ending AND idgen_private.convert_is_reference_name(attname)
 $$;
-COMMENT ON FUNCTION idgen_private.convert_type_column IS
-    'the column that says which table a polymorphic reference refers to, if this is one';
+COMMENT ON FUNCTION idgen_private.convert_short_columns IS
+    'the columns of other types that are named for a key, and have no room for so many digits';
 
 CREATE FUNCTION idgen_private.convert_column_suspects(job idgen_private.convert_job)
 RETURNS SETOF idgen_private.convert_suspect
@@ -4884,6 +4927,9 @@ DECLARE
         WHERE relkind IN ('r', 'p') AND NOT relispartition
           AND relnamespace <> ALL ('{pg_catalog,information_schema}'::regnamespace[])
           AND oid NOT IN (SELECT rel::oid FROM unnest(keys)));
+    shapes jsonb := (
+        SELECT jsonb_object_agg(shape, label)
+        FROM unnest(keys), idgen_private.convert_shapes(rel, attname, is_key => true) shape);
     loose record;
     is_bare boolean;
     named record;
@@ -4915,6 +4961,9 @@ BEGIN
 
         evidence := coalesce(
             'its name points to ' || named.key,
+            (SELECT 'its table is shaped like that of ' || min(shapes ->> shape)
+             FROM idgen_private.convert_shapes(loose.rel, loose.col, is_key => false) shape
+             WHERE loose.kind <> 'c'),
             'with ' || quote_ident(idgen_private.convert_type_column(loose.rel, loose.col))
                     || ' it seems to refer to several tables',
             CASE WHEN FOUND AND idgen_private.convert_is_reference_name(loose.col) THEN NULL
@@ -4930,6 +4979,8 @@ BEGIN
                          format('it is %s, and %s', loose.type, evidence), false);
         END IF;
     END LOOP;
+    RETURN QUERY
+    SELECT * FROM idgen_private.convert_short_columns(key_stems, length(job.first_id::text));
 END
 $$;
 COMMENT ON FUNCTION idgen_private.convert_column_suspects IS
@@ -5054,6 +5105,9 @@ BEGIN
                     FROM regexp_replace(fragment, '^ ?select | (from|order by) .*', '', 'g') list,
                          string_to_table(list, ',') part
                     WHERE callee = ANY (passing_on));
+                IF callee = 'cast' AND fragment ~ '^ ?key__\S+ as (text|varchar)' THEN
+                    stand_in := replace(fragment, ' as ', '::');
+                END IF;
             END IF;
             IF strpos(fragment, 'key__') > 0 THEN
                 RETURN NEXT;
@@ -5077,7 +5131,8 @@ COMMENT ON FUNCTION idgen_private.convert_fragments IS
 --   column     a table as it is written   the column's name, or its number in the table
 --   argument   a function as written      the parameter's name or number; `arguments` counts them
 --   result                                the number of the result column
---   cast       a narrow type
+--   cast       a type that cannot hold every key
+--   cut        the function that cuts it  how many characters it keeps, if that is known
 --   product    the other factor
 
 CREATE FUNCTION idgen_private.convert_pairs(targets text, sources text, separator text)
@@ -5150,7 +5205,12 @@ LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
         UNION ALL
         SELECT 'cast', m[1], m[2], NULL, NULL
         FROM regexp_matches(fragment,
-            '(key__[\w.$]+) ?(?:::| as ) ?(integer|int4?|smallint|int2)\M', 'g') m
+            '(key__[\w.$]+) ?(?:::| as ) ?'
+            '(integer|int4?|smallint|int2|real|float[48]?|double precision)\M', 'g') m
+        UNION ALL
+        SELECT 'cut', m[1], callee, m[2], NULL
+        FROM regexp_match(fragment, '^ ?(key__[\w.$]+)(?: ?::[a-z ]+)* ?, ?([0-9]{1,9}\M)?') m
+        WHERE callee = 'to_char' OR callee IN ('lpad', 'rpad', 'left') AND m[2] IS NOT NULL
         UNION ALL
         SELECT 'product', coalesce(m[1], m[5]),
                CASE WHEN m[2] = '<<' AND m[3] ~ '^[0-9]{1,2}$' THEN (2::numeric ^ m[3]::integer)::text
@@ -5194,8 +5254,7 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_narrow_targets IS
     'the column at the place of a flow into a table, if that column is narrow';
 
--- Follows the keys through users' functions, views, rules and policies, to the narrow columns,
--- parameters and variables that they reach.
+-- The users' code that could meet a key: functions, views, rules, policies and generated columns.
 
 CREATE FUNCTION idgen_private.convert_user_functions() RETURNS SETOF pg_proc
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -5209,6 +5268,24 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.convert_user_functions IS
     'the functions that belong neither to the server nor to an extension';
+
+CREATE FUNCTION idgen_private.convert_json_readers() RETURNS TABLE (kind text, name text, source text)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    WITH operator AS (
+        SELECT format(':opno (%s|%s) ', '->>(json,text)'::regoperator::oid,
+                      '->>(jsonb,text)'::regoperator::oid) AS pattern)
+    SELECT 'function', f.oid::regprocedure::text, coalesce(pg_get_function_sqlbody(f.oid), prosrc)
+    FROM idgen_private.convert_user_functions() f
+    UNION ALL
+    -- Printing a definition locks its table, so only those that use the operator are printed.
+    SELECT 'index', indexrelid::regclass::text, pg_get_indexdef(indexrelid)
+    FROM pg_index, operator WHERE indexprs::text ~ pattern
+    UNION ALL
+    SELECT 'view', ev_class::regclass::text, pg_get_viewdef(ev_class)
+    FROM pg_rewrite, operator WHERE ev_type = '1' AND ev_action::text ~ pattern
+$$;
+COMMENT ON FUNCTION idgen_private.convert_json_readers IS
+    'the source of the functions, indexes and views that may read a field of a JSON value';
 
 -- The last statement of a SQL function gives its result, and a TABLE function's RETURN QUERY does.
 CREATE FUNCTION idgen_private.convert_body(func oid, tbl regclass) RETURNS text
@@ -5251,10 +5328,10 @@ CREATE FUNCTION idgen_private.convert_result_table(func oid) RETURNS jsonb
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
     SELECT jsonb_build_array(r.oid::text)
     FROM pg_proc f JOIN pg_type t ON t.oid = prorettype JOIN pg_class r ON r.oid = typrelid
-    WHERE f.oid = func AND relkind IN ('r', 'p')
+    WHERE f.oid = func AND relkind IN ('r', 'p', 'c')
 $$;
 COMMENT ON FUNCTION idgen_private.convert_result_table IS
-    'the OID of the table whose rows a function returns, in an array';
+    'the OID of the table or type whose rows a function returns, in an array';
 
 CREATE FUNCTION idgen_private.convert_columns_by_table(job idgen_private.convert_job) RETURNS jsonb
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -5296,10 +5373,21 @@ BEGIN
                  pg_identify_object(d.classid, d.objid, 0) o
             WHERE o.type IN ('view', 'materialized view', 'rule', 'policy')
             UNION ALL
+            SELECT DISTINCT 'generated column', format('%s.%I', c.rel, a.attname), NULL::oid,
+                   c.rel::oid, NULL::oid, idgen_private.convert_plain_source(format(
+                       'select %s from %s', pg_get_expr(adbin, adrelid), c.rel)), NULL::integer
+            FROM unnest(job.columns) c, LATERAL (
+                SELECT * FROM pg_attribute JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
+                WHERE attrelid = c.rel AND attgenerated <> '' AND attinhcount = 0 OFFSET 0) a
+            UNION ALL
+            -- A transition table has the columns of the trigger's table, as if that were named.
             SELECT 'function', f.oid::regprocedure::text, f.oid, tgrelid, pronamespace,
-                   idgen_private.convert_body(f.oid, tgrelid), NULL
+                   idgen_private.convert_body(f.oid, tgrelid) || coalesce(
+                       '; ' || idgen_private.convert_plain_source(in_transition::text), ''), NULL
             FROM idgen_private.convert_user_functions() f
-            LEFT JOIN (SELECT DISTINCT tgfoid, tgrelid FROM pg_trigger
+            LEFT JOIN (SELECT DISTINCT tgfoid, tgrelid, CASE WHEN num_nonnulls(tgoldtable, tgnewtable) > 0
+                                                        THEN tgrelid::regclass END AS in_transition
+                       FROM pg_trigger
                        WHERE NOT tgisinternal AND tgparentid = 0) t ON tgfoid = f.oid
         ) AS each (kind, name, func, tbl, home, source, depth)
         ORDER BY depth
@@ -5328,6 +5416,9 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_programs IS
     'the source of all that could meet a key, with the names that hold one in it';
 
+-- Follows the keys through users' functions, views, rules and policies, to the narrow columns,
+-- parameters and variables that they reach.
+
 -- An overload that takes a wider type is the one that a bigint goes to.
 CREATE FUNCTION idgen_private.convert_callees(candidates oid[], place text, arguments integer)
 RETURNS TABLE (func oid, parameter text, type regtype, is_narrow boolean)
@@ -5355,7 +5446,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WHERE idgen_private.convert_is_narrow(type)
     UNION ALL
     SELECT m[1], m[2]
-    FROM regexp_matches(program.source, '(?:\mdeclare|;) ?(\w+) (?:constant )?'
+    FROM regexp_matches(program.source, '(?:\mdeclare|[;,(]) ?(\w+) (?:constant )?'
                                         '((?:integer|int4?|smallint|int2)\M(?:\[\])?)', 'g') m
 $$;
 COMMENT ON FUNCTION idgen_private.convert_narrow_variables IS
@@ -5441,7 +5532,8 @@ BEGIN
         SELECT DISTINCT p.func, p.name AS program, v.*
         FROM unnest(programs) p, idgen_private.convert_narrow_variables(p) v WHERE p.func IS NOT NULL
     )
-    SELECT 'column', format('%s.%I', rel, col), rel, col,
+    SELECT (SELECT CASE relkind WHEN 'c' THEN 'attribute' ELSE 'column' END
+            FROM pg_class WHERE oid = rel), format('%s.%I', rel, col), rel, col,
            format('it is %s, and %s stores %s in it', type, program, key), false
     FROM flow, idgen_private.convert_narrow_targets(CASE kind
         WHEN 'column' THEN tables -> target
@@ -5477,7 +5569,13 @@ BEGIN
     WHERE output::text = place AND idgen_private.convert_is_narrow(type)
     UNION ALL
     SELECT program_kind, program, NULL, NULL, format('it casts %s to %s', key, target), is_surely_key
-    FROM flow WHERE kind = 'cast'
+    FROM flow WHERE kind = 'cast' AND (target !~ '^(float8?|double.*)$' OR last_id > 2 ^ 53)
+    UNION ALL
+    SELECT program_kind, program, NULL, NULL,
+           format('it passes %s to %s, which may not leave room for its %s digits', key, target,
+                  length(job.first_id::text)), is_surely_key AND place IS NOT NULL
+    FROM flow
+    WHERE CASE kind WHEN 'cut' THEN coalesce(place::integer < length(job.first_id::text), true) END
     UNION ALL
     SELECT program_kind, program, NULL, NULL,
            format('it multiplies %s by %s, which can overflow bigint', key,
@@ -5510,7 +5608,16 @@ BEGIN
         SELECT 'it asks a sequence for a key, which will no longer come from there', false
         WHERE old_sequences IS NOT NULL AND words && '{lastval,pg_get_serial_sequence}'
           AND key_stems ?| words
-    ) AS found (evidence, is_named);
+    ) AS found (evidence, is_named)
+    UNION ALL
+    -- As in (payload ->> 'order_id')::integer, which depends on no key.
+    SELECT kind, name, NULL, NULL,
+           format('it casts the JSON field %s to %s, and that name points to %s', m[1], m[2],
+                  key_stems ->> ending), false
+    FROM idgen_private.convert_json_readers(),
+         regexp_matches(source, '->> ?''(\w+)''(?:::text)?\)+ ?::(integer|int4?|smallint)\M', 'gi') m,
+         unnest(idgen_private.convert_endings(m[1])) ending
+    WHERE key_stems ? ending AND idgen_private.convert_is_reference_name(m[1]);
 END
 $$;
 COMMENT ON FUNCTION idgen_private.convert_code_suspects IS
@@ -5519,8 +5626,8 @@ COMMENT ON FUNCTION idgen_private.convert_code_suspects IS
 
 -- The triggers on the tables that will hold the keys, and what each of them sees of a key.
 
--- No rollback takes back a mail or a write through dblink. The search starts at what can do that,
--- and goes on to the functions that name it, the tables of their triggers, and so on.
+-- No rollback takes back a setval, a mail or a write through dblink. The search starts at what can
+-- do that, and goes on to the functions that name it, the tables of their triggers, and so on.
 CREATE FUNCTION idgen_private.convert_outreaching_tables() RETURNS oid[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WITH RECURSIVE fired AS (
@@ -5536,6 +5643,10 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     ), outreaching (name) AS (
         SELECT lower(proname) FROM pg_proc f JOIN pg_language l ON l.oid = prolang
         WHERE lanispl AND NOT lanpltrusted OR probin ~ '/(dblink|http|pg_background|aws_\w+)$'
+           OR proname ~ '^(setval|lo_export|pg_(try_)?advisory_(un)?lock\w*|pg_(cancel|terminate)_backend'
+                        '|pg_file_\w+|pg_logical_emit_message)$'
+        UNION
+        SELECT 'copy'
         UNION
         SELECT mention.name FROM outreaching JOIN mention ON word = outreaching.name
     )
@@ -5597,7 +5708,7 @@ BEGIN
         cannot_fire := CASE
             WHEN is_view THEN 'a trigger on a view cannot be tried'
             WHEN t.tgrelid = ANY (outreaching)
-            THEN 'a trigger of its table may act outside the database, so none is fired'
+            THEN 'its table is not tried, since a trigger there may do what no rollback undoes'
             WHEN t.tgqual IS NOT NULL THEN 'its WHEN condition may keep a trial from firing it'
             WHEN t.tgenabled <> 'A' AND (t.tgenabled = 'R')
                  <> (current_setting('session_replication_role') = 'replica')
@@ -5866,8 +5977,9 @@ BEGIN
         SELECT t.*, event, attempt ->> 'message' AS message, attempt ->> 'context' AS context,
                attempt -> 'result' <> 'null' AND (copy ->> 'is_all_new')::boolean AS has_passed,
                idgen_private.convert_is_width_error(attempt ->> 'state')
-               AND strpos(attempt ->> 'context',
-                          (SELECT proname FROM pg_proc WHERE oid = func)) > 0 AS has_failed
+               AND attempt ->> 'context' ~ (
+                   SELECT '\m' || regexp_replace(proname, '\W', '.', 'g') || '\M'
+                   FROM pg_proc WHERE oid = func) AS has_failed
         FROM idgen_private.convert_triggers(job) t, unnest(events) event,
              jsonb_extract_path(copies, rel::oid::text) AS copy,
              jsonb_extract_path(copy, event) AS attempt
@@ -5972,7 +6084,7 @@ COMMENT ON FUNCTION idgen_private.convert_also_column IS 'the column that an ent
 CREATE FUNCTION idgen_private.convert_loosely(name text) RETURNS text
 LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     SELECT regexp_replace(regexp_replace(trim(regexp_replace(lower(name), '\s+', ' ', 'g')),
-                                         '^(column|attribute|function|(materialized )?view) ', ''),
+                                         '^(\w+ )?(column|attribute|function|index|view) ', ''),
                           ' ?([.,()]) ?|"', '\1', 'g')
 $$;
 COMMENT ON FUNCTION idgen_private.convert_loosely IS
@@ -6000,7 +6112,8 @@ BEGIN
         FROM unnest(suspects), idgen_private.convert_loosely(name) whole,
              regexp_match(whole, '^(?:failing )?(?:trigger|rule|policy) (.*) on (.*)$') part,
              unnest(ARRAY[whole, split_part(whole, '(', 1), part[1], part[2] || '.' || part[1],
-                          part[1] || ' on ' || part[2]]) longer,
+                          part[1] || ' on ' || part[2],
+                          CASE WHEN col IS NOT NULL THEN idgen_private.convert_loosely(col) END]) longer,
              unnest(ARRAY[longer, regexp_replace(longer, '(^| on )[^.( ]+\.', '\1')]) spelling
     ), matched AS (
         SELECT entry, CASE WHEN entry = ANY (array_agg(name)) THEN ARRAY[entry]
@@ -6036,8 +6149,8 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_list_argument IS
     'a further argument of a call, or NULL for an empty list';
 
--- The hint widens each column and accepts each guess. It never accepts what is certain to fail, so
--- pasting it cannot break the application in a way that was known.
+-- The hint widens each column, and accepts only the triggers that could not be tried. So pasting it
+-- cannot break the application in a way for which there was evidence.
 CREATE FUNCTION idgen_private.convert_refuse(
     request idgen_private.convert_request, blockers text[], suspects idgen_private.convert_suspect[]
 ) RETURNS void
@@ -6045,9 +6158,10 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     lines text[] := blockers || ARRAY(
         SELECT idgen_private.convert_one_line(format(
-            '%s %s: %s.',
+            '%s%s: %s.',
             CASE WHEN kind IN ('trigger', 'rule', 'policy') THEN name ELSE kind || ' ' || name END,
-            CASE WHEN is_certain THEN 'would fail' ELSE 'is a suspect' END, evidence))
+            CASE WHEN is_certain IS NOT TRUE THEN ' is a suspect'
+                 WHEN kind <> 'trigger' THEN ' would fail' END, evidence))
         FROM unnest(suspects) ORDER BY is_certain IS NOT TRUE, kind, name COLLATE "C");
 BEGIN
     IF lines = '{}' THEN
@@ -6062,20 +6176,20 @@ BEGIN
                 CASE WHEN blockers <> '{}' THEN concat(
                     'Apply the remedies',
                     CASE WHEN request.is_schema THEN ', or name tables in skip' END, '.') END,
-                CASE WHEN bool_or(is_certain)
-                     THEN 'Change what would fail, so that it works with the new keys.' END,
+                CASE WHEN bool_or(kind <> 'column' AND NOT is_untried)
+                     THEN 'Change what would not work with the new keys, and add to accept what is '
+                          'harmless.' END,
                 CASE WHEN bool_or(kind = 'column')
                      THEN 'Move to accept any column of also that holds no key.' END,
-                CASE WHEN bool_or(kind <> 'column' AND is_certain IS NOT TRUE)
-                     THEN 'Check that everything in accept works with the new keys.' END,
+                CASE WHEN bool_or(is_untried) THEN 'Check the triggers in accept yourself.' END,
                 concat('Then run: SELECT ', request.call,
                        idgen_private.convert_list_argument(
                            'also', request.also || array_agg(name) FILTER (WHERE kind = 'column')),
                        idgen_private.convert_list_argument(
-                           'accept', request.accept || array_agg(name) FILTER (
-                               WHERE kind <> 'column' AND is_certain IS NOT TRUE)),
+                           'accept', request.accept || array_agg(name) FILTER (WHERE is_untried)),
                        ');'))
-            FROM unnest(suspects));
+            FROM unnest(suspects),
+                 LATERAL (SELECT kind = 'trigger' AND NOT is_certain) AS each (is_untried));
 END
 $$;
 COMMENT ON FUNCTION idgen_private.convert_refuse IS
@@ -6871,7 +6985,7 @@ DECLARE
     key pg_attribute;
     request idgen_private.convert_request;
 BEGIN
-    IF num_nulls(tbl, col, dry_run, also, accept) > 0 THEN
+    IF num_nulls(tbl, col, dry_run) > 0 THEN
         RETURN;
     END IF;
     IF NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl AND relkind IN ('r', 'p')) THEN
@@ -6977,7 +7091,7 @@ DECLARE
     clash record;
     request idgen_private.convert_request;
 BEGIN
-    IF num_nulls(schema, dry_run, skip, also, accept) > 0 THEN
+    IF num_nulls(schema, dry_run, skip) > 0 THEN
         RETURN;
     END IF;
     IF NOT EXISTS (SELECT FROM pg_namespace WHERE oid = schema) THEN

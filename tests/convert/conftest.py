@@ -67,9 +67,9 @@ class Site:
         ):
             (convert or self.convert)(*args, **arguments)
         detail, hint = refused.value.diag.message_detail, refused.value.diag.message_hint
-        kinds = "column|attribute|function|view"
+        kinds = r"(?:\w+ )?column|attribute|function|index|view"
         names = re.findall(
-            rf"^- (?:(?:{kinds}) )?(.*?) (?:is a suspect|would fail): ", detail, re.M
+            rf"^- (?:(?:{kinds}) )?(.*?)(?: is a suspect| would fail)?: ", detail, re.M
         )
         return SimpleNamespace(suspects=sorted(names), detail=detail, call=hint.split("run: ")[1])
 

@@ -84,6 +84,29 @@ COLUMNS = {
         ["public.gone.n"],
         "INSERT INTO orders DEFAULT VALUES; DELETE FROM orders",
     ),
+    "written from a transition table": (
+        ORDERS
+        + """CREATE TABLE history (n int); INSERT INTO orders DEFAULT VALUES;
+        CREATE FUNCTION log() RETURNS trigger LANGUAGE plpgsql
+            AS 'BEGIN INSERT INTO history SELECT id FROM added; RETURN NULL; END';
+        CREATE TRIGGER log AFTER INSERT ON orders REFERENCING NEW TABLE added
+            EXECUTE FUNCTION log(); ALTER TABLE orders DISABLE TRIGGER log""",
+        ["public.history.n"],
+        "ALTER TABLE orders ENABLE TRIGGER log; INSERT INTO orders DEFAULT VALUES",
+    ),
+    "in an archive": (
+        ORDERS
+        + """CREATE TABLE orders_2024 (LIKE orders, moved date);
+        CREATE TABLE old_orders (LIKE orders INCLUDING ALL);
+        CREATE TABLE colors (LIKE orders)""",
+        ["public.old_orders.id", "public.orders_2024.id"],
+        "INSERT INTO orders DEFAULT VALUES; INSERT INTO old_orders TABLE orders",
+    ),
+    "in an archive of any name": (
+        ORDERS + "ALTER TABLE orders ADD a text, ADD b text; CREATE TABLE attic (LIKE orders)",
+        ["public.attic.id"],
+        "INSERT INTO orders DEFAULT VALUES; INSERT INTO attic TABLE orders",
+    ),
     "in the rows that a function returns": (
         ORDERS
         + """CREATE TABLE summary (a text, n int, m int[]);
@@ -162,6 +185,23 @@ CODE = {
         "public.inner_one(text,integer)",
         "f()",
     ),
+    "attribute of a result": (
+        "CREATE TYPE pair AS (n {int}, note text);"
+        "CREATE FUNCTION f() RETURNS SETOF pair LANGUAGE sql AS 'SELECT id, note FROM orders'",
+        "public.pair.n",
+        "f()",
+    ),
+    "temporary table": (
+        function("CREATE TEMP TABLE t (order_id {int}); INSERT INTO t SELECT id FROM orders"),
+        F,
+        "f()",
+    ),
+    "index on a JSON field": (
+        "CREATE TABLE events (p jsonb); CREATE INDEX i ON events (((p ->> 'order_id')::{int}));"
+        + function("INSERT INTO events SELECT jsonb_build_object('order_id', id) FROM orders"),
+        "public.i",
+        "f()",
+    ),
     "cast in a view": (
         "CREATE VIEW v AS SELECT (id + 1)::{int} FROM orders",
         "public.v",
@@ -182,9 +222,10 @@ def test_code_is_a_suspect_until_it_takes_bigint(site, code, name, query):
     statement = f"INSERT INTO orders DEFAULT VALUES; SELECT {query}"
     with site.owner.transaction(force_rollback=True):
         site.owner.execute(code.format(int="integer"))
-        assert site.refusal().suspects == [name]
+        refusal = site.refusal()
+        assert refusal.suspects == [name] and "accept" not in refusal.call
         site.convert(accept=[name])
-        with pytest.raises(psycopg.Error, match=r"integer out of range|bigint.*does not exist"):
+        with pytest.raises(psycopg.Error, match=r"out of range|bigint.*does not exist"):
             site.owner.execute(statement)
     site.owner.execute(code.format(int="bigint"))
     site.convert()
@@ -200,6 +241,32 @@ def test_a_view_that_would_overflow_is_never_accepted_by_the_hint(site, value):
         site.owner.execute(refusal.call)
     site.convert(layout="js53", dc=0)
     site.owner.execute("INSERT INTO orders DEFAULT VALUES; TABLE v")
+
+
+DIGITS = {
+    "lpad in a function": (function("PERFORM lpad(id::text, 8, '0') FROM orders"), F),
+    "lpad of a cast": (function("PERFORM LPAD(CAST(id AS varchar), 8) FROM orders"), F),
+    "to_char": ("CREATE VIEW v AS SELECT to_char(id, 'FM000000') FROM orders", "public.v"),
+    "float": ("CREATE VIEW v AS SELECT id::float8 FROM orders", "public.v"),
+    "generated column": (
+        "ALTER TABLE orders ADD code text GENERATED ALWAYS AS (lpad(id::text, 8, '0')) STORED",
+        "public.orders.code",
+    ),
+    **{
+        kind: (f"CREATE TABLE log (order_id {kind})", "public.log.order_id")
+        for kind in ("varchar(10)", "numeric(18)", "float8")
+    },
+}
+
+
+@pytest.mark.parametrize(("code", "name"), DIGITS.values(), ids=DIGITS)
+def test_what_has_no_room_for_all_digits_is_a_suspect(site, code, name):
+    site.create(f"""CREATE TABLE orders (id bigserial PRIMARY KEY); {code};
+        CREATE VIEW roomy AS SELECT lpad(id::text, 19, '0') FROM orders;
+        CREATE TABLE long (order_id varchar(19), last_order_id numeric)""")
+    refusal = site.refusal()
+    assert refusal.suspects == [name] and name not in refusal.call
+    site.convert(accept=[name])
 
 
 def test_code_that_takes_an_integer_from_a_function_or_gives_it_one(site):
@@ -302,6 +369,12 @@ def test_a_wrong_entry_is_named(site, arguments, sqlstate, words):
         CREATE SCHEMA audit; CREATE TABLE audit.log (order_id int)""")
     with fails(sqlstate, words):
         site.convert(**arguments)
+
+
+def test_a_null_list_is_empty_and_accept_needs_no_table(site):
+    site.create(ORDERS + "CREATE TABLE log (order_id int)")
+    assert site.refusal(also=None, accept=None).suspects == ["public.log.order_id"]
+    assert site.convert_schema(also=None, accept=["order_id"])
 
 
 def test_the_hint_keeps_every_argument_of_a_schemas_call(site):

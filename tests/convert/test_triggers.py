@@ -71,7 +71,7 @@ def test_a_failure_is_not_covered_by_accepting_the_trigger_in_a_dry_run(site):
     dry = site.refusal("album", dry_run=True)
     assert dry.suspects == ["trigger t on public.song"] and "dry run fires no trigger" in dry.detail
     assert site.owner.column(dry.call)
-    with fails("55000", "failing trigger t on public.song would fail", "fire()", "range"):
+    with fails("55000", "failing trigger t on public.song:", "fire()", "range"):
         site.owner.execute(dry.call.replace(", dry_run => true", ""))
     # The connection's own plans are those of the old types again.
     site.owner.execute(NEW_SONG)
@@ -134,11 +134,27 @@ def test_a_trigger_that_reaches_outside_the_transaction_is_never_fired(site):
             AS 'BEGIN INSERT INTO history (wide) VALUES (NEW.id); RETURN NEW; END';
         CREATE TRIGGER log AFTER INSERT ON album FOR EACH ROW EXECUTE FUNCTION log()""")
     refusal = site.refusal("album")
-    assert refusal.suspects == ["trigger log on public.album"] and "outside" in refusal.detail
+    assert refusal.suspects == ["trigger log on public.album"] and "rollback" in refusal.detail
     site.owner.execute(refusal.call)
     assert site.admin.column("TABLE mails") == []
     site.connect("shop_owner").execute(NEW_SONG)
     assert site.admin.column("TABLE mails") == [1]
+
+
+@pytest.mark.parametrize("statement", ["setval('numbers', NEW.track)", "pg_advisory_lock(7)"])
+def test_a_trial_sets_no_sequence_back_and_keeps_no_lock(site, statement):
+    site.create(f"""{ALBUMS} {ROWS} UPDATE song SET track = 1;
+        CREATE SEQUENCE numbers START 9; {trigger(f"PERFORM {statement}")}""")
+    site.convert("album")
+    assert site.owner.value("SELECT nextval('numbers')") == 9
+    assert site.admin.value("SELECT pg_try_advisory_lock(7)")
+
+
+def test_only_the_trigger_that_fails_is_blamed(site):
+    site.create(f"""{ALBUMS} {ROWS} {trigger("PERFORM (NEW.album || '')::integer")}
+        CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+        CREATE TRIGGER sound AFTER INSERT ON song FOR EACH ROW EXECUTE FUNCTION f()""")
+    assert site.refusal("album").suspects == ["failing trigger t on public.song"]
 
 
 def test_accepting_all_fires_nothing(site):

@@ -27,8 +27,10 @@ CASES = {
     ),
     "users of the sequence": (
         ORDERS + "CREATE TABLE quotes (n bigint DEFAULT nextval('orders_id_seq'))",
-        ["default value for column n of table public.quotes"
-            " also uses sequence public.orders_id_seq"],
+        [
+            "default value for column n of table public.quotes"
+            " also uses sequence public.orders_id_seq"
+        ],
     ),
     "second foreign key": (
         ORDERS

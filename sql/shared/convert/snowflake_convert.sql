@@ -13,7 +13,7 @@ DECLARE
     key pg_attribute;
     request idgen_private.convert_request;
 BEGIN
-    IF num_nulls(tbl, col, dry_run, also, accept) > 0 THEN
+    IF num_nulls(tbl, col, dry_run) > 0 THEN
         RETURN;
     END IF;
     IF NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl AND relkind IN ('r', 'p')) THEN

@@ -40,7 +40,7 @@ DECLARE
     clash record;
     request idgen_private.convert_request;
 BEGIN
-    IF num_nulls(schema, dry_run, skip, also, accept) > 0 THEN
+    IF num_nulls(schema, dry_run, skip) > 0 THEN
         RETURN;
     END IF;
     IF NOT EXISTS (SELECT FROM pg_namespace WHERE oid = schema) THEN

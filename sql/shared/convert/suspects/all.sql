@@ -2,10 +2,12 @@
 -- on the key. Each blocks a conversion until the caller has widened, fixed or accepted it.
 
 \include sql/shared/convert/suspects/names.sql
+\include sql/shared/convert/suspects/shapes.sql
 \include sql/shared/convert/suspects/values.sql
 \include sql/shared/convert/suspects/columns.sql
 \include sql/shared/convert/suspects/source.sql
 \include sql/shared/convert/suspects/flows.sql
+\include sql/shared/convert/suspects/programs.sql
 \include sql/shared/convert/suspects/code.sql
 \include sql/shared/convert/suspects/triggers.sql
 \include sql/shared/convert/suspects/trial.sql

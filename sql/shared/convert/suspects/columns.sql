@@ -18,10 +18,11 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     )
     SELECT c.rel, c.attname, atttypid::regtype, relkind, relnamespace
     FROM narrow, idgen_private.convert_describe_column(narrow.rel, narrow.attname) c
-    -- A column with a foreign key or a sequence has its values from there.
+    -- A column with a foreign key or a sequence of its own has its values from there.
     WHERE NOT EXISTS (SELECT FROM idgen_private.convert_foreign_keys(narrow.rel, narrow.attnum) fk
                       WHERE fk.conrelid = narrow.rel AND narrow.attnum = ANY (fk.conkey))
-      AND NOT EXISTS (SELECT FROM idgen_private.convert_sequences_of(c))
+      AND NOT EXISTS (SELECT FROM idgen_private.convert_sequences_of(c) own
+                      WHERE own.seq NOT IN (SELECT old.seq FROM unnest(job.sequences) old))
       -- One whose check lists its values holds a state or a kind.
       AND NOT EXISTS (SELECT FROM pg_constraint
                       WHERE conrelid = narrow.rel AND contype = 'c' AND conkey = ARRAY[narrow.attnum]
@@ -32,19 +33,22 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_loose_columns IS
     'the narrow columns of which the catalog does not tell where their values come from';
 
--- Rails and Laravel put x_type beside x_id, and Django content_type_id beside object_id.
-CREATE FUNCTION idgen_private.convert_type_column(rel regclass, col name) RETURNS name
+CREATE FUNCTION idgen_private.convert_short_columns(key_stems jsonb, digits integer)
+RETURNS SETOF idgen_private.convert_suspect
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT min(attname::text)::name
-    FROM idgen_private.convert_referent(col) referent, pg_attribute,
-         idgen_private.convert_snake_case(attname) other
-    WHERE idgen_private.convert_is_reference_name(col)
-      AND attrelid = rel AND attnum > 0 AND attname <> col
-      AND (other IN (SELECT referent || unnest('{_type,_kind,_class,_table}'::text[]))
-           OR referent ~ '(^|_)object$' AND other ~ '(^|_)(content_type|ct)_id$')
+    SELECT 'short column', format('%s.%I', attrelid::regclass, attname), attrelid::regclass, attname,
+           format('it is %s, and its name points to %s', format_type(atttypid, atttypmod),
+                  key_stems ->> ending), false
+    FROM pg_attribute JOIN pg_class ON oid = attrelid,
+         unnest(idgen_private.convert_endings(attname)) ending
+    WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND attinhcount = 0
+      AND (atttypid = 'real'::regtype OR atttypid = 'float8'::regtype AND digits > 16
+           OR atttypid = ANY ('{varchar,bpchar,numeric}'::regtype[])
+              AND substring(format_type(atttypid, atttypmod) FROM '[0-9]+')::integer < digits)
+      AND key_stems ? ending AND idgen_private.convert_is_reference_name(attname)
 $$;
-COMMENT ON FUNCTION idgen_private.convert_type_column IS
-    'the column that says which table a polymorphic reference refers to, if this is one';
+COMMENT ON FUNCTION idgen_private.convert_short_columns IS
+    'the columns of other types that are named for a key, and have no room for so many digits';
 
 CREATE FUNCTION idgen_private.convert_column_suspects(job idgen_private.convert_job)
 RETURNS SETOF idgen_private.convert_suspect
@@ -68,6 +72,9 @@ DECLARE
         WHERE relkind IN ('r', 'p') AND NOT relispartition
           AND relnamespace <> ALL ('{pg_catalog,information_schema}'::regnamespace[])
           AND oid NOT IN (SELECT rel::oid FROM unnest(keys)));
+    shapes jsonb := (
+        SELECT jsonb_object_agg(shape, label)
+        FROM unnest(keys), idgen_private.convert_shapes(rel, attname, is_key => true) shape);
     loose record;
     is_bare boolean;
     named record;
@@ -99,6 +106,9 @@ BEGIN
 
         evidence := coalesce(
             'its name points to ' || named.key,
+            (SELECT 'its table is shaped like that of ' || min(shapes ->> shape)
+             FROM idgen_private.convert_shapes(loose.rel, loose.col, is_key => false) shape
+             WHERE loose.kind <> 'c'),
             'with ' || quote_ident(idgen_private.convert_type_column(loose.rel, loose.col))
                     || ' it seems to refer to several tables',
             CASE WHEN FOUND AND idgen_private.convert_is_reference_name(loose.col) THEN NULL
@@ -114,6 +124,8 @@ BEGIN
                          format('it is %s, and %s', loose.type, evidence), false);
         END IF;
     END LOOP;
+    RETURN QUERY
+    SELECT * FROM idgen_private.convert_short_columns(key_stems, length(job.first_id::text));
 END
 $$;
 COMMENT ON FUNCTION idgen_private.convert_column_suspects IS

@@ -5,7 +5,8 @@
 --   column     a table as it is written   the column's name, or its number in the table
 --   argument   a function as written      the parameter's name or number; `arguments` counts them
 --   result                                the number of the result column
---   cast       a narrow type
+--   cast       a type that cannot hold every key
+--   cut        the function that cuts it  how many characters it keeps, if that is known
 --   product    the other factor
 
 CREATE FUNCTION idgen_private.convert_pairs(targets text, sources text, separator text)
@@ -78,7 +79,12 @@ LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
         UNION ALL
         SELECT 'cast', m[1], m[2], NULL, NULL
         FROM regexp_matches(fragment,
-            '(key__[\w.$]+) ?(?:::| as ) ?(integer|int4?|smallint|int2)\M', 'g') m
+            '(key__[\w.$]+) ?(?:::| as ) ?'
+            '(integer|int4?|smallint|int2|real|float[48]?|double precision)\M', 'g') m
+        UNION ALL
+        SELECT 'cut', m[1], callee, m[2], NULL
+        FROM regexp_match(fragment, '^ ?(key__[\w.$]+)(?: ?::[a-z ]+)* ?, ?([0-9]{1,9}\M)?') m
+        WHERE callee = 'to_char' OR callee IN ('lpad', 'rpad', 'left') AND m[2] IS NOT NULL
         UNION ALL
         SELECT 'product', coalesce(m[1], m[5]),
                CASE WHEN m[2] = '<<' AND m[3] ~ '^[0-9]{1,2}$' THEN (2::numeric ^ m[3]::integer)::text

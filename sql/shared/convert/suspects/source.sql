@@ -117,6 +117,9 @@ BEGIN
                     FROM regexp_replace(fragment, '^ ?select | (from|order by) .*', '', 'g') list,
                          string_to_table(list, ',') part
                     WHERE callee = ANY (passing_on));
+                IF callee = 'cast' AND fragment ~ '^ ?key__\S+ as (text|varchar)' THEN
+                    stand_in := replace(fragment, ' as ', '::');
+                END IF;
             END IF;
             IF strpos(fragment, 'key__') > 0 THEN
                 RETURN NEXT;

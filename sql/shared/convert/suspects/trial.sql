@@ -211,8 +211,9 @@ BEGIN
         SELECT t.*, event, attempt ->> 'message' AS message, attempt ->> 'context' AS context,
                attempt -> 'result' <> 'null' AND (copy ->> 'is_all_new')::boolean AS has_passed,
                idgen_private.convert_is_width_error(attempt ->> 'state')
-               AND strpos(attempt ->> 'context',
-                          (SELECT proname FROM pg_proc WHERE oid = func)) > 0 AS has_failed
+               AND attempt ->> 'context' ~ (
+                   SELECT '\m' || regexp_replace(proname, '\W', '.', 'g') || '\M'
+                   FROM pg_proc WHERE oid = func) AS has_failed
         FROM idgen_private.convert_triggers(job) t, unnest(events) event,
              jsonb_extract_path(copies, rel::oid::text) AS copy,
              jsonb_extract_path(copy, event) AS attempt

@@ -1,7 +1,7 @@
 -- The triggers on the tables that will hold the keys, and what each of them sees of a key.
 
--- No rollback takes back a mail or a write through dblink. The search starts at what can do that,
--- and goes on to the functions that name it, the tables of their triggers, and so on.
+-- No rollback takes back a setval, a mail or a write through dblink. The search starts at what can
+-- do that, and goes on to the functions that name it, the tables of their triggers, and so on.
 CREATE FUNCTION idgen_private.convert_outreaching_tables() RETURNS oid[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WITH RECURSIVE fired AS (
@@ -17,6 +17,10 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     ), outreaching (name) AS (
         SELECT lower(proname) FROM pg_proc f JOIN pg_language l ON l.oid = prolang
         WHERE lanispl AND NOT lanpltrusted OR probin ~ '/(dblink|http|pg_background|aws_\w+)$'
+           OR proname ~ '^(setval|lo_export|pg_(try_)?advisory_(un)?lock\w*|pg_(cancel|terminate)_backend'
+                        '|pg_file_\w+|pg_logical_emit_message)$'
+        UNION
+        SELECT 'copy'
         UNION
         SELECT mention.name FROM outreaching JOIN mention ON word = outreaching.name
     )
@@ -78,7 +82,7 @@ BEGIN
         cannot_fire := CASE
             WHEN is_view THEN 'a trigger on a view cannot be tried'
             WHEN t.tgrelid = ANY (outreaching)
-            THEN 'a trigger of its table may act outside the database, so none is fired'
+            THEN 'its table is not tried, since a trigger there may do what no rollback undoes'
             WHEN t.tgqual IS NOT NULL THEN 'its WHEN condition may keep a trial from firing it'
             WHEN t.tgenabled <> 'A' AND (t.tgenabled = 'R')
                  <> (current_setting('session_replication_role') = 'replica')

@@ -70,7 +70,7 @@ COMMENT ON FUNCTION idgen_private.convert_also_column IS 'the column that an ent
 CREATE FUNCTION idgen_private.convert_loosely(name text) RETURNS text
 LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     SELECT regexp_replace(regexp_replace(trim(regexp_replace(lower(name), '\s+', ' ', 'g')),
-                                         '^(column|attribute|function|(materialized )?view) ', ''),
+                                         '^(\w+ )?(column|attribute|function|index|view) ', ''),
                           ' ?([.,()]) ?|"', '\1', 'g')
 $$;
 COMMENT ON FUNCTION idgen_private.convert_loosely IS
@@ -98,7 +98,8 @@ BEGIN
         FROM unnest(suspects), idgen_private.convert_loosely(name) whole,
              regexp_match(whole, '^(?:failing )?(?:trigger|rule|policy) (.*) on (.*)$') part,
              unnest(ARRAY[whole, split_part(whole, '(', 1), part[1], part[2] || '.' || part[1],
-                          part[1] || ' on ' || part[2]]) longer,
+                          part[1] || ' on ' || part[2],
+                          CASE WHEN col IS NOT NULL THEN idgen_private.convert_loosely(col) END]) longer,
              unnest(ARRAY[longer, regexp_replace(longer, '(^| on )[^.( ]+\.', '\1')]) spelling
     ), matched AS (
         SELECT entry, CASE WHEN entry = ANY (array_agg(name)) THEN ARRAY[entry]
@@ -134,8 +135,8 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_list_argument IS
     'a further argument of a call, or NULL for an empty list';
 
--- The hint widens each column and accepts each guess. It never accepts what is certain to fail, so
--- pasting it cannot break the application in a way that was known.
+-- The hint widens each column, and accepts only the triggers that could not be tried. So pasting it
+-- cannot break the application in a way for which there was evidence.
 CREATE FUNCTION idgen_private.convert_refuse(
     request idgen_private.convert_request, blockers text[], suspects idgen_private.convert_suspect[]
 ) RETURNS void
@@ -143,9 +144,10 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     lines text[] := blockers || ARRAY(
         SELECT idgen_private.convert_one_line(format(
-            '%s %s: %s.',
+            '%s%s: %s.',
             CASE WHEN kind IN ('trigger', 'rule', 'policy') THEN name ELSE kind || ' ' || name END,
-            CASE WHEN is_certain THEN 'would fail' ELSE 'is a suspect' END, evidence))
+            CASE WHEN is_certain IS NOT TRUE THEN ' is a suspect'
+                 WHEN kind <> 'trigger' THEN ' would fail' END, evidence))
         FROM unnest(suspects) ORDER BY is_certain IS NOT TRUE, kind, name COLLATE "C");
 BEGIN
     IF lines = '{}' THEN
@@ -160,20 +162,20 @@ BEGIN
                 CASE WHEN blockers <> '{}' THEN concat(
                     'Apply the remedies',
                     CASE WHEN request.is_schema THEN ', or name tables in skip' END, '.') END,
-                CASE WHEN bool_or(is_certain)
-                     THEN 'Change what would fail, so that it works with the new keys.' END,
+                CASE WHEN bool_or(kind <> 'column' AND NOT is_untried)
+                     THEN 'Change what would not work with the new keys, and add to accept what is '
+                          'harmless.' END,
                 CASE WHEN bool_or(kind = 'column')
                      THEN 'Move to accept any column of also that holds no key.' END,
-                CASE WHEN bool_or(kind <> 'column' AND is_certain IS NOT TRUE)
-                     THEN 'Check that everything in accept works with the new keys.' END,
+                CASE WHEN bool_or(is_untried) THEN 'Check the triggers in accept yourself.' END,
                 concat('Then run: SELECT ', request.call,
                        idgen_private.convert_list_argument(
                            'also', request.also || array_agg(name) FILTER (WHERE kind = 'column')),
                        idgen_private.convert_list_argument(
-                           'accept', request.accept || array_agg(name) FILTER (
-                               WHERE kind <> 'column' AND is_certain IS NOT TRUE)),
+                           'accept', request.accept || array_agg(name) FILTER (WHERE is_untried)),
                        ');'))
-            FROM unnest(suspects));
+            FROM unnest(suspects),
+                 LATERAL (SELECT kind = 'trigger' AND NOT is_certain) AS each (is_untried));
 END
 $$;
 COMMENT ON FUNCTION idgen_private.convert_refuse IS
