@@ -9620,10 +9620,13 @@ BEGIN
             WITH passed AS (
                 SELECT oid, typarray FROM pg_type
                 WHERE typnamespace = private.oid AND typname ~ '^(check|convert|partition)_')
-            SELECT 'DROP FUNCTION ' || string_agg(DISTINCT objid::regprocedure::text, ', ')
-            FROM pg_depend JOIN passed ON refobjid IN (passed.oid, typarray)
-            WHERE classid = 'pg_proc'::regclass AND refclassid = 'pg_type'::regclass
-              AND objid IN (SELECT oid FROM pg_proc WHERE pronamespace = private.oid)
+            SELECT 'DROP FUNCTION ' || string_agg(oid::regprocedure::text, ', ')
+            FROM pg_proc
+            WHERE pronamespace = private.oid AND (
+                oid IN (SELECT objid FROM pg_depend JOIN passed ON refobjid IN (passed.oid, typarray)
+                        WHERE classid = 'pg_proc'::regclass AND refclassid = 'pg_type'::regclass)
+                -- The converter of another release has other parameters under the same names.
+                OR old_version <> this_version AND proname ~ '^convert_')
             UNION ALL
             SELECT 'DROP TYPE ' || string_agg(oid::regtype::text, ', ') FROM passed
             ORDER BY 1
