@@ -43,7 +43,7 @@ STEPS = [
 ]  # fmt: skip
 
 
-def test_it_installs_generates_rising_keys_across_a_restart_and_an_update_and_goes(tmp_path):
+def test_it_installs_gives_rising_keys_across_a_restart_and_an_update_and_goes(tmp_path):
     printed = subprocess.check_output(
         ["node", Path(__file__).parent / "pglite/run.js", tmp_path / "data"],
         input=json.dumps([step for step, _ in STEPS]),

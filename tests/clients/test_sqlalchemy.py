@@ -56,7 +56,7 @@ def test_a_plain_server_default_costs_an_insert_for_each_object(notes, session, 
 
 
 def test_generated_keys_alone_do_not_spare_add_all_those_inserts(notes, session, database):
-    keys = notes.generate_ids(session, 100)
+    keys = notes.draw_ids(session, 100)
     with database.statements() as statements:
         session.add_all(notes.Note(id=key, body="item") for key in keys)
         session.commit()
