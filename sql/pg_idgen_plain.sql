@@ -3297,7 +3297,7 @@ COMMENT ON TYPE idgen_private.convert_key_range IS 'a key with the ends of its p
 CREATE TYPE idgen_private.convert_program AS (
     kind text,
     name text,
-    func oid,                -- NULL for a view, a rule or a policy
+    func oid,                -- NULL unless it is a function
     home oid,                -- its schema
     source text,             -- as convert_plain_source gives it
     columns text[],          -- the columns that hold keys, of the tables that it names
@@ -4657,6 +4657,12 @@ LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.convert_referent IS 'turns "lastOrderId" into last_order';
 
+CREATE FUNCTION idgen_private.convert_is_bare_name(name text) RETURNS boolean
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.convert_referent(name) = idgen_private.convert_snake_case(name)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_is_bare_name IS 'whether a name has no suffix such as _id';
+
 CREATE FUNCTION idgen_private.convert_endings(name text) RETURNS text[]
 LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     SELECT array_agg(array_to_string(words[first:], '_') ORDER BY first)
@@ -4676,7 +4682,7 @@ COMMENT ON FUNCTION idgen_private.convert_is_reference_name IS
 
 CREATE FUNCTION idgen_private.convert_is_measure_name(name text) RETURNS boolean
 LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-    SELECT idgen_private.convert_referent(name) = idgen_private.convert_snake_case(name)
+    SELECT idgen_private.convert_is_bare_name(name)
        AND string_to_array(idgen_private.convert_snake_case(name), '_') && '{
            quantity, qty, count, cnt, num, total, sum, per, amount, price, cost, cents, percent,
            year, month, week, day, hour, minute, second, years, months, days, hours, minutes,
@@ -4686,7 +4692,7 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_is_measure_name IS
     'whether a name is that of a quantity, a date or a rank, which is no reference';
 
--- Without an ending such as _id, only the whole name in the singular refers to a table: `status` is
+-- Without a suffix such as _id, only the whole name in the singular refers to a table: `status` is
 -- seldom a key of release_status, and active_workers is a count.
 CREATE FUNCTION idgen_private.convert_key_stems(job idgen_private.convert_job, is_bare boolean)
 RETURNS jsonb
@@ -4718,8 +4724,9 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_type_column IS
     'the column that says which table a polymorphic reference refers to, if this is one';
 
--- An archive has its table's columns. Four names in a row tell enough. Many tables share fewer, such
--- as id and name, so the table's own name must then agree too.
+-- An archive has the same columns as its table. A shape is the name of a column with those of the
+-- next three. Many tables share a shorter one, such as id and name, so that also holds a table's
+-- name: the whole name for a key, and each run of its words for a column that may copy the key.
 CREATE FUNCTION idgen_private.convert_shapes(rel regclass, col name, is_key boolean)
 RETURNS SETOF text
 LANGUAGE sql STABLE ROWS 4 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
@@ -4739,7 +4746,7 @@ LANGUAGE sql STABLE ROWS 4 SET search_path = pg_catalog, pg_temp SET enable_seqs
     WHERE oid = rel
 $$;
 COMMENT ON FUNCTION idgen_private.convert_shapes IS
-    'texts of which a key and a column share one if the column''s table is a copy of the key''s';
+    'the shapes of a column; one that shares a shape with a key may be in an archive of its table';
 
 -- What its values tell of a column. Whatever a table's size, a fixed number of its pages is read,
 -- and the same pages each time, so that a dry run and a real one agree.
@@ -4853,7 +4860,15 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_key_by_values IS
     'the key that a column holds, as far as a sample of its values shows';
 
--- Narrow columns that may hold a key without a foreign key: by their name, their shape or their values.
+-- Columns that may hold a key without a foreign key: by their name, their shape or their values.
+
+CREATE FUNCTION idgen_private.convert_has_foreign_key(c idgen_private.convert_column)
+RETURNS boolean
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT EXISTS (SELECT FROM idgen_private.convert_foreign_keys(c.rel, c.attnum)
+                   WHERE conrelid = c.rel AND c.attnum = ANY (conkey))
+$$;
+COMMENT ON FUNCTION idgen_private.convert_has_foreign_key IS 'whether a column references another';
 
 CREATE FUNCTION idgen_private.convert_loose_columns(job idgen_private.convert_job)
 RETURNS TABLE (rel regclass, col name, type regtype, kind "char", schema oid)
@@ -4874,8 +4889,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT c.rel, c.attname, atttypid::regtype, relkind, relnamespace
     FROM narrow, idgen_private.convert_describe_column(narrow.rel, narrow.attname) c
     -- A column with a foreign key or a sequence of its own has its values from there.
-    WHERE NOT EXISTS (SELECT FROM idgen_private.convert_foreign_keys(narrow.rel, narrow.attnum) fk
-                      WHERE fk.conrelid = narrow.rel AND narrow.attnum = ANY (fk.conkey))
+    WHERE NOT idgen_private.convert_has_foreign_key(c)
       AND NOT EXISTS (SELECT FROM idgen_private.convert_sequences_of(c) own
                       WHERE own.seq NOT IN (SELECT old.seq FROM unnest(job.sequences) old))
       -- One whose check lists its values holds a state or a kind.
@@ -4946,9 +4960,8 @@ BEGIN
         SELECT candidate.*, translate(samples ->> col, '[]', '{}')::bigint[] AS sample
         FROM candidate LEFT JOIN sampled USING (rel)
     LOOP
-        -- A table that links two others is named after its columns, as user_tag is after tag.
-        is_bare := idgen_private.convert_referent(loose.col)
-                   = idgen_private.convert_snake_case(loose.col)
+        -- In a link table such as user_tag, the column tag counts as if it were tag_id.
+        is_bare := idgen_private.convert_is_bare_name(loose.col)
                AND loose.col <> ALL (idgen_private.convert_endings(loose.rel::text));
         -- The longest ending that names a table decides. A table of the same schema comes first.
         SELECT CASE WHEN loose.schema = ANY (key_schemas)
@@ -5540,10 +5553,8 @@ BEGIN
         WHEN 'result' THEN idgen_private.convert_result_table(func) END, place, home)
     WHERE (rel, col) NOT IN (SELECT c.rel, c.attname FROM unnest(job.columns) c)
       -- One with a foreign key holds the keys of another table, so the name has misled.
-      AND NOT EXISTS (
-          SELECT FROM idgen_private.convert_describe_column(rel, col) c,
-                      idgen_private.convert_foreign_keys(c.rel, c.attnum) fk
-          WHERE fk.conrelid = c.rel AND c.attnum = ANY (fk.conkey))
+      AND NOT EXISTS (SELECT FROM idgen_private.convert_describe_column(rel, col) c
+                      WHERE idgen_private.convert_has_foreign_key(c))
     UNION ALL
     SELECT CASE WHEN is_users THEN 'function' ELSE program_kind END,
            CASE WHEN is_users THEN callee::regprocedure::text ELSE program END, NULL, NULL,
@@ -6598,7 +6609,7 @@ BEGIN
                                     idgen_private.convert_wide_type(
                                         idgen_private.convert_type_of(rel, attnum))),
                              ', ' ORDER BY attnum))
-    FROM unnest(job.columns) WITH ORDINALITY c
+    FROM unnest(job.columns) WITH ORDINALITY
     WHERE is_narrow AND NOT is_inherited
     GROUP BY rel
     ORDER BY min(ordinality);

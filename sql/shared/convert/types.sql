@@ -91,7 +91,7 @@ COMMENT ON TYPE idgen_private.convert_key_range IS 'a key with the ends of its p
 CREATE TYPE idgen_private.convert_program AS (
     kind text,
     name text,
-    func oid,                -- NULL for a view, a rule or a policy
+    func oid,                -- NULL unless it is a function
     home oid,                -- its schema
     source text,             -- as convert_plain_source gives it
     columns text[],          -- the columns that hold keys, of the tables that it names

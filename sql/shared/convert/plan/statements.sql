@@ -95,7 +95,7 @@ BEGIN
                                     idgen_private.convert_wide_type(
                                         idgen_private.convert_type_of(rel, attnum))),
                              ', ' ORDER BY attnum))
-    FROM unnest(job.columns) WITH ORDINALITY c
+    FROM unnest(job.columns) WITH ORDINALITY
     WHERE is_narrow AND NOT is_inherited
     GROUP BY rel
     ORDER BY min(ordinality);

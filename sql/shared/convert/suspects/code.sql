@@ -122,10 +122,8 @@ BEGIN
         WHEN 'result' THEN idgen_private.convert_result_table(func) END, place, home)
     WHERE (rel, col) NOT IN (SELECT c.rel, c.attname FROM unnest(job.columns) c)
       -- One with a foreign key holds the keys of another table, so the name has misled.
-      AND NOT EXISTS (
-          SELECT FROM idgen_private.convert_describe_column(rel, col) c,
-                      idgen_private.convert_foreign_keys(c.rel, c.attnum) fk
-          WHERE fk.conrelid = c.rel AND c.attnum = ANY (fk.conkey))
+      AND NOT EXISTS (SELECT FROM idgen_private.convert_describe_column(rel, col) c
+                      WHERE idgen_private.convert_has_foreign_key(c))
     UNION ALL
     SELECT CASE WHEN is_users THEN 'function' ELSE program_kind END,
            CASE WHEN is_users THEN callee::regprocedure::text ELSE program END, NULL, NULL,

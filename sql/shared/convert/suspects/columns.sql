@@ -1,4 +1,12 @@
--- Narrow columns that may hold a key without a foreign key: by their name, their shape or their values.
+-- Columns that may hold a key without a foreign key: by their name, their shape or their values.
+
+CREATE FUNCTION idgen_private.convert_has_foreign_key(c idgen_private.convert_column)
+RETURNS boolean
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT EXISTS (SELECT FROM idgen_private.convert_foreign_keys(c.rel, c.attnum)
+                   WHERE conrelid = c.rel AND c.attnum = ANY (conkey))
+$$;
+COMMENT ON FUNCTION idgen_private.convert_has_foreign_key IS 'whether a column references another';
 
 CREATE FUNCTION idgen_private.convert_loose_columns(job idgen_private.convert_job)
 RETURNS TABLE (rel regclass, col name, type regtype, kind "char", schema oid)
@@ -19,8 +27,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT c.rel, c.attname, atttypid::regtype, relkind, relnamespace
     FROM narrow, idgen_private.convert_describe_column(narrow.rel, narrow.attname) c
     -- A column with a foreign key or a sequence of its own has its values from there.
-    WHERE NOT EXISTS (SELECT FROM idgen_private.convert_foreign_keys(narrow.rel, narrow.attnum) fk
-                      WHERE fk.conrelid = narrow.rel AND narrow.attnum = ANY (fk.conkey))
+    WHERE NOT idgen_private.convert_has_foreign_key(c)
       AND NOT EXISTS (SELECT FROM idgen_private.convert_sequences_of(c) own
                       WHERE own.seq NOT IN (SELECT old.seq FROM unnest(job.sequences) old))
       -- One whose check lists its values holds a state or a kind.
@@ -91,9 +98,8 @@ BEGIN
         SELECT candidate.*, translate(samples ->> col, '[]', '{}')::bigint[] AS sample
         FROM candidate LEFT JOIN sampled USING (rel)
     LOOP
-        -- A table that links two others is named after its columns, as user_tag is after tag.
-        is_bare := idgen_private.convert_referent(loose.col)
-                   = idgen_private.convert_snake_case(loose.col)
+        -- In a link table such as user_tag, the column tag counts as if it were tag_id.
+        is_bare := idgen_private.convert_is_bare_name(loose.col)
                AND loose.col <> ALL (idgen_private.convert_endings(loose.rel::text));
         -- The longest ending that names a table decides. A table of the same schema comes first.
         SELECT CASE WHEN loose.schema = ANY (key_schemas)

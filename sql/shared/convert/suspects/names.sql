@@ -28,6 +28,12 @@ LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.convert_referent IS 'turns "lastOrderId" into last_order';
 
+CREATE FUNCTION idgen_private.convert_is_bare_name(name text) RETURNS boolean
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.convert_referent(name) = idgen_private.convert_snake_case(name)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_is_bare_name IS 'whether a name has no suffix such as _id';
+
 CREATE FUNCTION idgen_private.convert_endings(name text) RETURNS text[]
 LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     SELECT array_agg(array_to_string(words[first:], '_') ORDER BY first)
@@ -47,7 +53,7 @@ COMMENT ON FUNCTION idgen_private.convert_is_reference_name IS
 
 CREATE FUNCTION idgen_private.convert_is_measure_name(name text) RETURNS boolean
 LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-    SELECT idgen_private.convert_referent(name) = idgen_private.convert_snake_case(name)
+    SELECT idgen_private.convert_is_bare_name(name)
        AND string_to_array(idgen_private.convert_snake_case(name), '_') && '{
            quantity, qty, count, cnt, num, total, sum, per, amount, price, cost, cents, percent,
            year, month, week, day, hour, minute, second, years, months, days, hours, minutes,
@@ -57,7 +63,7 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_is_measure_name IS
     'whether a name is that of a quantity, a date or a rank, which is no reference';
 
--- Without an ending such as _id, only the whole name in the singular refers to a table: `status` is
+-- Without a suffix such as _id, only the whole name in the singular refers to a table: `status` is
 -- seldom a key of release_status, and active_workers is a count.
 CREATE FUNCTION idgen_private.convert_key_stems(job idgen_private.convert_job, is_bare boolean)
 RETURNS jsonb

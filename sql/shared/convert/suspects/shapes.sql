@@ -14,8 +14,9 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_type_column IS
     'the column that says which table a polymorphic reference refers to, if this is one';
 
--- An archive has its table's columns. Four names in a row tell enough. Many tables share fewer, such
--- as id and name, so the table's own name must then agree too.
+-- An archive has the same columns as its table. A shape is the name of a column with those of the
+-- next three. Many tables share a shorter one, such as id and name, so that also holds a table's
+-- name: the whole name for a key, and each run of its words for a column that may copy the key.
 CREATE FUNCTION idgen_private.convert_shapes(rel regclass, col name, is_key boolean)
 RETURNS SETOF text
 LANGUAGE sql STABLE ROWS 4 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
@@ -35,4 +36,4 @@ LANGUAGE sql STABLE ROWS 4 SET search_path = pg_catalog, pg_temp SET enable_seqs
     WHERE oid = rel
 $$;
 COMMENT ON FUNCTION idgen_private.convert_shapes IS
-    'texts of which a key and a column share one if the column''s table is a copy of the key''s';
+    'the shapes of a column; one that shares a shape with a key may be in an archive of its table';
