@@ -5657,6 +5657,9 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
            OR proname ~ '^(setval|lo_export|pg_(try_)?advisory_(un)?lock\w*|pg_(cancel|terminate)_backend'
                         '|pg_file_\w+|pg_logical_emit_message)$'
         UNION
+        -- What a user's own C function does cannot be read.
+        SELECT lower(proname) FROM idgen_private.convert_user_functions() WHERE probin IS NOT NULL
+        UNION
         SELECT 'copy'
         UNION
         SELECT mention.name FROM outreaching JOIN mention ON word = outreaching.name

@@ -150,6 +150,16 @@ def test_a_trial_sets_no_sequence_back_and_keeps_no_lock(site, statement):
     assert site.admin.value("SELECT pg_try_advisory_lock(7)")
 
 
+def test_a_table_with_a_users_own_c_trigger_is_not_tried(site):
+    site.admin.execute("CREATE FUNCTION own() RETURNS trigger LANGUAGE c AS 'autoinc', 'autoinc'")
+    site.create(f"""{ALBUMS} {ROWS} CREATE SEQUENCE calls; {trigger("PERFORM NEW.album")}
+        CREATE TRIGGER c BEFORE INSERT ON song FOR EACH ROW EXECUTE FUNCTION own(track, calls)""")
+    refusal = site.refusal("album")
+    assert refusal.suspects == ["trigger t on public.song"] and "rollback" in refusal.detail
+    site.owner.execute(refusal.call)
+    assert site.owner.value("SELECT nextval('calls')") == 1
+
+
 def test_only_the_trigger_that_fails_is_blamed(site):
     site.create(f"""{ALBUMS} {ROWS} {trigger("PERFORM (NEW.album || '')::integer")}
         CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
