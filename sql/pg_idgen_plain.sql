@@ -5269,14 +5269,21 @@ COMMENT ON FUNCTION idgen_private.convert_narrow_targets IS
 
 -- The users' code that could meet a key: functions, views, rules, policies and generated columns.
 
+CREATE FUNCTION idgen_private.convert_source_of(f pg_proc) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT coalesce(pg_get_function_sqlbody(f.oid), f.prosrc)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_source_of IS
+    'the body of a function, whether it was given as a string or as SQL';
+
 CREATE FUNCTION idgen_private.convert_user_functions() RETURNS SETOF pg_proc
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT * FROM pg_proc
+    SELECT * FROM pg_proc f
     WHERE pronamespace <> ALL ('{pg_catalog,information_schema,idgen_private}'::regnamespace[])
       AND oid NOT IN (SELECT objid FROM pg_depend
                       WHERE classid = 'pg_proc'::regclass AND deptype = 'e')
       -- The functions of the plain-SQL edition belong to no extension.
-      AND strpos(coalesce(pg_get_function_sqlbody(oid), prosrc), 'idgen_private.') = 0
+      AND strpos(idgen_private.convert_source_of(f), 'idgen_private.') = 0
       AND NOT pg_is_other_temp_schema(pronamespace)
 $$;
 COMMENT ON FUNCTION idgen_private.convert_user_functions IS
@@ -5287,7 +5294,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WITH operator AS (
         SELECT format(':opno (%s|%s) ', '->>(json,text)'::regoperator::oid,
                       '->>(jsonb,text)'::regoperator::oid) AS pattern)
-    SELECT 'function', f.oid::regprocedure::text, coalesce(pg_get_function_sqlbody(f.oid), prosrc)
+    SELECT 'function', f.oid::regprocedure::text, idgen_private.convert_source_of(f)
     FROM idgen_private.convert_user_functions() f
     UNION ALL
     -- Printing a definition locks its table, so only those that use the operator are printed.
@@ -5311,8 +5318,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         ELSE regexp_replace(body, '\m(new|old)\.\*|\( ?(new|old) ?\)\.\*', (
             SELECT string_agg('\1\2.' || idgen_private.convert_word(attname), ', ' ORDER BY attnum)
             FROM pg_attribute WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped), 'g') END
-    FROM pg_proc,
-         idgen_private.convert_plain_source(coalesce(pg_get_function_sqlbody(oid), prosrc)) body
+    FROM pg_proc f, idgen_private.convert_plain_source(idgen_private.convert_source_of(f)) body
     WHERE oid = func
 $$;
 COMMENT ON FUNCTION idgen_private.convert_body IS
@@ -5610,7 +5616,7 @@ BEGIN
     UNION ALL
     SELECT 'function', f.oid::regprocedure::text, NULL, NULL, evidence, is_named
     FROM idgen_private.convert_user_functions() f,
-         lower(coalesce(pg_get_function_sqlbody(f.oid), prosrc)) body,
+         lower(idgen_private.convert_source_of(f)) body,
          regexp_split_to_array(body, '\W+') words, LATERAL (
         SELECT format('it names the sequence %s, which will no longer answer', old_sequences ->> word),
                true
@@ -5648,7 +5654,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     ), mention (name, word) AS MATERIALIZED (
         SELECT lower(proname), word
         FROM idgen_private.convert_user_functions() f,
-             regexp_split_to_table(lower(coalesce(pg_get_function_sqlbody(f.oid), prosrc)), '\W+') word
+             regexp_split_to_table(lower(idgen_private.convert_source_of(f)), '\W+') word
         UNION
         SELECT name, func FROM fired
     ), outreaching (name) AS (

@@ -179,7 +179,7 @@ BEGIN
     UNION ALL
     SELECT 'function', f.oid::regprocedure::text, NULL, NULL, evidence, is_named
     FROM idgen_private.convert_user_functions() f,
-         lower(coalesce(pg_get_function_sqlbody(f.oid), prosrc)) body,
+         lower(idgen_private.convert_source_of(f)) body,
          regexp_split_to_array(body, '\W+') words, LATERAL (
         SELECT format('it names the sequence %s, which will no longer answer', old_sequences ->> word),
                true

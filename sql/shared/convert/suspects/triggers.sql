@@ -11,7 +11,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     ), mention (name, word) AS MATERIALIZED (
         SELECT lower(proname), word
         FROM idgen_private.convert_user_functions() f,
-             regexp_split_to_table(lower(coalesce(pg_get_function_sqlbody(f.oid), prosrc)), '\W+') word
+             regexp_split_to_table(lower(idgen_private.convert_source_of(f)), '\W+') word
         UNION
         SELECT name, func FROM fired
     ), outreaching (name) AS (
