@@ -43,15 +43,22 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.lock_steps IS 'the lock statements of one try, in their order';
 
+CREATE FUNCTION idgen_private.lock_conflicts(held_mode text, wanted_mode text) RETURNS boolean
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT held_mode <> ALL (CASE wanted_mode
+        WHEN 'ACCESS EXCLUSIVE' THEN '{SIReadLock}'
+        WHEN 'SHARE ROW EXCLUSIVE' THEN '{SIReadLock,AccessShareLock,RowShareLock}'
+        ELSE '{SIReadLock,AccessShareLock,RowShareLock,RowExclusiveLock}' END::text[])
+$$;
+COMMENT ON FUNCTION idgen_private.lock_conflicts IS
+    'whether a mode of pg_locks stands in the way of one that LOCK names';
+
 CREATE FUNCTION idgen_private.lock_holders(rel regclass, wanted_mode text) RETURNS SETOF pg_locks
 LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp AS $$
     SELECT * FROM pg_locks
     WHERE relation = rel AND granted AND pid IS DISTINCT FROM pg_backend_pid()
       AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-      AND mode <> ALL (CASE wanted_mode
-          WHEN 'ACCESS EXCLUSIVE' THEN '{SIReadLock}'
-          WHEN 'SHARE ROW EXCLUSIVE' THEN '{SIReadLock,AccessShareLock,RowShareLock}'
-          ELSE '{SIReadLock,AccessShareLock,RowShareLock,RowExclusiveLock}' END::text[])
+      AND idgen_private.lock_conflicts(mode, wanted_mode)
 $$;
 COMMENT ON FUNCTION idgen_private.lock_holders IS 'the locks of others that conflict with a mode';
 
@@ -116,15 +123,14 @@ COMMENT ON FUNCTION idgen_private.lock_wait_until IS 'the lock_timeout that ends
 -- try, so a lock that they take beyond those cannot stall anyone either.
 -- The caller's lock_timeout, or else `patience`, limits all tries together.
 CREATE FUNCTION idgen_private.take_locks(
-    relations regclass[], modes text[], then_run text[] DEFAULT '{}', patience interval DEFAULT NULL
+    relations regclass[], modes text[], then_run text[] DEFAULT '{}', patience interval DEFAULT NULL,
+    longest_try interval DEFAULT least(current_setting('deadlock_timeout')::interval, '1 s') * 0.4
 ) RETURNS void
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     callers_timeout CONSTANT text := current_setting('lock_timeout');
     deadline CONSTANT timestamptz :=
         clock_timestamp() + coalesce(nullif(callers_timeout::interval, '0'), patience);
-    longest_try CONSTANT interval :=
-        least(current_setting('deadlock_timeout')::interval, '1 s') * 0.4;
     try integer := 0;
     length interval := longest_try / 4;
     slow_tries integer := 0;

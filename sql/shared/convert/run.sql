@@ -54,7 +54,8 @@ AS $$
 DECLARE
     job idgen_private.convert_job := idgen_private.convert_find(request);
     -- The search reads users' tables, so it is done before anybody has to wait for it.
-    suspects idgen_private.convert_suspect[] := idgen_private.convert_suspects(request, job);
+    suspects idgen_private.convert_suspect[] := idgen_private.convert_suspects(
+        request, job, CASE WHEN request.dry_run THEN 'a dry run fires no trigger' END);
     is_tried boolean := NOT request.dry_run AND idgen_private.convert_grows_keys(job)
                         AND NOT idgen_private.convert_accepts_all(request);
     old_type_errors text[];

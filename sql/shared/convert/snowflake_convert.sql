@@ -1,4 +1,4 @@
--- Converts one key. A wrong argument is an error at once, not a blocker.
+-- Converts one key.
 
 CREATE FUNCTION idgen_private.convert_key(
     tbl regclass, col name, dc integer, worker integer, layout @extschema@.snowflake_layout,
@@ -10,47 +10,18 @@ SET standard_conforming_strings = on
 SET quote_all_identifiers = off
 AS $$
 DECLARE
-    key pg_attribute;
     request idgen_private.convert_request;
 BEGIN
     IF num_nulls(tbl, col, dry_run) > 0 THEN
         RETURN;
     END IF;
-    IF NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl AND relkind IN ('r', 'p')) THEN
-        RAISE wrong_object_type USING
-            MESSAGE = format('%s is not a table', tbl),
-            HINT = 'Name the ordinary or partitioned table that holds the key.';
-    END IF;
-    IF pg_partition_root(tbl) <> tbl THEN
-        RAISE wrong_object_type USING
-            MESSAGE = format('%s is a partition', tbl),
-            HINT = format('Convert %s, whose default the inserted rows get.',
-                          pg_partition_root(tbl));
-    END IF;
-
-    col := idgen_private.column_named(tbl, col);
-    SELECT * INTO STRICT key FROM pg_attribute WHERE attrelid = tbl AND attname = col;
-    IF idgen_private.convert_base_type(key.atttypid)
-       <> ALL ('{smallint,integer,bigint}'::regtype[]) THEN
-        RAISE datatype_mismatch USING
-            MESSAGE = format('column %s.%I has type %s', tbl, key.attname,
-                             format_type(key.atttypid, key.atttypmod)),
-            HINT = 'The key must be smallint, integer or bigint. Change its type first.';
-    END IF;
-    IF key.attgenerated <> '' THEN
-        RAISE wrong_object_type USING
-            MESSAGE = format('column %s.%I is a generated column', tbl, key.attname),
-            HINT = 'Convert the column that it is computed from, or drop its expression first.';
-    END IF;
-
-    SELECT format('%s.%I', tbl, key.attname),
-           format('%s(%L, %L%s', '@extschema@.snowflake_convert', tbl, key.attname,
-                  idgen_private.convert_node_arguments(dc, worker, layout, dry_run)),
-           ARRAY[tbl], ARRAY[key.attname], dc, worker, layout, dry_run, false,
-           also, array_agg(c.rel), array_agg(c.col), accept, callers_path
-    INTO request
-    FROM unnest(also) entry, idgen_private.convert_also_column(
-        entry, (SELECT relnamespace FROM pg_class WHERE oid = tbl), callers_path) c;
+    request := idgen_private.convert_key_request(tbl, col, also, accept, callers_path);
+    request.call := format('SELECT %s(%L, %L%s', '@extschema@.snowflake_convert', tbl, request.keys[1],
+                           idgen_private.convert_node_arguments(dc, worker, layout, dry_run));
+    request.dc := dc;
+    request.worker := worker;
+    request.layout := layout;
+    request.dry_run := dry_run;
     RETURN QUERY SELECT idgen_private.convert_run(request);
 END
 $$;

@@ -90,7 +90,7 @@ BEGIN
     END IF;
 
     SELECT format('schema %s', schema),
-           format('%s(%L%s%s', '@extschema@.snowflake_convert_schema', schema,
+           format('SELECT %s(%L%s%s', '@extschema@.snowflake_convert_schema', schema,
                   idgen_private.convert_node_arguments(dc, worker, layout, dry_run),
                   ', skip => ' || quote_literal(nullif(skip, '{}'))),
            NULL, NULL, dc, worker, layout, dry_run, true,

@@ -2,7 +2,7 @@
 
 CREATE TYPE idgen_private.convert_request AS (
     subject text,            -- what is converted, for messages
-    call text,               -- the user's call up to `also`, for a hint to complete
+    call text,               -- the user's statement up to `also`, for a hint to complete
     tables regclass[],
     keys name[],
     dc integer,
@@ -58,7 +58,7 @@ CREATE TYPE idgen_private.convert_job AS (
     names_layout boolean,    -- false if the caller has left the layout out
     from_settings boolean,   -- whether the new default leaves the node to the server
     generator regprocedure,  -- the form of snowflake_next that it calls
-    new_default text,        -- spelled as pg_get_expr will print it
+    new_default text,        -- spelled as pg_get_expr will print it; NULL for id_widen
     sets_default boolean,    -- false if every key has that default already
     first_id bigint,         -- about where new IDs start
     columns idgen_private.convert_column[],        -- keys first, parents before child tables

@@ -5,6 +5,8 @@ RETURNS TABLE (blocks boolean, problem text, remedy text)
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT true, * FROM idgen_private.convert_privilege_blockers(job)
     UNION SELECT true, * FROM idgen_private.convert_type_blockers(job)
+    UNION SELECT true, * FROM idgen_private.convert_in_place_blockers(job)
+    UNION SELECT true, * FROM idgen_private.convert_dependent_blockers(job)
     UNION SELECT true, * FROM idgen_private.convert_rebuild_blockers(job)
     UNION SELECT true, * FROM idgen_private.convert_insert_blockers(job)
     UNION SELECT true, * FROM idgen_private.convert_path_blockers(job)

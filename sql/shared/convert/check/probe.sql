@@ -113,7 +113,7 @@ BEGIN
             problem := format('%s refuses the ID %s in %s: %s', test.label, id, (test.c).label,
                               refusal.reason);
             remedy := 'Drop it, or change it to take any positive bigint.';
-            blocks := true;
+            blocks := stops_widening OR job.new_default IS NOT NULL;
 
             IF stops_widening THEN
                 NULL;  -- it no longer parses, whichever rows the table gets

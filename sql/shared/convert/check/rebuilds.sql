@@ -20,7 +20,7 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_reader_sources IS
     'the SQL of each object that reads the columns, and a pattern for how it names them';
 
-CREATE FUNCTION idgen_private.convert_rebuild_blockers(job idgen_private.convert_job)
+CREATE FUNCTION idgen_private.convert_dependent_blockers(job idgen_private.convert_job)
 RETURNS SETOF idgen_private.convert_finding
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
     SELECT format('%s depends on %s', label,
@@ -30,22 +30,20 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
                THEN 'Remove the column list and row filter, and set them again afterwards.'
                ELSE 'Drop it, and create it again afterwards.' END
     FROM unnest(job.dependents) WHERE rel IS NULL
-    UNION ALL
+$$;
+COMMENT ON FUNCTION idgen_private.convert_dependent_blockers IS
+    'the dependents of a kind that a conversion never rebuilds';
+
+CREATE FUNCTION idgen_private.convert_rebuild_blockers(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
     SELECT format('%s cannot be rebuilt as it is: %s', d.label, obstacle),
            'Drop it, and create it again afterwards.'
     FROM unnest(job.dependents) d, LATERAL (
-        SELECT format('it is tied to %s', pg_describe_object(refclassid, refobjid, 0))
-        FROM pg_depend WHERE classid = d.classid AND objid = d.objid AND deptype IN ('e', 'x')
-        UNION
-        SELECT 'it has a security label' FROM pg_seclabel
-        WHERE classoid = d.classid AND objoid = d.objid
+        SELECT idgen_private.convert_obstacles(d.classid, d.objid)
         UNION
         SELECT 'it is temporary, and belongs to another connection'
         FROM pg_class WHERE oid = d.rel AND pg_is_other_temp_schema(relnamespace)
-        UNION
-        SELECT format('%s, who is not its owner, has granted privileges on it', grantor::regrole)
-        FROM idgen_private.convert_view_grants(d.rel)
-        WHERE d.kind LIKE '%view' AND grantor <> (SELECT relowner FROM pg_class WHERE oid = d.rel)
     ) AS found(obstacle)
     WHERE d.rel IS NOT NULL
     UNION ALL

@@ -43,10 +43,6 @@ CREATE FUNCTION idgen_private.convert_type_blockers(job idgen_private.convert_jo
 RETURNS SETOF idgen_private.convert_finding
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
     SELECT blocker.* FROM unnest(job.columns) c, LATERAL (
-        SELECT format('%s is in the partition key, whose type PostgreSQL cannot change', c.label),
-               'Copy the rows into a new partitioned table in which this column is bigint.'
-        WHERE idgen_private.convert_is_partition_key(c)
-        UNION ALL
         SELECT format('%s has the domain type %s, which is too narrow', c.label, atttypid::regtype),
                'Change the column to bigint, or to a domain over bigint.'
         FROM pg_attribute
@@ -88,6 +84,20 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
         JOIN pg_opclass o ON o.oid = part.opclass
         WHERE indrelid = c.rel AND part.attnum = c.attnum
           AND NOT opcdefault AND opcintype = ANY ('{smallint,integer}'::regtype[])
+        OFFSET 0
+    ) AS blocker
+    WHERE c.is_narrow
+$$;
+COMMENT ON FUNCTION idgen_private.convert_type_blockers IS
+    'what makes ALTER COLUMN fail, dependents apart';
+
+CREATE FUNCTION idgen_private.convert_in_place_blockers(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT blocker.* FROM unnest(job.columns) c, LATERAL (
+        SELECT format('%s is in the partition key, whose type PostgreSQL cannot change', c.label),
+               'Widen the key with id_widen first, which copies the rows into a new table.'
+        WHERE idgen_private.convert_is_partition_key(c)
         UNION ALL
         SELECT format('partition %s would lose its replica identity, the index %s', c.rel,
                       indexrelid::regclass),
@@ -120,5 +130,5 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
            'Give it a sequence of its own.'
     FROM unnest(job.sequences), unnest(other_users) other WHERE tie = 'identity'
 $$;
-COMMENT ON FUNCTION idgen_private.convert_type_blockers IS
-    'what makes ALTER COLUMN fail, dependents apart';
+COMMENT ON FUNCTION idgen_private.convert_in_place_blockers IS
+    'what stops a conversion, but not id_widen, which makes a new table';

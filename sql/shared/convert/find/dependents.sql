@@ -50,26 +50,39 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_view_users IS
     'the objects that DROP VIEW would trip over or take along';
 
-CREATE FUNCTION idgen_private.convert_dependents(
-    columns idgen_private.convert_column[], foreign_keys oid[], of_wide_too boolean DEFAULT false
-) RETURNS idgen_private.convert_dependent[]
+CREATE FUNCTION idgen_private.convert_object_users(
+    used_classid oid, used_objid oid, of_functions boolean
+) RETURNS TABLE (classid oid, objid oid)
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT * FROM idgen_private.convert_view_users(used_objid)
+    WHERE used_classid = 'pg_class'::regclass
+    UNION
+    SELECT whole.* FROM pg_depend d, idgen_private.convert_whole_object(d.classid, d.objid) whole
+    WHERE of_functions AND used_classid = 'pg_proc'::regclass
+      AND (refclassid, refobjid) = (used_classid, used_objid)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_object_users IS
+    'what rests on a view and, if asked for, on a function';
+
+CREATE FUNCTION idgen_private.convert_with_users(classids oid[], objids oid[], of_functions boolean)
+RETURNS idgen_private.convert_dependent[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
-    WITH RECURSIVE direct AS (
-        SELECT reader.* FROM unnest(columns) c, idgen_private.convert_readers(c) reader
-        WHERE c.is_narrow OR of_wide_too
-        UNION
-        SELECT 'pg_constraint'::regclass::oid, unnest(foreign_keys)
+    WITH RECURSIVE direct (classid, objid) AS (
+        SELECT DISTINCT * FROM unnest(classids, objids)
     ), reached AS (
         SELECT * FROM direct
         UNION
-        SELECT next.* FROM reached r, idgen_private.convert_view_users(r.objid) next
-        WHERE r.classid = 'pg_class'::regclass
+        SELECT next.*
+        FROM reached r, idgen_private.convert_object_users(r.classid, r.objid, of_functions) next
+        WHERE r.classid = ANY ('{pg_class,pg_proc}'::regclass[])
     ), leveled(classid, objid, depth) AS (
         SELECT *, 1 FROM direct
         UNION
-        SELECT next.*, depth + 1 FROM leveled l, idgen_private.convert_view_users(l.objid) next
+        SELECT next.*, depth + 1
+        FROM leveled l, idgen_private.convert_object_users(l.classid, l.objid, of_functions) next
         -- CREATE OR REPLACE can tie views into a circle. Only there does depth pass their number.
-        WHERE l.classid = 'pg_class'::regclass AND depth <= (SELECT count(*) FROM reached)
+        WHERE l.classid = ANY ('{pg_class,pg_proc}'::regclass[])
+          AND depth <= (SELECT count(*) FROM reached)
     )
     SELECT ARRAY(
         SELECT (classid, objid, o.type, label, CASE o.type
@@ -87,6 +100,19 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
         FROM (SELECT classid, objid, max(depth) AS depth FROM leveled GROUP BY 1, 2) AS deepest,
              pg_identify_object(classid, objid, 0) o, pg_describe_object(classid, objid, 0) label
         ORDER BY depth, o.type, o.identity COLLATE "C")
+$$;
+COMMENT ON FUNCTION idgen_private.convert_with_users IS
+    'these objects and all that rests on them, each after what it uses';
+
+CREATE FUNCTION idgen_private.convert_dependents(
+    columns idgen_private.convert_column[], foreign_keys oid[], of_wide_too boolean DEFAULT false
+) RETURNS idgen_private.convert_dependent[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.convert_with_users(array_agg(classid), array_agg(objid), false)
+    FROM (SELECT reader.* FROM unnest(columns) c, idgen_private.convert_readers(c) reader
+          WHERE c.is_narrow OR of_wide_too
+          UNION ALL
+          SELECT 'pg_constraint'::regclass::oid, unnest(foreign_keys)) AS direct
 $$;
 COMMENT ON FUNCTION idgen_private.convert_dependents IS
     'the given foreign keys, and all that is in the way of widening the columns';

@@ -71,21 +71,7 @@ BEGIN
           GROUP BY fk.oid) AS touched(oid, ends, in_citus);
     job.dependents := idgen_private.convert_dependents(job.columns, lifted);
 
-    job.sequences := ARRAY(
-        SELECT (seq, tie, in_citus, in_citus AND is_narrow AND tie = 'owned', ARRAY(
-            SELECT DISTINCT pg_describe_object(d.classid, d.objid, d.objsubid)
-            FROM idgen_private.convert_users(seq, 0::smallint) d
-            WHERE d.deptype = 'n'
-              AND (d.classid <> 'pg_attrdef'::regclass OR d.objid <> ALL (defaults))
-        ))::idgen_private.convert_sequence
-        FROM (SELECT seq, min(tie), bool_or(idgen_private.convert_in_citus(c.rel)),
-                     bool_or(c.is_narrow),
-                     array_agg((SELECT oid FROM pg_attrdef
-                                WHERE adrelid = c.rel AND adnum = c.attnum))
-              FROM unnest(job.columns) c, idgen_private.convert_sequences_of(c)
-              WHERE c.is_key GROUP BY seq) AS old(seq, tie, in_citus, is_narrow, all_defaults),
-             array_remove(all_defaults, NULL) AS defaults
-        ORDER BY seq);
+    job.sequences := idgen_private.convert_sequences(job.columns);
     RETURN job;
 END
 $$;

@@ -1,11 +1,14 @@
 -- The DDL that brings views, their indexes, policies, triggers, rules and foreign keys back.
 
-CREATE FUNCTION idgen_private.convert_role_name(role_oid oid) RETURNS text
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT CASE role_oid WHEN 0 THEN 'PUBLIC' ELSE role_oid::regrole::text END
+CREATE FUNCTION idgen_private.convert_storage_options(c pg_class) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT ' WITH (' || string_agg(format('%s%I = %L', prefix, option_name, option_value), ', ') || ')'
+    FROM (VALUES ('', c.reloptions),
+                 ('toast.', (SELECT reloptions FROM pg_class WHERE oid = c.reltoastrelid))
+         ) AS part(prefix, list), pg_options_to_table(list)
 $$;
-COMMENT ON FUNCTION idgen_private.convert_role_name IS
-    'a role of a grant or policy, as SQL spells it';
+COMMENT ON FUNCTION idgen_private.convert_storage_options IS
+    'the WITH clause of a relation, or NULL';
 
 CREATE FUNCTION idgen_private.convert_definition(classid regclass, objid oid) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
@@ -22,13 +25,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
                 WHEN 'i' THEN pg_get_indexdef(objid) || ';' END
             FROM pg_class c, quote_ident((SELECT spcname FROM pg_tablespace
                                           WHERE oid = c.reltablespace)) AS place,
-                 LATERAL (
-                SELECT ' WITH (' || string_agg(format('%s%I = %L', prefix, option_name,
-                                                      option_value), ', ') || ')'
-                FROM (VALUES ('', c.reloptions),
-                             ('toast.', (SELECT reloptions FROM pg_class
-                                        WHERE oid = c.reltoastrelid))
-                     ) AS part(prefix, list), pg_options_to_table(list)) AS clause(options)
+                 idgen_private.convert_storage_options(c) AS options
             WHERE c.oid = objid)
         WHEN 'pg_policy'::regclass THEN (
             SELECT format('CREATE POLICY %I ON %s AS %s FOR %s TO %s%s%s;', polname,
@@ -55,35 +52,10 @@ COMMENT ON FUNCTION idgen_private.convert_definition IS
     'the CREATE statement of an object; NULL for a partition''s copy of a trigger, which follows '
     'the original';
 
-CREATE FUNCTION idgen_private.convert_view_grants(view_oid regclass)
-RETURNS TABLE (attname name, grantor oid, grantee oid, privilege_type text, is_grantable boolean)
-LANGUAGE sql STABLE ROWS 10 SET search_path = pg_catalog, pg_temp AS $$
-    SELECT NULL::name, acl.*
-    FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner))) acl
-    WHERE oid = view_oid
-    UNION ALL
-    SELECT attname, acl.* FROM pg_attribute, aclexplode(attacl) acl WHERE attrelid = view_oid
-$$;
-COMMENT ON FUNCTION idgen_private.convert_view_grants IS
-    'the privileges on a view and on its columns';
-
-CREATE FUNCTION idgen_private.convert_restore_view(d idgen_private.convert_dependent)
-RETURNS SETOF text
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
-DECLARE
-    v pg_class := (SELECT c FROM pg_class c WHERE oid = d.rel);
-    alter_view text := format('ALTER %s %s', upper(d.kind COLLATE "C"), d.rel);
-    -- ALTER DEFAULT PRIVILEGES would open the new view to roles that the old one kept out.
-    -- Any role's defaults count, since another role may run the output of a dry run.
-    default_grantees oid[] := ARRAY(
-        SELECT acl.grantee FROM pg_default_acl, aclexplode(defaclacl) acl
-        WHERE defaclobjtype = 'r' AND defaclnamespace IN (0, v.relnamespace));
-    resets_grants boolean := v.relacl IS NOT NULL OR default_grantees <> '{}';
-BEGIN
-    RETURN NEXT format('%s OWNER TO %s;', alter_view, v.relowner::regrole);
-
-    RETURN QUERY
-    SELECT format('%s ALTER COLUMN %I SET %s;', alter_view, attname, setting)
+CREATE FUNCTION idgen_private.convert_column_settings(rel regclass)
+RETURNS TABLE (attnum smallint, attname name, setting text)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT attnum, attname, setting
     FROM pg_attribute, unnest(ARRAY[
         (SELECT 'DEFAULT ' || pg_get_expr(adbin, adrelid) FROM pg_attrdef
          WHERE adrelid = attrelid AND adnum = attnum),
@@ -95,29 +67,40 @@ BEGIN
         (SELECT '(' || string_agg(format('%I = %L', option_name, option_value), ', ') || ')'
          FROM pg_options_to_table(attoptions)
          WHERE starts_with(option_name, 'n_distinct'))]) AS setting
-    WHERE attrelid = d.rel AND attnum > 0 AND setting IS NOT NULL
-    ORDER BY attnum, setting COLLATE "C";
+    WHERE attrelid = rel AND attnum > 0 AND NOT attisdropped AND setting IS NOT NULL
+    ORDER BY attnum, setting COLLATE "C"
+$$;
+COMMENT ON FUNCTION idgen_private.convert_column_settings IS
+    'what ALTER COLUMN ... SET has given the columns of a relation';
 
-    RETURN QUERY
-    SELECT format('REVOKE ALL ON %s FROM %s;', d.rel,
-                  string_agg(DISTINCT idgen_private.convert_role_name(r), ', '))
-    FROM unnest(default_grantees || v.relowner) r
-    HAVING resets_grants;
-
-    RETURN QUERY
-    SELECT format('GRANT %s ON %s TO %s%s;',
-                  string_agg(concat(privilege_type, ' (' || quote_ident(attname) || ')'), ', '
-                             ORDER BY ordinality),
-                  d.rel, idgen_private.convert_role_name(grantee),
-                  CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)
-    FROM idgen_private.convert_view_grants(d.rel) WITH ORDINALITY
-    WHERE resets_grants OR attname IS NOT NULL
-    GROUP BY grantee, is_grantable
-    ORDER BY min(ordinality);
-END
+CREATE FUNCTION idgen_private.convert_restore_view(d idgen_private.convert_dependent)
+RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT format('ALTER %s %s OWNER TO %s;', upper(d.kind COLLATE "C"), d.rel, relowner::regrole)
+    FROM pg_class WHERE oid = d.rel
+    UNION ALL
+    SELECT format('ALTER %s %s ALTER COLUMN %I SET %s;', upper(d.kind COLLATE "C"), d.rel, attname,
+                  setting)
+    FROM idgen_private.convert_column_settings(d.rel)
+    UNION ALL
+    SELECT idgen_private.convert_restore_grants(d.classid, d.objid)
 $$;
 COMMENT ON FUNCTION idgen_private.convert_restore_view IS
     'the DDL for the owner, column settings and grants of a view';
+
+CREATE FUNCTION idgen_private.convert_comments(of_class regclass, of_object oid) RETURNS SETOF text
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT format('COMMENT ON %s %s IS %L;',
+                  -- The last word of "view column" or "table constraint" is the keyword.
+                  upper(substring(replace(o.type, ' object', '') FROM '(?:materialized )?\w+$')
+                        COLLATE "C"),
+                  o.identity, description)
+    FROM pg_description, pg_identify_object(classoid, objoid, objsubid) o
+    WHERE classoid = of_class AND objoid = of_object
+    ORDER BY objsubid
+$$;
+COMMENT ON FUNCTION idgen_private.convert_comments IS
+    'the DDL for the comments on an object and on its columns';
 
 CREATE FUNCTION idgen_private.convert_restore_state(d idgen_private.convert_dependent)
 RETURNS SETOF text
@@ -143,19 +126,37 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
     SELECT format('ALTER INDEX %s ALTER COLUMN %s SET STATISTICS %s;', d.objid::regclass, attnum,
                   attstattarget)
     FROM pg_attribute WHERE d.kind = 'index' AND attrelid = d.objid AND attstattarget >= 0
-    UNION ALL (
-        SELECT format('COMMENT ON %s %s IS %L;',
-                      -- The last word of "view column" or "table constraint" is the keyword.
-                      upper(substring(o.type FROM '(?:materialized )?\w+$') COLLATE "C"),
-                      o.identity, description)
-        FROM (SELECT d.classid::oid, d.objid
-              UNION ALL
-              -- A constraint trigger has a constraint of its own.
-              SELECT 'pg_constraint'::regclass, tgconstraint FROM pg_trigger
-              WHERE d.kind = 'trigger' AND oid = d.objid) AS part(classoid, objoid)
-        JOIN pg_description USING (classoid, objoid)
-        CROSS JOIN pg_identify_object(classoid, objoid, objsubid) o
-        ORDER BY classoid, objsubid)
+    UNION ALL
+    SELECT idgen_private.convert_comments(d.classid, d.objid)
+    UNION ALL
+    -- A constraint trigger has a constraint of its own.
+    SELECT idgen_private.convert_comments('pg_constraint', tgconstraint) FROM pg_trigger
+    WHERE d.kind = 'trigger' AND oid = d.objid
 $$;
 COMMENT ON FUNCTION idgen_private.convert_restore_state IS
     'the DDL for when a trigger or rule fires, for an index''s settings, and for comments';
+
+CREATE FUNCTION idgen_private.convert_drop(d idgen_private.convert_dependent) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE d.kind
+        WHEN 'table constraint' THEN format('ALTER TABLE %s DROP CONSTRAINT %I;', d.rel,
+                                            (SELECT conname FROM pg_constraint WHERE oid = d.objid))
+        ELSE format('DROP %s %s;', upper(d.kind COLLATE "C"),
+                    (pg_identify_object(d.classid, d.objid, 0)).identity) END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_drop IS
+    'drops an object, never with CASCADE, so that nothing is lost that no plan brings back';
+
+-- An open connection keeps the types of a record's fields until the function itself changes.
+CREATE FUNCTION idgen_private.convert_recompile(functions oid[]) RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('ALTER FUNCTION %s COST %s;', oid::regprocedure, procost)
+    FROM pg_proc
+    WHERE oid = ANY (functions) AND prokind = 'f'
+      AND probin IS NULL AND pronamespace <> 'pg_catalog'::regnamespace
+      AND pg_has_role(proowner, 'USAGE') AND has_schema_privilege(pronamespace, 'USAGE')
+      AND NOT EXISTS (SELECT FROM idgen_private.convert_references('pg_proc', oid) WHERE deptype = 'e')
+    ORDER BY oid::regprocedure::text COLLATE "C"
+$$;
+COMMENT ON FUNCTION idgen_private.convert_recompile IS
+    'DDL that changes nothing, and makes every connection read these functions again';

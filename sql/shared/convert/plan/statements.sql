@@ -61,13 +61,8 @@ COMMENT ON FUNCTION idgen_private.convert_has_misread_keys IS
 CREATE FUNCTION idgen_private.convert_plan(job idgen_private.convert_job) RETURNS SETOF text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    -- Never with CASCADE, so that nothing is lost that the plan does not bring back.
     RETURN QUERY
-    SELECT CASE d.kind
-        WHEN 'table constraint' THEN format('ALTER TABLE %s DROP CONSTRAINT %I;', d.rel,
-                                            (SELECT conname FROM pg_constraint WHERE oid = d.objid))
-        ELSE format('DROP %s %s;', upper(d.kind COLLATE "C"),
-                    (pg_identify_object(d.classid, d.objid, 0)).identity) END
+    SELECT idgen_private.convert_drop((d.classid, d.objid, d.kind, d.label, d.rel, d.depth))
     FROM unnest(job.dependents) WITH ORDINALITY d
     WHERE idgen_private.convert_definition(d.classid, d.objid) IS NOT NULL
     ORDER BY d.ordinality DESC;
@@ -142,17 +137,10 @@ BEGIN
     -- A second pass, as a partition's copy of a trigger may sort before the original.
     RETURN QUERY SELECT idgen_private.convert_restore_state(d) FROM unnest(job.dependents) d;
 
-    -- An open connection keeps the types of NEW's fields until the function itself changes.
     RETURN QUERY
-    SELECT format('ALTER FUNCTION %s COST %s;', oid::regprocedure, procost)
-    FROM pg_proc
-    WHERE oid IN (SELECT tgfoid FROM pg_trigger
-                  WHERE tgrelid IN (SELECT rel::oid FROM unnest(job.columns) WHERE is_narrow
-                                    UNION SELECT rel FROM unnest(job.dependents) WHERE kind = 'view'))
-      AND probin IS NULL AND pronamespace <> 'pg_catalog'::regnamespace
-      AND pg_has_role(proowner, 'USAGE') AND has_schema_privilege(pronamespace, 'USAGE')
-      AND NOT EXISTS (SELECT FROM idgen_private.convert_references('pg_proc', oid) WHERE deptype = 'e')
-    ORDER BY oid::regprocedure::text COLLATE "C";
+    SELECT idgen_private.convert_recompile(array_agg(tgfoid)) FROM pg_trigger
+    WHERE tgrelid IN (SELECT rel::oid FROM unnest(job.columns) WHERE is_narrow
+                      UNION SELECT rel FROM unnest(job.dependents) WHERE kind = 'view');
 
     -- A new type discards the column's statistics, and autovacuum sees no reason to renew them.
     -- Partitions are analyzed with their root. Foreign servers are left in peace.

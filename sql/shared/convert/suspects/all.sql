@@ -23,7 +23,7 @@ COMMENT ON FUNCTION idgen_private.convert_grows_keys IS
 -- A column that is widened on suspicion takes the key further, to other code and other columns.
 -- Those are looked for at once, so that one error names them all.
 CREATE FUNCTION idgen_private.convert_suspects(
-    request idgen_private.convert_request, job idgen_private.convert_job
+    request idgen_private.convert_request, job idgen_private.convert_job, why_no_trial text
 ) RETURNS idgen_private.convert_suspect[]
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -53,8 +53,7 @@ BEGIN
     RETURN suspects || in_code || idgen_private.convert_unaccepted(request, ARRAY(
         SELECT ('trigger', name, NULL, NULL, format('it %s, and %s', reads, obstacle),
                 false)::idgen_private.convert_suspect
-        FROM idgen_private.convert_triggers(job), coalesce(
-            cannot_fire, CASE WHEN request.dry_run THEN 'a dry run fires no trigger' END) obstacle
+        FROM idgen_private.convert_triggers(job), coalesce(cannot_fire, why_no_trial) obstacle
         WHERE reads IS NOT NULL AND obstacle IS NOT NULL));
 END
 $$;

@@ -104,7 +104,7 @@ DECLARE
     last_id numeric := idgen_private.layout_largest_id(job.layout);
     old_sequences jsonb := (
         SELECT jsonb_object_agg(lower((SELECT relname FROM pg_class WHERE oid = seq)), seq::text)
-        FROM unnest(job.sequences));
+        FROM unnest(job.sequences) WHERE job.new_default IS NOT NULL);
 BEGIN
     RETURN QUERY
     WITH flow AS MATERIALIZED (

@@ -70,7 +70,8 @@ COMMENT ON FUNCTION idgen_private.convert_also_column IS 'the column that an ent
 CREATE FUNCTION idgen_private.convert_loosely(name text) RETURNS text
 LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     SELECT regexp_replace(regexp_replace(trim(regexp_replace(lower(name), '\s+', ' ', 'g')),
-                                         '^(\w+ )?(column|attribute|function|index|view) ', ''),
+                                         '^(\w+ )?(column|attribute|function|index|view|publication) ',
+                                         ''),
                           ' ?([.,()]) ?|"', '\1', 'g')
 $$;
 COMMENT ON FUNCTION idgen_private.convert_loosely IS
@@ -136,9 +137,11 @@ COMMENT ON FUNCTION idgen_private.convert_list_argument IS
     'a further argument of a call, or NULL for an empty list';
 
 -- The hint widens each column, and accepts only the triggers that could not be tried. So pasting it
--- cannot break the application in a way for which there was evidence.
+-- cannot break the application in a way for which there was evidence. It accepts a publication only
+-- after saying what its subscribers need.
 CREATE FUNCTION idgen_private.convert_refuse(
-    request idgen_private.convert_request, blockers text[], suspects idgen_private.convert_suspect[]
+    request idgen_private.convert_request, blockers text[], suspects idgen_private.convert_suspect[],
+    verb text DEFAULT 'convert', for_subscribers text DEFAULT NULL
 ) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -154,7 +157,7 @@ BEGIN
         RETURN;
     END IF;
     RAISE object_not_in_prerequisite_state USING
-        MESSAGE = format('cannot convert %s: %s blocker%s', request.subject, cardinality(lines),
+        MESSAGE = format('cannot %s %s: %s blocker%s', verb, request.subject, cardinality(lines),
                          CASE WHEN cardinality(lines) > 1 THEN 's' END),
         DETAIL = '- ' || array_to_string(lines, E'\n- '),
         HINT = (
@@ -167,15 +170,19 @@ BEGIN
                           'harmless.' END,
                 CASE WHEN bool_or(kind = 'column')
                      THEN 'Move to accept any column of also that holds no key.' END,
-                CASE WHEN bool_or(is_untried) THEN 'Check the triggers in accept yourself.' END,
-                concat('Then run: SELECT ', request.call,
+                CASE WHEN bool_or(is_untried AND kind = 'trigger')
+                     THEN 'Check the triggers in accept yourself.' END,
+                CASE WHEN bool_or(kind = 'publication')
+                     THEN 'First run this on each subscriber: ' || for_subscribers END,
+                concat('Then run: ', request.call,
                        idgen_private.convert_list_argument(
                            'also', request.also || array_agg(name) FILTER (WHERE kind = 'column')),
                        idgen_private.convert_list_argument(
                            'accept', request.accept || array_agg(name) FILTER (WHERE is_untried)),
                        ');'))
             FROM unnest(suspects),
-                 LATERAL (SELECT kind = 'trigger' AND NOT is_certain) AS each (is_untried));
+                 LATERAL (SELECT kind IN ('trigger', 'publication') AND NOT is_certain
+                         ) AS each (is_untried));
 END
 $$;
 COMMENT ON FUNCTION idgen_private.convert_refuse IS
