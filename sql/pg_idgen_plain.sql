@@ -2658,6 +2658,13 @@ COMMENT ON FUNCTION idgen_private.dump_entries IS
 
 -- What the extension and the plain-SQL edition share.
 
+-- Whatever searches the users' tables and functions passes over these.
+CREATE FUNCTION idgen_private.working_schemas() RETURNS oid[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ARRAY(SELECT oid FROM pg_namespace WHERE nspname ~ '^idgen_widen_[0-9_]+$')
+$$;
+COMMENT ON FUNCTION idgen_private.working_schemas IS 'the schemas in which id_widen makes its copies';
+
 -- Finds the columns whose default generates one of our keys. pg_depend says which functions a
 -- default calls, and its printed text says with which arguments. No default is ever evaluated, and
 -- no table is locked.
@@ -2798,6 +2805,7 @@ AS $$
 #variable_conflict use_column
 DECLARE
     generators oid[] := idgen_private.key_generators();
+    working oid[] := idgen_private.working_schemas();
     lineage oid[] := only_table::oid || ARRAY(SELECT pg_partition_ancestors(only_table)::oid);
 BEGIN
     -- The catalog's statistics are stale after a migration, and a join planned on them can take
@@ -2828,6 +2836,7 @@ BEGIN
                (SELECT attname FROM pg_attribute WHERE attrelid = rel AND attnum = num) AS col
         FROM declared
         WHERE (SELECT relkind = ANY (kinds) AND NOT pg_is_other_temp_schema(relnamespace)
+                      AND relnamespace <> ALL (working)
                FROM pg_class WHERE oid = rel)
     ), reached AS (
         SELECT rel, col, func, expression, rel AS owner FROM own
@@ -2990,15 +2999,22 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.lock_steps IS 'the lock statements of one try, in their order';
 
+CREATE FUNCTION idgen_private.lock_conflicts(held_mode text, wanted_mode text) RETURNS boolean
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT held_mode <> ALL (CASE wanted_mode
+        WHEN 'ACCESS EXCLUSIVE' THEN '{SIReadLock}'
+        WHEN 'SHARE ROW EXCLUSIVE' THEN '{SIReadLock,AccessShareLock,RowShareLock}'
+        ELSE '{SIReadLock,AccessShareLock,RowShareLock,RowExclusiveLock}' END::text[])
+$$;
+COMMENT ON FUNCTION idgen_private.lock_conflicts IS
+    'whether a mode of pg_locks stands in the way of one that LOCK names';
+
 CREATE FUNCTION idgen_private.lock_holders(rel regclass, wanted_mode text) RETURNS SETOF pg_locks
 LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp AS $$
     SELECT * FROM pg_locks
     WHERE relation = rel AND granted AND pid IS DISTINCT FROM pg_backend_pid()
       AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-      AND mode <> ALL (CASE wanted_mode
-          WHEN 'ACCESS EXCLUSIVE' THEN '{SIReadLock}'
-          WHEN 'SHARE ROW EXCLUSIVE' THEN '{SIReadLock,AccessShareLock,RowShareLock}'
-          ELSE '{SIReadLock,AccessShareLock,RowShareLock,RowExclusiveLock}' END::text[])
+      AND idgen_private.lock_conflicts(mode, wanted_mode)
 $$;
 COMMENT ON FUNCTION idgen_private.lock_holders IS 'the locks of others that conflict with a mode';
 
@@ -3063,15 +3079,14 @@ COMMENT ON FUNCTION idgen_private.lock_wait_until IS 'the lock_timeout that ends
 -- try, so a lock that they take beyond those cannot stall anyone either.
 -- The caller's lock_timeout, or else `patience`, limits all tries together.
 CREATE FUNCTION idgen_private.take_locks(
-    relations regclass[], modes text[], then_run text[] DEFAULT '{}', patience interval DEFAULT NULL
+    relations regclass[], modes text[], then_run text[] DEFAULT '{}', patience interval DEFAULT NULL,
+    longest_try interval DEFAULT least(current_setting('deadlock_timeout')::interval, '1 s') * 0.4
 ) RETURNS void
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     callers_timeout CONSTANT text := current_setting('lock_timeout');
     deadline CONSTANT timestamptz :=
         clock_timestamp() + coalesce(nullif(callers_timeout::interval, '0'), patience);
-    longest_try CONSTANT interval :=
-        least(current_setting('deadlock_timeout')::interval, '1 s') * 0.4;
     try integer := 0;
     length interval := longest_try / 4;
     slow_tries integer := 0;
@@ -3208,7 +3223,7 @@ COMMENT ON FUNCTION idgen_private.keep_cutoff IS 'the time that lies keep before
 
 CREATE TYPE idgen_private.convert_request AS (
     subject text,            -- what is converted, for messages
-    call text,               -- the user's call up to `also`, for a hint to complete
+    call text,               -- the user's statement up to `also`, for a hint to complete
     tables regclass[],
     keys name[],
     dc integer,
@@ -3264,7 +3279,7 @@ CREATE TYPE idgen_private.convert_job AS (
     names_layout boolean,    -- false if the caller has left the layout out
     from_settings boolean,   -- whether the new default leaves the node to the server
     generator regprocedure,  -- the form of snowflake_next that it calls
-    new_default text,        -- spelled as pg_get_expr will print it
+    new_default text,        -- spelled as pg_get_expr will print it; NULL for id_widen
     sets_default boolean,    -- false if every key has that default already
     first_id bigint,         -- about where new IDs start
     columns idgen_private.convert_column[],        -- keys first, parents before child tables
@@ -3484,6 +3499,27 @@ LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqs
 $$;
 COMMENT ON FUNCTION idgen_private.convert_sequences_of IS 'the sequences of a column';
 
+CREATE FUNCTION idgen_private.convert_sequences(columns idgen_private.convert_column[])
+RETURNS idgen_private.convert_sequence[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ARRAY(
+        SELECT (seq, tie, in_citus, in_citus AND is_narrow AND tie = 'owned', ARRAY(
+            SELECT DISTINCT pg_describe_object(d.classid, d.objid, d.objsubid)
+            FROM idgen_private.convert_users(seq, 0::smallint) d
+            WHERE d.deptype = 'n'
+              AND (d.classid <> 'pg_attrdef'::regclass OR d.objid <> ALL (defaults))
+        ))::idgen_private.convert_sequence
+        FROM (SELECT seq, min(tie), bool_or(idgen_private.convert_in_citus(c.rel)),
+                     bool_or(c.is_narrow),
+                     array_agg((SELECT oid FROM pg_attrdef
+                                WHERE adrelid = c.rel AND adnum = c.attnum))
+              FROM unnest(columns) c, idgen_private.convert_sequences_of(c)
+              WHERE c.is_key GROUP BY seq) AS old(seq, tie, in_citus, is_narrow, all_defaults),
+             array_remove(all_defaults, NULL) AS defaults
+        ORDER BY seq)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_sequences IS 'the sequences of the keys among the columns';
+
 -- Which objects make PostgreSQL refuse to change the type of a column. It rebuilds a table's
 -- indexes, statistics objects and nearly all constraints by itself, so those are not among them.
 
@@ -3536,26 +3572,39 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_view_users IS
     'the objects that DROP VIEW would trip over or take along';
 
-CREATE FUNCTION idgen_private.convert_dependents(
-    columns idgen_private.convert_column[], foreign_keys oid[], of_wide_too boolean DEFAULT false
-) RETURNS idgen_private.convert_dependent[]
+CREATE FUNCTION idgen_private.convert_object_users(
+    used_classid oid, used_objid oid, of_functions boolean
+) RETURNS TABLE (classid oid, objid oid)
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT * FROM idgen_private.convert_view_users(used_objid)
+    WHERE used_classid = 'pg_class'::regclass
+    UNION
+    SELECT whole.* FROM pg_depend d, idgen_private.convert_whole_object(d.classid, d.objid) whole
+    WHERE of_functions AND used_classid = 'pg_proc'::regclass
+      AND (refclassid, refobjid) = (used_classid, used_objid)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_object_users IS
+    'what rests on a view and, if asked for, on a function';
+
+CREATE FUNCTION idgen_private.convert_with_users(classids oid[], objids oid[], of_functions boolean)
+RETURNS idgen_private.convert_dependent[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
-    WITH RECURSIVE direct AS (
-        SELECT reader.* FROM unnest(columns) c, idgen_private.convert_readers(c) reader
-        WHERE c.is_narrow OR of_wide_too
-        UNION
-        SELECT 'pg_constraint'::regclass::oid, unnest(foreign_keys)
+    WITH RECURSIVE direct (classid, objid) AS (
+        SELECT DISTINCT * FROM unnest(classids, objids)
     ), reached AS (
         SELECT * FROM direct
         UNION
-        SELECT next.* FROM reached r, idgen_private.convert_view_users(r.objid) next
-        WHERE r.classid = 'pg_class'::regclass
+        SELECT next.*
+        FROM reached r, idgen_private.convert_object_users(r.classid, r.objid, of_functions) next
+        WHERE r.classid = ANY ('{pg_class,pg_proc}'::regclass[])
     ), leveled(classid, objid, depth) AS (
         SELECT *, 1 FROM direct
         UNION
-        SELECT next.*, depth + 1 FROM leveled l, idgen_private.convert_view_users(l.objid) next
+        SELECT next.*, depth + 1
+        FROM leveled l, idgen_private.convert_object_users(l.classid, l.objid, of_functions) next
         -- CREATE OR REPLACE can tie views into a circle. Only there does depth pass their number.
-        WHERE l.classid = 'pg_class'::regclass AND depth <= (SELECT count(*) FROM reached)
+        WHERE l.classid = ANY ('{pg_class,pg_proc}'::regclass[])
+          AND depth <= (SELECT count(*) FROM reached)
     )
     SELECT ARRAY(
         SELECT (classid, objid, o.type, label, CASE o.type
@@ -3573,6 +3622,19 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
         FROM (SELECT classid, objid, max(depth) AS depth FROM leveled GROUP BY 1, 2) AS deepest,
              pg_identify_object(classid, objid, 0) o, pg_describe_object(classid, objid, 0) label
         ORDER BY depth, o.type, o.identity COLLATE "C")
+$$;
+COMMENT ON FUNCTION idgen_private.convert_with_users IS
+    'these objects and all that rests on them, each after what it uses';
+
+CREATE FUNCTION idgen_private.convert_dependents(
+    columns idgen_private.convert_column[], foreign_keys oid[], of_wide_too boolean DEFAULT false
+) RETURNS idgen_private.convert_dependent[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.convert_with_users(array_agg(classid), array_agg(objid), false)
+    FROM (SELECT reader.* FROM unnest(columns) c, idgen_private.convert_readers(c) reader
+          WHERE c.is_narrow OR of_wide_too
+          UNION ALL
+          SELECT 'pg_constraint'::regclass::oid, unnest(foreign_keys)) AS direct
 $$;
 COMMENT ON FUNCTION idgen_private.convert_dependents IS
     'the given foreign keys, and all that is in the way of widening the columns';
@@ -3650,26 +3712,61 @@ BEGIN
           GROUP BY fk.oid) AS touched(oid, ends, in_citus);
     job.dependents := idgen_private.convert_dependents(job.columns, lifted);
 
-    job.sequences := ARRAY(
-        SELECT (seq, tie, in_citus, in_citus AND is_narrow AND tie = 'owned', ARRAY(
-            SELECT DISTINCT pg_describe_object(d.classid, d.objid, d.objsubid)
-            FROM idgen_private.convert_users(seq, 0::smallint) d
-            WHERE d.deptype = 'n'
-              AND (d.classid <> 'pg_attrdef'::regclass OR d.objid <> ALL (defaults))
-        ))::idgen_private.convert_sequence
-        FROM (SELECT seq, min(tie), bool_or(idgen_private.convert_in_citus(c.rel)),
-                     bool_or(c.is_narrow),
-                     array_agg((SELECT oid FROM pg_attrdef
-                                WHERE adrelid = c.rel AND adnum = c.attnum))
-              FROM unnest(job.columns) c, idgen_private.convert_sequences_of(c)
-              WHERE c.is_key GROUP BY seq) AS old(seq, tie, in_citus, is_narrow, all_defaults),
-             array_remove(all_defaults, NULL) AS defaults
-        ORDER BY seq);
+    job.sequences := idgen_private.convert_sequences(job.columns);
     RETURN job;
 END
 $$;
 COMMENT ON FUNCTION idgen_private.convert_find IS
     'checks the node, writes the new default, and finds all that follows from the keys';
+
+-- The arguments of a call for one key. A wrong one is an error at once, not a blocker.
+
+CREATE FUNCTION idgen_private.convert_key_request(
+    tbl regclass, col name, also text[], accept text[], callers_path text
+) RETURNS idgen_private.convert_request
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    key pg_attribute;
+    request idgen_private.convert_request;
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl AND relkind IN ('r', 'p')) THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('%s is not a table', tbl),
+            HINT = 'Name the ordinary or partitioned table that holds the key.';
+    END IF;
+    IF pg_partition_root(tbl) <> tbl THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('%s is a partition', tbl),
+            HINT = format('Convert %s, whose default the inserted rows get.',
+                          pg_partition_root(tbl));
+    END IF;
+
+    col := idgen_private.column_named(tbl, col);
+    SELECT * INTO STRICT key FROM pg_attribute WHERE attrelid = tbl AND attname = col;
+    IF idgen_private.convert_base_type(key.atttypid)
+       <> ALL ('{smallint,integer,bigint}'::regtype[]) THEN
+        RAISE datatype_mismatch USING
+            MESSAGE = format('column %s.%I has type %s', tbl, key.attname,
+                             format_type(key.atttypid, key.atttypmod)),
+            HINT = 'The key must be smallint, integer or bigint. Change its type first.';
+    END IF;
+    IF key.attgenerated <> '' THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('column %s.%I is a generated column', tbl, key.attname),
+            HINT = 'Convert the column that it is computed from, or drop its expression first.';
+    END IF;
+
+    SELECT format('%s.%I', tbl, key.attname), ARRAY[tbl], ARRAY[key.attname], false,
+           also, array_agg(c.rel), array_agg(c.col), accept, callers_path
+    INTO request.subject, request.tables, request.keys, request.is_schema, request.also,
+         request.also_tables, request.also_columns, request.accept, request.callers_path
+    FROM unnest(also) entry, idgen_private.convert_also_column(
+        entry, (SELECT relnamespace FROM pg_class WHERE oid = tbl), callers_path) c;
+    RETURN request;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_key_request IS
+    'checks the arguments that snowflake_convert and id_widen share, and resolves their names';
 
 -- The second stage: every reason to refuse a job, and all that the user should know of it.
 
@@ -3678,6 +3775,8 @@ RETURNS TABLE (blocks boolean, problem text, remedy text)
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT true, * FROM idgen_private.convert_privilege_blockers(job)
     UNION SELECT true, * FROM idgen_private.convert_type_blockers(job)
+    UNION SELECT true, * FROM idgen_private.convert_in_place_blockers(job)
+    UNION SELECT true, * FROM idgen_private.convert_dependent_blockers(job)
     UNION SELECT true, * FROM idgen_private.convert_rebuild_blockers(job)
     UNION SELECT true, * FROM idgen_private.convert_insert_blockers(job)
     UNION SELECT true, * FROM idgen_private.convert_path_blockers(job)
@@ -4034,7 +4133,7 @@ BEGIN
             problem := format('%s refuses the ID %s in %s: %s', test.label, id, (test.c).label,
                               refusal.reason);
             remedy := 'Drop it, or change it to take any positive bigint.';
-            blocks := true;
+            blocks := stops_widening OR job.new_default IS NOT NULL;
 
             IF stops_widening THEN
                 NULL;  -- it no longer parses, whichever rows the table gets
@@ -4131,7 +4230,7 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_reader_sources IS
     'the SQL of each object that reads the columns, and a pattern for how it names them';
 
-CREATE FUNCTION idgen_private.convert_rebuild_blockers(job idgen_private.convert_job)
+CREATE FUNCTION idgen_private.convert_dependent_blockers(job idgen_private.convert_job)
 RETURNS SETOF idgen_private.convert_finding
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
     SELECT format('%s depends on %s', label,
@@ -4141,22 +4240,20 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
                THEN 'Remove the column list and row filter, and set them again afterwards.'
                ELSE 'Drop it, and create it again afterwards.' END
     FROM unnest(job.dependents) WHERE rel IS NULL
-    UNION ALL
+$$;
+COMMENT ON FUNCTION idgen_private.convert_dependent_blockers IS
+    'the dependents of a kind that a conversion never rebuilds';
+
+CREATE FUNCTION idgen_private.convert_rebuild_blockers(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
     SELECT format('%s cannot be rebuilt as it is: %s', d.label, obstacle),
            'Drop it, and create it again afterwards.'
     FROM unnest(job.dependents) d, LATERAL (
-        SELECT format('it is tied to %s', pg_describe_object(refclassid, refobjid, 0))
-        FROM pg_depend WHERE classid = d.classid AND objid = d.objid AND deptype IN ('e', 'x')
-        UNION
-        SELECT 'it has a security label' FROM pg_seclabel
-        WHERE classoid = d.classid AND objoid = d.objid
+        SELECT idgen_private.convert_obstacles(d.classid, d.objid)
         UNION
         SELECT 'it is temporary, and belongs to another connection'
         FROM pg_class WHERE oid = d.rel AND pg_is_other_temp_schema(relnamespace)
-        UNION
-        SELECT format('%s, who is not its owner, has granted privileges on it', grantor::regrole)
-        FROM idgen_private.convert_view_grants(d.rel)
-        WHERE d.kind LIKE '%view' AND grantor <> (SELECT relowner FROM pg_class WHERE oid = d.rel)
     ) AS found(obstacle)
     WHERE d.rel IS NOT NULL
     UNION ALL
@@ -4412,10 +4509,6 @@ CREATE FUNCTION idgen_private.convert_type_blockers(job idgen_private.convert_jo
 RETURNS SETOF idgen_private.convert_finding
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
     SELECT blocker.* FROM unnest(job.columns) c, LATERAL (
-        SELECT format('%s is in the partition key, whose type PostgreSQL cannot change', c.label),
-               'Copy the rows into a new partitioned table in which this column is bigint.'
-        WHERE idgen_private.convert_is_partition_key(c)
-        UNION ALL
         SELECT format('%s has the domain type %s, which is too narrow', c.label, atttypid::regtype),
                'Change the column to bigint, or to a domain over bigint.'
         FROM pg_attribute
@@ -4457,6 +4550,20 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
         JOIN pg_opclass o ON o.oid = part.opclass
         WHERE indrelid = c.rel AND part.attnum = c.attnum
           AND NOT opcdefault AND opcintype = ANY ('{smallint,integer}'::regtype[])
+        OFFSET 0
+    ) AS blocker
+    WHERE c.is_narrow
+$$;
+COMMENT ON FUNCTION idgen_private.convert_type_blockers IS
+    'what makes ALTER COLUMN fail, dependents apart';
+
+CREATE FUNCTION idgen_private.convert_in_place_blockers(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT blocker.* FROM unnest(job.columns) c, LATERAL (
+        SELECT format('%s is in the partition key, whose type PostgreSQL cannot change', c.label),
+               'Widen the key with id_widen first, which copies the rows into a new table.'
+        WHERE idgen_private.convert_is_partition_key(c)
         UNION ALL
         SELECT format('partition %s would lose its replica identity, the index %s', c.rel,
                       indexrelid::regclass),
@@ -4489,8 +4596,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
            'Give it a sequence of its own.'
     FROM unnest(job.sequences), unnest(other_users) other WHERE tie = 'identity'
 $$;
-COMMENT ON FUNCTION idgen_private.convert_type_blockers IS
-    'what makes ALTER COLUMN fail, dependents apart';
+COMMENT ON FUNCTION idgen_private.convert_in_place_blockers IS
+    'what stops a conversion, but not id_widen, which makes a new table';
 
 -- What the conversion cannot keep, and what it cannot foresee.
 
@@ -4607,6 +4714,15 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $
     FROM unnest('{pg_idgen.dc,pg_idgen.worker}'::text[]) AS each (name)
     WHERE job.from_settings AND current_setting(name, true) NOT IN ('', '-1')
       AND name NOT IN (SELECT name FROM pg_settings)
+    UNION ALL
+    -- Three seconds, at the rate of convert_costs.
+    SELECT format('rewriting %s', pg_size_pretty(sum(pg_total_relation_size(rel)))),
+           'stops reads and writes for more than a few seconds',
+           format('To keep the tables in use, first run %s Then nothing is left to rewrite.', (
+               SELECT string_agg(format('CALL %s(%L, %L);', '@extschema@.id_widen', c.rel, attname), ' ')
+               FROM unnest(job.columns) c WHERE is_root))
+    FROM unnest(job.rewritten) rel
+    HAVING sum(pg_total_relation_size(rel)) > 30 * 1024 * 1024
     UNION ALL
     -- Measured: rewriting a table with a primary key, a foreign key and a check takes about 30.
     SELECT format('rewriting %s tables', tables), 'may need more locks than the server has room for',
@@ -4883,6 +4999,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
           AND (a.attrelid, a.attnum) NOT IN (SELECT c.rel::oid, c.attnum FROM unnest(job.columns) c)
           AND relkind IN ('r', 'p', 'f', 'c') AND relpersistence <> 't'
           AND relnamespace <> ALL ('{pg_catalog,information_schema,idgen_private}'::regnamespace[])
+          AND relnamespace NOT IN (SELECT unnest(idgen_private.working_schemas()))
           AND reltype NOT IN ('@extschema@.snowflake_decode'::regtype,
                               '@extschema@.uuid_decode'::regtype)
     )
@@ -4911,6 +5028,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     FROM pg_attribute JOIN pg_class ON oid = attrelid,
          unnest(idgen_private.convert_endings(attname)) ending
     WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND attinhcount = 0
+      AND relnamespace NOT IN (SELECT unnest(idgen_private.working_schemas()))
       AND (atttypid = 'real'::regtype OR atttypid = 'float8'::regtype AND digits > 16
            OR atttypid = ANY ('{varchar,bpchar,numeric}'::regtype[])
               AND substring(format_type(atttypid, atttypmod) FROM '[0-9]+')::integer < digits)
@@ -4940,6 +5058,7 @@ DECLARE
              unnest(ARRAY[stem, relnamespace || '.' || stem]) word
         WHERE relkind IN ('r', 'p') AND NOT relispartition
           AND relnamespace <> ALL ('{pg_catalog,information_schema}'::regnamespace[])
+          AND relnamespace NOT IN (SELECT unnest(idgen_private.working_schemas()))
           AND oid NOT IN (SELECT rel::oid FROM unnest(keys)));
     shapes jsonb := (
         SELECT jsonb_object_agg(shape, label)
@@ -5246,6 +5365,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
           ]) word
           WHERE relkind IN ('r', 'p', 'f') AND relpersistence <> 't'
             AND relnamespace <> ALL ('{pg_catalog,information_schema}'::regnamespace[])
+            AND relnamespace NOT IN (SELECT unnest(idgen_private.working_schemas()))
           GROUP BY word) AS each (word, tables)
 $$;
 COMMENT ON FUNCTION idgen_private.convert_tables_by_word IS
@@ -5280,6 +5400,7 @@ CREATE FUNCTION idgen_private.convert_user_functions() RETURNS SETOF pg_proc
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT * FROM pg_proc f
     WHERE pronamespace <> ALL ('{pg_catalog,information_schema,idgen_private}'::regnamespace[])
+      AND pronamespace NOT IN (SELECT unnest(idgen_private.working_schemas()))
       AND oid NOT IN (SELECT objid FROM pg_depend
                       WHERE classid = 'pg_proc'::regclass AND deptype = 'e')
       -- The functions of the plain-SQL edition belong to no extension.
@@ -5300,9 +5421,11 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     -- Printing a definition locks its table, so only those that use the operator are printed.
     SELECT 'index', indexrelid::regclass::text, pg_get_indexdef(indexrelid)
     FROM pg_index, operator WHERE indexprs::text ~ pattern
+      AND (SELECT relnamespace FROM pg_class WHERE oid = indrelid) <> ALL (idgen_private.working_schemas())
     UNION ALL
     SELECT 'view', ev_class::regclass::text, pg_get_viewdef(ev_class)
     FROM pg_rewrite, operator WHERE ev_type = '1' AND ev_action::text ~ pattern
+      AND (SELECT relnamespace FROM pg_class WHERE oid = ev_class) <> ALL (idgen_private.working_schemas())
 $$;
 COMMENT ON FUNCTION idgen_private.convert_json_readers IS
     'the source of the functions, indexes and views that may read a field of a JSON value';
@@ -5541,7 +5664,7 @@ DECLARE
     last_id numeric := idgen_private.layout_largest_id(job.layout);
     old_sequences jsonb := (
         SELECT jsonb_object_agg(lower((SELECT relname FROM pg_class WHERE oid = seq)), seq::text)
-        FROM unnest(job.sequences));
+        FROM unnest(job.sequences) WHERE job.new_default IS NOT NULL);
 BEGIN
     RETURN QUERY
     WITH flow AS MATERIALIZED (
@@ -5691,6 +5814,7 @@ BEGIN
     FOR t IN
         SELECT * FROM pg_trigger
         WHERE NOT tgisinternal AND tgparentid = 0 AND tgenabled <> 'D'
+          AND tgname <> idgen_private.widen_trigger_name()
           AND (held ? ('#' || tgrelid)
                OR tgrelid IN (SELECT d.rel::oid FROM unnest(job.dependents) d WHERE kind = 'view'))
         ORDER BY tgrelid::regclass::text COLLATE "C", tgname
@@ -6104,7 +6228,8 @@ COMMENT ON FUNCTION idgen_private.convert_also_column IS 'the column that an ent
 CREATE FUNCTION idgen_private.convert_loosely(name text) RETURNS text
 LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     SELECT regexp_replace(regexp_replace(trim(regexp_replace(lower(name), '\s+', ' ', 'g')),
-                                         '^(\w+ )?(column|attribute|function|index|view) ', ''),
+                                         '^(\w+ )?(column|attribute|function|index|view|publication) ',
+                                         ''),
                           ' ?([.,()]) ?|"', '\1', 'g')
 $$;
 COMMENT ON FUNCTION idgen_private.convert_loosely IS
@@ -6170,9 +6295,11 @@ COMMENT ON FUNCTION idgen_private.convert_list_argument IS
     'a further argument of a call, or NULL for an empty list';
 
 -- The hint widens each column, and accepts only the triggers that could not be tried. So pasting it
--- cannot break the application in a way for which there was evidence.
+-- cannot break the application in a way for which there was evidence. It accepts a publication only
+-- after saying what its subscribers need.
 CREATE FUNCTION idgen_private.convert_refuse(
-    request idgen_private.convert_request, blockers text[], suspects idgen_private.convert_suspect[]
+    request idgen_private.convert_request, blockers text[], suspects idgen_private.convert_suspect[],
+    verb text DEFAULT 'convert', for_subscribers text DEFAULT NULL
 ) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -6188,7 +6315,7 @@ BEGIN
         RETURN;
     END IF;
     RAISE object_not_in_prerequisite_state USING
-        MESSAGE = format('cannot convert %s: %s blocker%s', request.subject, cardinality(lines),
+        MESSAGE = format('cannot %s %s: %s blocker%s', verb, request.subject, cardinality(lines),
                          CASE WHEN cardinality(lines) > 1 THEN 's' END),
         DETAIL = '- ' || array_to_string(lines, E'\n- '),
         HINT = (
@@ -6201,15 +6328,19 @@ BEGIN
                           'harmless.' END,
                 CASE WHEN bool_or(kind = 'column')
                      THEN 'Move to accept any column of also that holds no key.' END,
-                CASE WHEN bool_or(is_untried) THEN 'Check the triggers in accept yourself.' END,
-                concat('Then run: SELECT ', request.call,
+                CASE WHEN bool_or(is_untried AND kind = 'trigger')
+                     THEN 'Check the triggers in accept yourself.' END,
+                CASE WHEN bool_or(kind = 'publication')
+                     THEN 'First run this on each subscriber: ' || for_subscribers END,
+                concat('Then run: ', request.call,
                        idgen_private.convert_list_argument(
                            'also', request.also || array_agg(name) FILTER (WHERE kind = 'column')),
                        idgen_private.convert_list_argument(
                            'accept', request.accept || array_agg(name) FILTER (WHERE is_untried)),
                        ');'))
             FROM unnest(suspects),
-                 LATERAL (SELECT kind = 'trigger' AND NOT is_certain) AS each (is_untried));
+                 LATERAL (SELECT kind IN ('trigger', 'publication') AND NOT is_certain
+                         ) AS each (is_untried));
 END
 $$;
 COMMENT ON FUNCTION idgen_private.convert_refuse IS
@@ -6226,7 +6357,7 @@ COMMENT ON FUNCTION idgen_private.convert_grows_keys IS
 -- A column that is widened on suspicion takes the key further, to other code and other columns.
 -- Those are looked for at once, so that one error names them all.
 CREATE FUNCTION idgen_private.convert_suspects(
-    request idgen_private.convert_request, job idgen_private.convert_job
+    request idgen_private.convert_request, job idgen_private.convert_job, why_no_trial text
 ) RETURNS idgen_private.convert_suspect[]
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -6256,8 +6387,7 @@ BEGIN
     RETURN suspects || in_code || idgen_private.convert_unaccepted(request, ARRAY(
         SELECT ('trigger', name, NULL, NULL, format('it %s, and %s', reads, obstacle),
                 false)::idgen_private.convert_suspect
-        FROM idgen_private.convert_triggers(job), coalesce(
-            cannot_fire, CASE WHEN request.dry_run THEN 'a dry run fires no trigger' END) obstacle
+        FROM idgen_private.convert_triggers(job), coalesce(cannot_fire, why_no_trial) obstacle
         WHERE reads IS NOT NULL AND obstacle IS NOT NULL));
 END
 $$;
@@ -6300,7 +6430,7 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_costs IS
     'a sentence on each table that widening rewrites or locks, on the time, and on foreign keys';
 
--- The DDL that brings views, their indexes, policies, triggers, rules and foreign keys back.
+-- The DDL that gives a new relation or function the privileges of the one that it replaces.
 
 CREATE FUNCTION idgen_private.convert_role_name(role_oid oid) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -6308,6 +6438,91 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.convert_role_name IS
     'a role of a grant or policy, as SQL spells it';
+
+CREATE FUNCTION idgen_private.convert_acl(classid regclass, objid oid)
+RETURNS TABLE (target text, kind "char", schema oid, owner oid, acl aclitem[], initial aclitem[])
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT oid::regclass::text, CASE relkind WHEN 'S' THEN 'S' ELSE 'r' END::"char", relnamespace,
+           relowner, relacl, acldefault(CASE relkind WHEN 'S' THEN 's' ELSE 'r' END::"char", relowner)
+    FROM pg_class WHERE classid = 'pg_class'::regclass AND oid = objid
+    UNION ALL
+    SELECT 'ROUTINE ' || oid::regprocedure, 'f', pronamespace, proowner, proacl,
+           acldefault('f', proowner)
+    FROM pg_proc WHERE classid = 'pg_proc'::regclass AND oid = objid
+$$;
+COMMENT ON FUNCTION idgen_private.convert_acl IS
+    'an object as GRANT names it, with its kind in pg_default_acl and its privileges';
+
+CREATE FUNCTION idgen_private.convert_grants(classid regclass, objid oid)
+RETURNS TABLE (attname name, grantor oid, grantee oid, privilege_type text, is_grantable boolean)
+LANGUAGE sql STABLE ROWS 10 SET search_path = pg_catalog, pg_temp AS $$
+    SELECT NULL::name, item.*
+    FROM idgen_private.convert_acl(classid, objid), aclexplode(coalesce(acl, initial)) item
+    UNION ALL
+    SELECT attname, item.* FROM pg_attribute, aclexplode(attacl) item
+    WHERE classid = 'pg_class'::regclass AND attrelid = objid AND NOT attisdropped
+$$;
+COMMENT ON FUNCTION idgen_private.convert_grants IS 'the privileges on an object and on its columns';
+
+CREATE FUNCTION idgen_private.convert_restore_grants(classid regclass, objid oid) RETURNS SETOF text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+DECLARE
+    object record := idgen_private.convert_acl(classid, objid);
+    -- ALTER DEFAULT PRIVILEGES would open the new object to roles that the old one kept out.
+    -- Any role's defaults count, since another role may run the output of a dry run.
+    default_grantees oid[] := ARRAY(
+        SELECT item.grantee FROM pg_default_acl, aclexplode(defaclacl) item
+        WHERE defaclobjtype = object.kind AND defaclnamespace IN (0, object.schema));
+    resets_grants boolean := object.acl IS NOT NULL OR default_grantees <> '{}';
+BEGIN
+    RETURN QUERY
+    SELECT format('REVOKE ALL ON %s FROM %s;', object.target,
+                  string_agg(DISTINCT idgen_private.convert_role_name(r), ', '))
+    FROM unnest(default_grantees || ARRAY(SELECT grantee FROM aclexplode(object.initial))) r
+    HAVING resets_grants;
+
+    RETURN QUERY
+    SELECT format('GRANT %s ON %s TO %s%s;',
+                  string_agg(concat(privilege_type, ' (' || quote_ident(attname) || ')'), ', '
+                             ORDER BY ordinality),
+                  object.target, idgen_private.convert_role_name(grantee),
+                  CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)
+    FROM idgen_private.convert_grants(classid, objid) WITH ORDINALITY
+    WHERE resets_grants OR attname IS NOT NULL
+    GROUP BY attname, grantee, is_grantable
+    ORDER BY min(ordinality);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_restore_grants IS
+    'the REVOKE and the GRANTs that leave a new object with the privileges of this one';
+
+CREATE FUNCTION idgen_private.convert_obstacles(of_class regclass, of_object oid) RETURNS SETOF text
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT format('it is tied to %s', pg_describe_object(refclassid, refobjid, 0))
+    FROM pg_depend WHERE classid = of_class AND objid = of_object AND deptype IN ('e', 'x')
+    UNION
+    SELECT 'it has a security label' FROM pg_seclabel
+    WHERE classoid = of_class AND objoid = of_object
+    UNION
+    SELECT format('%s, who is not its owner, has granted privileges on it', grantor::regrole)
+    FROM idgen_private.convert_acl(of_class, of_object),
+         idgen_private.convert_grants(of_class, of_object)
+    WHERE grantor <> owner
+$$;
+COMMENT ON FUNCTION idgen_private.convert_obstacles IS
+    'what an object has that its owner could not give to a new one';
+
+-- The DDL that brings views, their indexes, policies, triggers, rules and foreign keys back.
+
+CREATE FUNCTION idgen_private.convert_storage_options(c pg_class) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT ' WITH (' || string_agg(format('%s%I = %L', prefix, option_name, option_value), ', ') || ')'
+    FROM (VALUES ('', c.reloptions),
+                 ('toast.', (SELECT reloptions FROM pg_class WHERE oid = c.reltoastrelid))
+         ) AS part(prefix, list), pg_options_to_table(list)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_storage_options IS
+    'the WITH clause of a relation, or NULL';
 
 CREATE FUNCTION idgen_private.convert_definition(classid regclass, objid oid) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
@@ -6324,13 +6539,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
                 WHEN 'i' THEN pg_get_indexdef(objid) || ';' END
             FROM pg_class c, quote_ident((SELECT spcname FROM pg_tablespace
                                           WHERE oid = c.reltablespace)) AS place,
-                 LATERAL (
-                SELECT ' WITH (' || string_agg(format('%s%I = %L', prefix, option_name,
-                                                      option_value), ', ') || ')'
-                FROM (VALUES ('', c.reloptions),
-                             ('toast.', (SELECT reloptions FROM pg_class
-                                        WHERE oid = c.reltoastrelid))
-                     ) AS part(prefix, list), pg_options_to_table(list)) AS clause(options)
+                 idgen_private.convert_storage_options(c) AS options
             WHERE c.oid = objid)
         WHEN 'pg_policy'::regclass THEN (
             SELECT format('CREATE POLICY %I ON %s AS %s FOR %s TO %s%s%s;', polname,
@@ -6357,35 +6566,10 @@ COMMENT ON FUNCTION idgen_private.convert_definition IS
     'the CREATE statement of an object; NULL for a partition''s copy of a trigger, which follows '
     'the original';
 
-CREATE FUNCTION idgen_private.convert_view_grants(view_oid regclass)
-RETURNS TABLE (attname name, grantor oid, grantee oid, privilege_type text, is_grantable boolean)
-LANGUAGE sql STABLE ROWS 10 SET search_path = pg_catalog, pg_temp AS $$
-    SELECT NULL::name, acl.*
-    FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner))) acl
-    WHERE oid = view_oid
-    UNION ALL
-    SELECT attname, acl.* FROM pg_attribute, aclexplode(attacl) acl WHERE attrelid = view_oid
-$$;
-COMMENT ON FUNCTION idgen_private.convert_view_grants IS
-    'the privileges on a view and on its columns';
-
-CREATE FUNCTION idgen_private.convert_restore_view(d idgen_private.convert_dependent)
-RETURNS SETOF text
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
-DECLARE
-    v pg_class := (SELECT c FROM pg_class c WHERE oid = d.rel);
-    alter_view text := format('ALTER %s %s', upper(d.kind COLLATE "C"), d.rel);
-    -- ALTER DEFAULT PRIVILEGES would open the new view to roles that the old one kept out.
-    -- Any role's defaults count, since another role may run the output of a dry run.
-    default_grantees oid[] := ARRAY(
-        SELECT acl.grantee FROM pg_default_acl, aclexplode(defaclacl) acl
-        WHERE defaclobjtype = 'r' AND defaclnamespace IN (0, v.relnamespace));
-    resets_grants boolean := v.relacl IS NOT NULL OR default_grantees <> '{}';
-BEGIN
-    RETURN NEXT format('%s OWNER TO %s;', alter_view, v.relowner::regrole);
-
-    RETURN QUERY
-    SELECT format('%s ALTER COLUMN %I SET %s;', alter_view, attname, setting)
+CREATE FUNCTION idgen_private.convert_column_settings(rel regclass)
+RETURNS TABLE (attnum smallint, attname name, setting text)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT attnum, attname, setting
     FROM pg_attribute, unnest(ARRAY[
         (SELECT 'DEFAULT ' || pg_get_expr(adbin, adrelid) FROM pg_attrdef
          WHERE adrelid = attrelid AND adnum = attnum),
@@ -6397,29 +6581,40 @@ BEGIN
         (SELECT '(' || string_agg(format('%I = %L', option_name, option_value), ', ') || ')'
          FROM pg_options_to_table(attoptions)
          WHERE starts_with(option_name, 'n_distinct'))]) AS setting
-    WHERE attrelid = d.rel AND attnum > 0 AND setting IS NOT NULL
-    ORDER BY attnum, setting COLLATE "C";
+    WHERE attrelid = rel AND attnum > 0 AND NOT attisdropped AND setting IS NOT NULL
+    ORDER BY attnum, setting COLLATE "C"
+$$;
+COMMENT ON FUNCTION idgen_private.convert_column_settings IS
+    'what ALTER COLUMN ... SET has given the columns of a relation';
 
-    RETURN QUERY
-    SELECT format('REVOKE ALL ON %s FROM %s;', d.rel,
-                  string_agg(DISTINCT idgen_private.convert_role_name(r), ', '))
-    FROM unnest(default_grantees || v.relowner) r
-    HAVING resets_grants;
-
-    RETURN QUERY
-    SELECT format('GRANT %s ON %s TO %s%s;',
-                  string_agg(concat(privilege_type, ' (' || quote_ident(attname) || ')'), ', '
-                             ORDER BY ordinality),
-                  d.rel, idgen_private.convert_role_name(grantee),
-                  CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)
-    FROM idgen_private.convert_view_grants(d.rel) WITH ORDINALITY
-    WHERE resets_grants OR attname IS NOT NULL
-    GROUP BY grantee, is_grantable
-    ORDER BY min(ordinality);
-END
+CREATE FUNCTION idgen_private.convert_restore_view(d idgen_private.convert_dependent)
+RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT format('ALTER %s %s OWNER TO %s;', upper(d.kind COLLATE "C"), d.rel, relowner::regrole)
+    FROM pg_class WHERE oid = d.rel
+    UNION ALL
+    SELECT format('ALTER %s %s ALTER COLUMN %I SET %s;', upper(d.kind COLLATE "C"), d.rel, attname,
+                  setting)
+    FROM idgen_private.convert_column_settings(d.rel)
+    UNION ALL
+    SELECT idgen_private.convert_restore_grants(d.classid, d.objid)
 $$;
 COMMENT ON FUNCTION idgen_private.convert_restore_view IS
     'the DDL for the owner, column settings and grants of a view';
+
+CREATE FUNCTION idgen_private.convert_comments(of_class regclass, of_object oid) RETURNS SETOF text
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT format('COMMENT ON %s %s IS %L;',
+                  -- The last word of "view column" or "table constraint" is the keyword.
+                  upper(substring(replace(o.type, ' object', '') FROM '(?:materialized )?\w+$')
+                        COLLATE "C"),
+                  o.identity, description)
+    FROM pg_description, pg_identify_object(classoid, objoid, objsubid) o
+    WHERE classoid = of_class AND objoid = of_object
+    ORDER BY objsubid
+$$;
+COMMENT ON FUNCTION idgen_private.convert_comments IS
+    'the DDL for the comments on an object and on its columns';
 
 CREATE FUNCTION idgen_private.convert_restore_state(d idgen_private.convert_dependent)
 RETURNS SETOF text
@@ -6445,22 +6640,40 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
     SELECT format('ALTER INDEX %s ALTER COLUMN %s SET STATISTICS %s;', d.objid::regclass, attnum,
                   attstattarget)
     FROM pg_attribute WHERE d.kind = 'index' AND attrelid = d.objid AND attstattarget >= 0
-    UNION ALL (
-        SELECT format('COMMENT ON %s %s IS %L;',
-                      -- The last word of "view column" or "table constraint" is the keyword.
-                      upper(substring(o.type FROM '(?:materialized )?\w+$') COLLATE "C"),
-                      o.identity, description)
-        FROM (SELECT d.classid::oid, d.objid
-              UNION ALL
-              -- A constraint trigger has a constraint of its own.
-              SELECT 'pg_constraint'::regclass, tgconstraint FROM pg_trigger
-              WHERE d.kind = 'trigger' AND oid = d.objid) AS part(classoid, objoid)
-        JOIN pg_description USING (classoid, objoid)
-        CROSS JOIN pg_identify_object(classoid, objoid, objsubid) o
-        ORDER BY classoid, objsubid)
+    UNION ALL
+    SELECT idgen_private.convert_comments(d.classid, d.objid)
+    UNION ALL
+    -- A constraint trigger has a constraint of its own.
+    SELECT idgen_private.convert_comments('pg_constraint', tgconstraint) FROM pg_trigger
+    WHERE d.kind = 'trigger' AND oid = d.objid
 $$;
 COMMENT ON FUNCTION idgen_private.convert_restore_state IS
     'the DDL for when a trigger or rule fires, for an index''s settings, and for comments';
+
+CREATE FUNCTION idgen_private.convert_drop(d idgen_private.convert_dependent) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE d.kind
+        WHEN 'table constraint' THEN format('ALTER TABLE %s DROP CONSTRAINT %I;', d.rel,
+                                            (SELECT conname FROM pg_constraint WHERE oid = d.objid))
+        ELSE format('DROP %s %s;', upper(d.kind COLLATE "C"),
+                    (pg_identify_object(d.classid, d.objid, 0)).identity) END
+$$;
+COMMENT ON FUNCTION idgen_private.convert_drop IS
+    'drops an object, never with CASCADE, so that nothing is lost that no plan brings back';
+
+-- An open connection keeps the types of a record's fields until the function itself changes.
+CREATE FUNCTION idgen_private.convert_recompile(functions oid[]) RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('ALTER FUNCTION %s COST %s;', oid::regprocedure, procost)
+    FROM pg_proc
+    WHERE oid = ANY (functions) AND prokind = 'f'
+      AND probin IS NULL AND pronamespace <> 'pg_catalog'::regnamespace
+      AND pg_has_role(proowner, 'USAGE') AND has_schema_privilege(pronamespace, 'USAGE')
+      AND NOT EXISTS (SELECT FROM idgen_private.convert_references('pg_proc', oid) WHERE deptype = 'e')
+    ORDER BY oid::regprocedure::text COLLATE "C"
+$$;
+COMMENT ON FUNCTION idgen_private.convert_recompile IS
+    'DDL that changes nothing, and makes every connection read these functions again';
 
 -- The old sequences must not answer. On an open connection currval and lastval would give the last
 -- old key, and a client that calls nextval by name would bypass the new default.
@@ -6584,13 +6797,8 @@ COMMENT ON FUNCTION idgen_private.convert_has_misread_keys IS
 CREATE FUNCTION idgen_private.convert_plan(job idgen_private.convert_job) RETURNS SETOF text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    -- Never with CASCADE, so that nothing is lost that the plan does not bring back.
     RETURN QUERY
-    SELECT CASE d.kind
-        WHEN 'table constraint' THEN format('ALTER TABLE %s DROP CONSTRAINT %I;', d.rel,
-                                            (SELECT conname FROM pg_constraint WHERE oid = d.objid))
-        ELSE format('DROP %s %s;', upper(d.kind COLLATE "C"),
-                    (pg_identify_object(d.classid, d.objid, 0)).identity) END
+    SELECT idgen_private.convert_drop((d.classid, d.objid, d.kind, d.label, d.rel, d.depth))
     FROM unnest(job.dependents) WITH ORDINALITY d
     WHERE idgen_private.convert_definition(d.classid, d.objid) IS NOT NULL
     ORDER BY d.ordinality DESC;
@@ -6665,17 +6873,10 @@ BEGIN
     -- A second pass, as a partition's copy of a trigger may sort before the original.
     RETURN QUERY SELECT idgen_private.convert_restore_state(d) FROM unnest(job.dependents) d;
 
-    -- An open connection keeps the types of NEW's fields until the function itself changes.
     RETURN QUERY
-    SELECT format('ALTER FUNCTION %s COST %s;', oid::regprocedure, procost)
-    FROM pg_proc
-    WHERE oid IN (SELECT tgfoid FROM pg_trigger
-                  WHERE tgrelid IN (SELECT rel::oid FROM unnest(job.columns) WHERE is_narrow
-                                    UNION SELECT rel FROM unnest(job.dependents) WHERE kind = 'view'))
-      AND probin IS NULL AND pronamespace <> 'pg_catalog'::regnamespace
-      AND pg_has_role(proowner, 'USAGE') AND has_schema_privilege(pronamespace, 'USAGE')
-      AND NOT EXISTS (SELECT FROM idgen_private.convert_references('pg_proc', oid) WHERE deptype = 'e')
-    ORDER BY oid::regprocedure::text COLLATE "C";
+    SELECT idgen_private.convert_recompile(array_agg(tgfoid)) FROM pg_trigger
+    WHERE tgrelid IN (SELECT rel::oid FROM unnest(job.columns) WHERE is_narrow
+                      UNION SELECT rel FROM unnest(job.dependents) WHERE kind = 'view');
 
     -- A new type discards the column's statistics, and autovacuum sees no reason to renew them.
     -- Partitions are analyzed with their root. Foreign servers are left in peace.
@@ -6910,7 +7111,8 @@ AS $$
 DECLARE
     job idgen_private.convert_job := idgen_private.convert_find(request);
     -- The search reads users' tables, so it is done before anybody has to wait for it.
-    suspects idgen_private.convert_suspect[] := idgen_private.convert_suspects(request, job);
+    suspects idgen_private.convert_suspect[] := idgen_private.convert_suspects(
+        request, job, CASE WHEN request.dry_run THEN 'a dry run fires no trigger' END);
     is_tried boolean := NOT request.dry_run AND idgen_private.convert_grows_keys(job)
                         AND NOT idgen_private.convert_accepts_all(request);
     old_type_errors text[];
@@ -6990,7 +7192,7 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_run IS
     'converts the given keys, all or none, and returns the plan';
 
--- Converts one key. A wrong argument is an error at once, not a blocker.
+-- Converts one key.
 
 CREATE FUNCTION idgen_private.convert_key(
     tbl regclass, col name, dc integer, worker integer, layout @extschema@.snowflake_layout,
@@ -7002,47 +7204,18 @@ SET standard_conforming_strings = on
 SET quote_all_identifiers = off
 AS $$
 DECLARE
-    key pg_attribute;
     request idgen_private.convert_request;
 BEGIN
     IF num_nulls(tbl, col, dry_run) > 0 THEN
         RETURN;
     END IF;
-    IF NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl AND relkind IN ('r', 'p')) THEN
-        RAISE wrong_object_type USING
-            MESSAGE = format('%s is not a table', tbl),
-            HINT = 'Name the ordinary or partitioned table that holds the key.';
-    END IF;
-    IF pg_partition_root(tbl) <> tbl THEN
-        RAISE wrong_object_type USING
-            MESSAGE = format('%s is a partition', tbl),
-            HINT = format('Convert %s, whose default the inserted rows get.',
-                          pg_partition_root(tbl));
-    END IF;
-
-    col := idgen_private.column_named(tbl, col);
-    SELECT * INTO STRICT key FROM pg_attribute WHERE attrelid = tbl AND attname = col;
-    IF idgen_private.convert_base_type(key.atttypid)
-       <> ALL ('{smallint,integer,bigint}'::regtype[]) THEN
-        RAISE datatype_mismatch USING
-            MESSAGE = format('column %s.%I has type %s', tbl, key.attname,
-                             format_type(key.atttypid, key.atttypmod)),
-            HINT = 'The key must be smallint, integer or bigint. Change its type first.';
-    END IF;
-    IF key.attgenerated <> '' THEN
-        RAISE wrong_object_type USING
-            MESSAGE = format('column %s.%I is a generated column', tbl, key.attname),
-            HINT = 'Convert the column that it is computed from, or drop its expression first.';
-    END IF;
-
-    SELECT format('%s.%I', tbl, key.attname),
-           format('%s(%L, %L%s', '@extschema@.snowflake_convert', tbl, key.attname,
-                  idgen_private.convert_node_arguments(dc, worker, layout, dry_run)),
-           ARRAY[tbl], ARRAY[key.attname], dc, worker, layout, dry_run, false,
-           also, array_agg(c.rel), array_agg(c.col), accept, callers_path
-    INTO request
-    FROM unnest(also) entry, idgen_private.convert_also_column(
-        entry, (SELECT relnamespace FROM pg_class WHERE oid = tbl), callers_path) c;
+    request := idgen_private.convert_key_request(tbl, col, also, accept, callers_path);
+    request.call := format('SELECT %s(%L, %L%s', '@extschema@.snowflake_convert', tbl, request.keys[1],
+                           idgen_private.convert_node_arguments(dc, worker, layout, dry_run));
+    request.dc := dc;
+    request.worker := worker;
+    request.layout := layout;
+    request.dry_run := dry_run;
     RETURN QUERY SELECT idgen_private.convert_run(request);
 END
 $$;
@@ -7161,7 +7334,7 @@ BEGIN
     END IF;
 
     SELECT format('schema %s', schema),
-           format('%s(%L%s%s', '@extschema@.snowflake_convert_schema', schema,
+           format('SELECT %s(%L%s%s', '@extschema@.snowflake_convert_schema', schema,
                   idgen_private.convert_node_arguments(dc, worker, layout, dry_run),
                   ', skip => ' || quote_literal(nullif(skip, '{}'))),
            NULL, NULL, dc, worker, layout, dry_run, true,
@@ -7207,6 +7380,2385 @@ COMMENT ON FUNCTION @extschema@.snowflake_convert_schema(
 ) IS
     'moves every serial or identity primary key of a schema to a Snowflake default, and every such '
     'default to this node; returns the DDL that it ran, or with dry_run would run';
+
+
+-- id_widen: copies each table that has a narrow column into a twin with the wide one, keeps the twin
+-- up to date, and then swaps them all at once. docs/internals.md gives the reasons.
+
+-- What id_widen stores between two calls, and what one call carries from step to step.
+
+CREATE TYPE idgen_private.widen_work AS (
+    tbl oid,
+    table_name text,         -- finds the table again in a restored dump, where OIDs differ
+    home_oid oid,            -- tells such a dump from the original
+    col name,
+    also text[],
+    accept text[],
+    driver uuid,             -- the latest call; an earlier one that still runs then stops
+    phase text,
+    waiting_for integer[],
+    after_swap text[]        -- the statements that are still to run; NULL before the swap
+);
+COMMENT ON TYPE idgen_private.widen_work IS 'an unfinished widening';
+
+CREATE TYPE idgen_private.widen_part AS (
+    rel oid,
+    twin text,
+    shape text,              -- as widen_shape gave it when the twin was made
+    filenode oid,            -- the file in which the rows have the ctids that the twin records
+    next_block bigint,
+    end_block bigint,        -- what is written from here on is in the log
+    rows_done bigint,
+    rows_estimate bigint,
+    is_replayed boolean,     -- whether the twin has been equal to the table at some moment
+    built integer,           -- how many of its late statements have run
+    drained bigint,          -- how far the two passes over the backlog have come, in blocks
+    is_mirrored boolean      -- whether writers change the twin themselves
+);
+COMMENT ON TYPE idgen_private.widen_part IS 'how far the copy of one table or partition has come';
+
+CREATE TYPE idgen_private.widen_call AS (
+    request idgen_private.convert_request,
+    lock_wait interval,
+    pause interval,
+    home name,               -- the schema of the state, the logs and the trigger functions
+    work idgen_private.widen_work,
+    job idgen_private.convert_job,
+    step text,               -- NULL when all is done
+    rest interval,           -- to sleep before it
+    batch_blocks integer,
+    has_waited boolean,      -- for the transactions that were open when the copy ended
+    view_ddl text[],         -- what the views' twins were made with
+    wanted regclass[],       -- with mode, the locks that the next step needs
+    mode text,
+    barrier xid,             -- snapshots that may not see this transaction must end
+    awaited text[],          -- as widen_in_the_way names them
+    failed_tries integer,
+    stepped_at timestamptz,
+    reported_at timestamptz
+);
+COMMENT ON TYPE idgen_private.widen_call IS 'one call of id_widen';
+
+-- The working schemas, and the table in which a widening's state is stored.
+--
+-- The work has a schema idgen_widen_<table>, its home. Twins are in idgen_widen_<table>_<schema>,
+-- under their final names. The owner of pg_idgen owns these schemas and the state. So a table's owner
+-- needs no CREATE on the database, and anyone can ask for the status without running another
+-- role's code.
+
+CREATE FUNCTION idgen_private.widen_states()
+RETURNS TABLE (home name, rel oid, value jsonb)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    FOR home IN
+        SELECT nspname FROM pg_namespace n JOIN pg_class ON relnamespace = n.oid AND relname = 'state'
+        WHERE nspname ~ '^idgen_widen_[0-9]+$' AND relowner = nspowner
+          AND pg_get_userbyid(nspowner) = current_user
+    LOOP
+        BEGIN
+            RETURN QUERY EXECUTE format('SELECT $1, rel, value FROM %I.state', home) USING home;
+        EXCEPTION WHEN undefined_table OR invalid_schema_name THEN
+            NULL;  -- it has just ended
+        END;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_states IS
+    'each widen_work, under the OID 0, and each widen_part; they hold nothing of any row';
+
+CREATE FUNCTION idgen_private.widen_works()
+RETURNS TABLE (home name, tbl regclass, work idgen_private.widen_work)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT home, CASE WHEN w.home_oid = to_regnamespace(home) THEN w.tbl ELSE coalesce(
+               (SELECT oid FROM pg_class
+                WHERE relname = (parse_ident(w.table_name))[2]
+                  AND relnamespace = to_regnamespace(quote_ident((parse_ident(w.table_name))[1]))),
+               w.tbl) END::regclass, w
+    FROM idgen_private.widen_states(), jsonb_populate_record(NULL::idgen_private.widen_work, value) w
+    WHERE rel = 0
+$$;
+COMMENT ON FUNCTION idgen_private.widen_works IS 'the unfinished widenings of this database';
+
+CREATE FUNCTION idgen_private.widen_parts(of_home name) RETURNS SETOF idgen_private.widen_part
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT part.*
+    FROM idgen_private.widen_states() s,
+         jsonb_populate_record(NULL::idgen_private.widen_part, value) part
+    WHERE home = of_home AND s.rel <> 0
+$$;
+COMMENT ON FUNCTION idgen_private.widen_parts IS 'the tables that a widening has begun to copy';
+
+CREATE FUNCTION idgen_private.widen_schemas(home name) RETURNS SETOF regnamespace
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT oid::regnamespace FROM pg_namespace
+    WHERE (nspname = home OR starts_with(nspname, home || '_'))
+      AND nspowner = (SELECT nspowner FROM pg_namespace WHERE nspname = home)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_schemas IS 'the working schemas of a widening';
+
+-- Inside a SECURITY DEFINER function, only the session's own role tells who has called.
+CREATE FUNCTION idgen_private.widen_authorize(of_home name) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF NOT EXISTS (
+        SELECT FROM idgen_private.widen_works()
+        WHERE home = of_home AND (
+            (SELECT pg_has_role(session_user, relowner, 'MEMBER') FROM pg_class WHERE oid = tbl)
+            OR EXISTS (SELECT FROM pg_namespace, aclexplode(nspacl)
+                       WHERE nspname = home AND privilege_type = 'CREATE' AND grantee <> 0
+                         AND pg_has_role(session_user, grantee, 'MEMBER'))))
+    THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('schema %I holds no work on a table of %I', of_home, session_user),
+            HINT = 'Call as the owner of the table.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_authorize IS
+    'refuses a caller who owns none of the tables of a widening';
+
+CREATE FUNCTION idgen_private.widen_revoke_all(target text, acl aclitem[], owner oid) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE (SELECT coalesce(format('REVOKE ALL ON %s FROM ', target)
+                             || string_agg(DISTINCT idgen_private.convert_role_name(grantee), ', '), '')
+             FROM aclexplode(acl) WHERE grantee <> owner);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_revoke_all IS
+    'takes back what default privileges have granted on a new object';
+
+CREATE FUNCTION idgen_private.widen_close(classid regclass, objid oid) RETURNS void
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.widen_revoke_all(target, coalesce(acl, initial), owner)
+    FROM idgen_private.convert_acl(classid, objid)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_close IS 'leaves a new table or function to its owner alone';
+
+CREATE FUNCTION idgen_private.widen_create_schema(schema name) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE format('CREATE SCHEMA %I', schema);
+    EXECUTE format('COMMENT ON SCHEMA %I IS %L', schema, 'work of id_widen: see id_widen_status()');
+    PERFORM idgen_private.widen_revoke_all(format('SCHEMA %I', schema), nspacl, nspowner)
+    FROM pg_namespace WHERE nspname = schema;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_create_schema IS 'makes a closed working schema';
+
+CREATE FUNCTION idgen_private.widen_create_home(tbl regclass) RETURNS name
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    home name := 'idgen_widen_' || tbl::oid;
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl AND relpersistence <> 't'
+                     AND pg_has_role(session_user, relowner, 'MEMBER')) THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('%s is not a table of %I', tbl, session_user),
+            HINT = 'Call as the owner of the table.';
+    END IF;
+    PERFORM idgen_private.widen_create_schema(home);
+    -- With these pages always too full, each read removes the old versions of their rows. A standby
+    -- that replays this cancels the snapshots which are too old for the twins, of which the primary
+    -- knows nothing without hot_standby_feedback.
+    EXECUTE format('CREATE TABLE %I.state (rel oid PRIMARY KEY, value jsonb, '
+                   'padding char(900) DEFAULT '''') WITH (fillfactor = 10, autovacuum_enabled = off)',
+                   home);
+    PERFORM idgen_private.widen_close('pg_class', format('%I.state', home)::regclass);
+    EXECUTE format('INSERT INTO %I.state VALUES (0, $1)', home)
+    USING jsonb_build_object('tbl', tbl::oid, 'table_name', tbl::text,
+                             'home_oid', home::regnamespace::oid);
+    PERFORM idgen_private.widen_admit(home, relnamespace, relowner) FROM pg_class WHERE oid = tbl;
+    RETURN home;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_create_home IS 'begins the widening of a table';
+
+CREATE FUNCTION idgen_private.widen_admit(home name, for_schema oid, owner regrole) RETURNS void
+LANGUAGE plpgsql STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    schema name := home || '_' || for_schema;
+BEGIN
+    PERFORM idgen_private.widen_authorize(home);
+    IF NOT pg_has_role(session_user, owner, 'MEMBER') THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('%I is not a member of %s', session_user, owner),
+            HINT = 'Call as a role that is a member of every owner.';
+    END IF;
+    IF NOT EXISTS (SELECT FROM idgen_private.widen_schemas(home) s WHERE s = to_regnamespace(schema))
+    THEN
+        PERFORM idgen_private.widen_create_schema(schema);
+    END IF;
+    EXECUTE format('GRANT USAGE, CREATE ON SCHEMA %I, %I TO %s', home, schema, owner);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_admit IS
+    'makes room for the twin of an object that has this schema and this owner';
+
+CREATE FUNCTION idgen_private.widen_store(home name, rel oid, value jsonb) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM idgen_private.widen_authorize(home);
+    IF value IS NULL THEN
+        EXECUTE format('DELETE FROM %I.state WHERE rel = $1 AND rel <> 0', home) USING rel;
+        RETURN;
+    END IF;
+    -- What could not be read back would spoil the status of every widening.
+    PERFORM jsonb_populate_record(NULL::idgen_private.widen_part, value),
+            parse_ident((jsonb_populate_record(NULL::idgen_private.widen_work, value)).table_name);
+    EXECUTE format('INSERT INTO %I.state VALUES ($1, $2) ON CONFLICT (rel) DO UPDATE SET value = $2',
+                   home) USING rel, value;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_store IS 'stores a work or a part, or forgets a part';
+
+CREATE FUNCTION idgen_private.widen_save(home name, part idgen_private.widen_part) RETURNS void
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.widen_store(home, part.rel, to_jsonb(part))
+$$;
+COMMENT ON FUNCTION idgen_private.widen_save IS 'stores a part';
+
+CREATE FUNCTION idgen_private.widen_drop_home(home name) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM idgen_private.widen_authorize(home);
+    EXECUTE (SELECT format('DROP TABLE %I.state; DROP SCHEMA %s', home, string_agg(s::text, ', '))
+             FROM idgen_private.widen_schemas(home) s);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_drop_home IS 'removes working schemas that have been emptied';
+
+-- What a widening touches. A table is replaced, so all that depends on it must be made anew, and not
+-- only what reads a narrow column.
+
+CREATE FUNCTION idgen_private.widen_trigger_name() RETURNS name
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    -- Triggers fire in the order of their names, and a later one may change the row again.
+    SELECT '!id_widen'::name
+$$;
+COMMENT ON FUNCTION idgen_private.widen_trigger_name IS 'the trigger that follows a table''s changes';
+
+CREATE FUNCTION idgen_private.widen_sequences(tbl regclass)
+RETURNS TABLE (seq regclass, attname name, identity "char")
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT objid::regclass, attname, CASE deptype WHEN 'i' THEN attidentity END
+    FROM pg_depend JOIN pg_attribute ON (attrelid, attnum) = (tbl, refobjsubid)
+    WHERE refclassid = 'pg_class'::regclass AND refobjid = tbl AND classid = 'pg_class'::regclass
+      AND (SELECT relkind FROM pg_class WHERE oid = objid) = 'S'
+    ORDER BY attnum, objid
+$$;
+COMMENT ON FUNCTION idgen_private.widen_sequences IS 'the sequences that belong to a table''s columns';
+
+CREATE FUNCTION idgen_private.widen_users(tbl regclass) RETURNS TABLE (classid oid, objid oid)
+LANGUAGE sql STABLE ROWS 5 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT whole.*
+    FROM (SELECT 'pg_class'::regclass, tbl::oid
+          UNION ALL
+          SELECT 'pg_type', unnest(ARRAY[oid, typarray]) FROM pg_type
+          WHERE oid = (SELECT reltype FROM pg_class WHERE oid = tbl)
+          UNION ALL
+          SELECT 'pg_class', seq FROM idgen_private.widen_sequences(tbl) WHERE identity IS NOT NULL
+         ) AS used (classid, objid),
+         LATERAL (SELECT * FROM pg_depend
+                  WHERE refclassid = used.classid AND refobjid = used.objid OFFSET 0) d,
+         idgen_private.convert_whole_object(d.classid, d.objid) whole,
+         -- As a table's columns, defaults, indexes, checks, statistics and partitions do.
+         LATERAL (SELECT d.refobjid = tbl AND (d.deptype <> 'n' OR d.refobjsubid > 0)) AS ties (as_part)
+    WHERE d.deptype <> 'i' AND CASE d.classid::regclass
+        WHEN 'pg_constraint'::regclass THEN (
+            SELECT CASE contype WHEN 'f' THEN conparentid = 0 ELSE NOT as_part END
+            FROM pg_constraint WHERE oid = d.objid)
+        WHEN 'pg_trigger'::regclass THEN (
+            SELECT tgname <> idgen_private.widen_trigger_name() FROM pg_trigger WHERE oid = d.objid)
+        WHEN 'pg_class'::regclass THEN NOT as_part
+        WHEN 'pg_attrdef'::regclass THEN NOT as_part
+        WHEN 'pg_statistic_ext'::regclass THEN NOT as_part
+        ELSE true END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_users IS
+    'what depends on a table, its row type or its identities, less the parts that its twin has';
+
+CREATE FUNCTION idgen_private.widen_find(request idgen_private.convert_request)
+RETURNS idgen_private.convert_job
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    job idgen_private.convert_job;
+BEGIN
+    job.columns := idgen_private.convert_columns(
+        request.tables, request.keys, request.also_tables, request.also_columns);
+    -- The search for suspects tries the first key that integer cannot hold. No sequence gets past
+    -- the range of this layout.
+    job.first_id := 2147483648;
+    job.layout := 'js53';
+    job.sets_default := false;
+    job.sequences := idgen_private.convert_sequences(job.columns);
+    -- A parent comes before its partitions, and the default one last, so that it is scanned once.
+    job.altered := ARRAY(
+        SELECT rel FROM unnest(job.columns) WHERE is_narrow GROUP BY rel
+        ORDER BY (SELECT count(*) FROM pg_partition_ancestors(rel) a WHERE a <> rel),
+                 rel IN (SELECT partdefid FROM pg_partitioned_table), rel);
+    job.rewritten := ARRAY(SELECT rel FROM unnest(job.altered) rel
+                           WHERE (SELECT relkind FROM pg_class WHERE oid = rel) = 'r');
+    SELECT idgen_private.convert_with_users(array_agg(classid), array_agg(objid), of_functions => true)
+    INTO job.dependents FROM unnest(job.altered) tbl, idgen_private.widen_users(tbl);
+    job.foreign_keys := ARRAY(
+        SELECT objid FROM unnest(job.dependents)
+        WHERE kind = 'table constraint'
+          AND (SELECT contype FROM pg_constraint WHERE oid = objid) = 'f');
+    RETURN job;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_find IS
+    'the tables to copy, as job.altered, and all that depends on them';
+
+CREATE FUNCTION idgen_private.widen_narrow_sequences(job idgen_private.convert_job)
+RETURNS SETOF regclass
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT seq FROM unnest(job.sequences) JOIN pg_sequence ON seqrelid = seq
+    WHERE seqtypid <> 'bigint'::regtype
+$$;
+COMMENT ON FUNCTION idgen_private.widen_narrow_sequences IS 'the key''s sequences that are not bigint';
+
+CREATE FUNCTION idgen_private.widen_locks(job idgen_private.convert_job) RETURNS regclass[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.convert_locks(job) || ARRAY(
+        SELECT seq FROM unnest(job.altered) tbl, idgen_private.widen_sequences(tbl))
+$$;
+COMMENT ON FUNCTION idgen_private.widen_locks IS 'the users'' relations that the swap needs to itself';
+
+-- Why a widening is refused before it starts.
+
+CREATE FUNCTION idgen_private.widen_has_subscribers() RETURNS boolean
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT EXISTS (SELECT FROM pg_replication_slots WHERE database = current_database())
+$$;
+COMMENT ON FUNCTION idgen_private.widen_has_subscribers IS
+    'whether anything reads this database through logical replication';
+
+-- These hold what dropping the old tables would lose without an error, so the swap asks again.
+CREATE FUNCTION idgen_private.widen_table_blockers(job idgen_private.convert_job, home name)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT format('table %s %s', tbl, predicate), coalesce(remedy, format(
+               'Change its type with ALTER TABLE or %s, which lock it meanwhile.',
+               '@extschema@.snowflake_convert'))
+    FROM unnest(job.altered) tbl, LATERAL (SELECT * FROM pg_class WHERE oid = tbl OFFSET 0) t, LATERAL (
+        SELECT 'is managed by Citus', NULL WHERE idgen_private.convert_in_citus(tbl)
+        UNION ALL
+        SELECT 'is a foreign table', NULL WHERE relkind = 'f'
+        UNION ALL
+        SELECT 'is temporary', NULL WHERE relpersistence = 't'
+        UNION ALL
+        SELECT 'has a parent or a child table by INHERITS', NULL
+        WHERE relkind = 'r' AND NOT relispartition
+          AND (EXISTS (SELECT FROM pg_inherits WHERE inhrelid = tbl)
+               OR EXISTS (SELECT FROM pg_inherits WHERE inhparent = tbl))
+        UNION ALL
+        SELECT 'is filled by a subscription, which would not know its copy', NULL
+        WHERE EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = tbl)
+        UNION ALL
+        SELECT 'is being detached', format('Run ALTER TABLE %s DETACH PARTITION %s FINALIZE.',
+                                           inhparent::regclass, tbl)
+        FROM pg_inherits WHERE inhrelid = tbl AND inhdetachpending
+        UNION ALL
+        SELECT format('hides rows from %I by row security', current_user),
+               'Call as a role that has BYPASSRLS.'
+        WHERE relkind = 'r' AND row_security_active(tbl)
+        UNION ALL
+        SELECT 'cannot be copied as it is: ' || obstacle, 'Undo that until the call has ended.'
+        FROM (SELECT tbl UNION ALL
+              SELECT seq FROM idgen_private.widen_sequences(tbl) WHERE identity IS NOT NULL
+              UNION ALL
+              SELECT indexrelid FROM pg_index WHERE indrelid = tbl) AS each (part),
+             idgen_private.convert_obstacles('pg_class', part) obstacle
+        UNION ALL
+        SELECT 'has grants on its row type', NULL FROM pg_type WHERE oid = reltype AND typacl IS NOT NULL
+        UNION ALL
+        SELECT format('has the invalid index %s', indexrelid::regclass),
+               'Drop that index, or finish building it.'
+        FROM pg_index WHERE indrelid = tbl AND NOT indisvalid
+        UNION ALL
+        SELECT 'has a check or an index that reads its whole row', NULL
+        WHERE EXISTS (SELECT FROM pg_index
+                      WHERE indrelid = tbl AND concat(indexprs, indpred) ~ ':varattno 0 ')
+           OR EXISTS (SELECT FROM pg_constraint WHERE conrelid = tbl AND conbin::text ~ ':varattno 0 ')
+        UNION ALL
+        SELECT format('is being copied by another widening, in schema %s', pronamespace::regnamespace),
+               'Finish or abort that one first: id_widen_status() names it.'
+        FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid
+        WHERE tgrelid = tbl AND tgname = idgen_private.widen_trigger_name()
+          AND pronamespace IS DISTINCT FROM to_regnamespace(home)
+    ) AS found (predicate, remedy)
+    UNION ALL
+    SELECT format('%s depends on a table that is replaced by its copy', label),
+           'Drop it, and create it again afterwards.'
+    FROM unnest(job.dependents)
+    WHERE rel IS NULL AND kind NOT IN ('function', 'procedure', 'publication relation')
+       OR kind = 'table constraint' AND objid <> ALL (job.foreign_keys)
+    UNION ALL
+    SELECT format('%s cannot be rebuilt as it is: %s', label, obstacle),
+           'Drop it, and create it again afterwards.'
+    FROM unnest(job.dependents), idgen_private.convert_obstacles(classid, objid) obstacle
+$$;
+COMMENT ON FUNCTION idgen_private.widen_table_blockers IS 'the tables that no copy could stand in for';
+
+CREATE FUNCTION idgen_private.widen_privilege_blockers(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    WITH made AS MATERIALIZED (
+        SELECT relnamespace, reltablespace, relowner, pg_describe_object(c.tableoid, oid, 0) AS label
+        FROM unnest(job.altered) tbl, pg_class c
+        WHERE oid = ANY (tbl::oid || ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = tbl))
+        UNION ALL
+        SELECT stxnamespace, 0, stxowner, 'statistics object ' || quote_ident(stxname)
+        FROM pg_statistic_ext WHERE stxrelid = ANY (job.altered)
+        UNION ALL
+        SELECT pronamespace, 0, proowner, label
+        FROM unnest(job.dependents) JOIN pg_proc ON classid = pg_proc.tableoid AND oid = objid
+    )
+    SELECT format('%I lacks %s', current_user, privilege),
+           format('Run GRANT %s TO %I.', privilege, current_user)
+    FROM (SELECT 'CREATE ON SCHEMA ' || relnamespace::regnamespace FROM made
+          WHERE NOT has_schema_privilege(relnamespace, 'CREATE')
+          UNION
+          SELECT format('CREATE ON TABLESPACE %I', spcname)
+          FROM made JOIN pg_tablespace ON oid = reltablespace
+          WHERE NOT has_tablespace_privilege(oid, 'CREATE')
+          UNION
+          SELECT format('%s ON %s', privilege, tbl)
+          FROM unnest(job.altered) tbl, unnest('{SELECT,TRIGGER,TRUNCATE}'::text[]) privilege
+          WHERE idgen_private.convert_may_alter(tbl) AND NOT has_table_privilege(tbl, privilege)
+         ) AS missing (privilege)
+    UNION
+    SELECT format('%s belongs to %s, not to %I', label, owner::regrole, current_user),
+           'Call as a role that is a member of every owner, or as a superuser.'
+    FROM (SELECT label, relowner FROM made WHERE label ~ '^(function|statistics)'
+          UNION ALL
+          SELECT 'sequence ' || seq, (SELECT relowner FROM pg_class WHERE oid = seq)
+          FROM idgen_private.widen_narrow_sequences(job) seq
+          UNION ALL
+          SELECT format('publication %I', pubname), pubowner FROM pg_publication
+          WHERE oid IN (SELECT prpubid FROM pg_publication_rel WHERE prrelid = ANY (job.altered))
+         ) AS owned (label, owner)
+    WHERE NOT pg_has_role(owner, 'USAGE')
+$$;
+COMMENT ON FUNCTION idgen_private.widen_privilege_blockers IS
+    'the privileges that making a table anew needs, beyond those of altering it';
+
+-- A subscription looks its publication up by name, so it does not notice that being replaced.
+CREATE FUNCTION idgen_private.widen_publication_blockers(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('publication %I is FOR ALL TABLES, and its subscribers would stop at the working '
+                  'tables', pubname),
+           format('Let it list its tables until the call has ended: BEGIN; DROP PUBLICATION %1$I; '
+                  'CREATE PUBLICATION %1$I%2$s WITH (publish = %3$L, publish_via_partition_root = %4$s); '
+                  'COMMIT;', pubname,
+                  (SELECT ' FOR TABLE ' || string_agg(oid::regclass::text, ', ' ORDER BY oid)
+                   FROM pg_class
+                   WHERE relkind IN ('r', 'p') AND relpersistence = 'p' AND NOT relispartition
+                     AND oid >= 16384 AND relnamespace::regnamespace::text !~ '^idgen_widen_'),
+                  concat_ws(', ', CASE WHEN pubinsert THEN 'insert' END,
+                            CASE WHEN pubupdate THEN 'update' END, CASE WHEN pubdelete THEN 'delete' END,
+                            CASE WHEN pubtruncate THEN 'truncate' END), pubviaroot::text)
+    FROM pg_publication
+    WHERE puballtables AND job.altered <> '{}' AND idgen_private.widen_has_subscribers()
+$$;
+COMMENT ON FUNCTION idgen_private.widen_publication_blockers IS
+    'the publications that would send the twins and the logs';
+
+CREATE FUNCTION idgen_private.widen_suspects(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_suspect
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT 'publication', quote_ident(pubname), NULL::regclass, NULL::name,
+           'its subscribers must be widened first, or they stop at a key that they cannot hold', false
+    FROM unnest(job.altered) tbl, idgen_private.publications_of(tbl)
+    WHERE idgen_private.widen_has_subscribers()
+    UNION
+    SELECT 'function', objid::regprocedure::text, NULL, NULL,
+           'it takes or gives rows of a table that is replaced, so a call during the swap can fail',
+           false
+    FROM unnest(job.dependents) JOIN pg_proc ON classid = pg_proc.tableoid AND oid = objid
+    WHERE provolatile = 'v' AND idgen_private.convert_source_of(pg_proc) ~* '\m(insert|update|delete)\M'
+    UNION
+    SELECT 'OID column', format('%s.%I', attrelid::regclass, attname), NULL, NULL,
+           'it holds the OID of a table that is replaced, and must be set again afterwards', false
+    FROM pg_attribute JOIN pg_class ON oid = attrelid
+    WHERE CASE WHEN atttypid = 'regclass'::regtype AND relkind = 'r' AND relpersistence <> 't'
+               THEN idgen_private.convert_peek(format(
+                   'SELECT to_jsonb(true) FROM ONLY %s WHERE %I = ANY (%L::regclass[]) LIMIT 1',
+                   attrelid::regclass, attname, job.altered::oid[])) IS NOT NULL END
+    UNION
+    -- docs/widening.md has the measurement.
+    SELECT 'the', 'long swap', NULL, NULL,
+           format('it may stop writes for %s s, to replace %s tables and partitions and %s other objects',
+                  round(seconds, 1), cardinality(job.altered), cardinality(job.dependents)), false
+    FROM CAST(0.008 * cardinality(job.altered) + 0.003 * cardinality(job.dependents) AS numeric) seconds
+    WHERE seconds > 0.7
+$$;
+COMMENT ON FUNCTION idgen_private.widen_suspects IS 'the suspects that only a widening has';
+
+CREATE FUNCTION idgen_private.widen_for_subscribers(job idgen_private.convert_job) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT string_agg(DISTINCT format(
+               'ALTER TABLE %s ALTER COLUMN %I TYPE %s;', coalesce(pg_partition_root(rel), rel), attname,
+               idgen_private.convert_wide_type(idgen_private.convert_type_of(rel, attnum))), ' ')
+    FROM unnest(job.columns)
+    WHERE is_narrow AND EXISTS (SELECT FROM idgen_private.publications_of(rel))
+$$;
+COMMENT ON FUNCTION idgen_private.widen_for_subscribers IS 'the statements that widen a subscriber';
+
+CREATE FUNCTION idgen_private.widen_refuse(
+    request idgen_private.convert_request, job idgen_private.convert_job,
+    blockers idgen_private.convert_finding[], suspects idgen_private.convert_suspect[]
+) RETURNS void
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.convert_refuse(
+        request, ARRAY(SELECT DISTINCT idgen_private.convert_one_line(problem || '. ' || remedy)
+                                       COLLATE "C" FROM unnest(blockers) ORDER BY 1),
+        suspects, 'widen', idgen_private.widen_for_subscribers(job))
+    WHERE blockers <> '{}' OR suspects <> '{}'
+$$;
+COMMENT ON FUNCTION idgen_private.widen_refuse IS 'raises the error that lists these, if there are any';
+
+CREATE FUNCTION idgen_private.widen_check(
+    request idgen_private.convert_request, job idgen_private.convert_job, home name
+) RETURNS SETOF idgen_private.convert_finding
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    blockers idgen_private.convert_finding[];
+    warnings idgen_private.convert_finding[];
+BEGIN
+    SELECT array_agg((problem, remedy)::idgen_private.convert_finding) FILTER (WHERE blocks),
+           array_agg((problem, remedy)::idgen_private.convert_finding) FILTER (WHERE NOT blocks)
+    INTO blockers, warnings
+    FROM (SELECT true, * FROM idgen_private.widen_table_blockers(job, home)
+          UNION SELECT true, * FROM idgen_private.widen_privilege_blockers(job)
+          UNION SELECT true, * FROM idgen_private.widen_publication_blockers(job)
+          UNION SELECT true, * FROM idgen_private.widen_view_blockers(job)
+          UNION SELECT true, * FROM idgen_private.convert_privilege_blockers(job)
+          UNION SELECT true, * FROM idgen_private.convert_type_blockers(job)
+          UNION SELECT true, * FROM idgen_private.convert_rebuild_blockers(job)
+          UNION SELECT true, * FROM idgen_private.convert_path_blockers(job)
+          UNION SELECT * FROM idgen_private.convert_probe(job)
+          UNION SELECT blocks, subject || ' ' || predicate, remedy
+                FROM idgen_private.convert_rehearse(job) WHERE blocks
+         ) AS each (blocks, problem, remedy);
+    PERFORM idgen_private.widen_refuse(
+        request, job, blockers,
+        idgen_private.convert_suspects(request, job, 'id_widen fires no trigger')
+        || CASE WHEN NOT idgen_private.convert_accepts_all(request) THEN
+               idgen_private.convert_unaccepted(
+                   request, ARRAY(SELECT s FROM idgen_private.widen_suspects(job) s)) END);
+    RETURN QUERY SELECT * FROM unnest(warnings) ORDER BY problem COLLATE "C";
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_check IS
+    'refuses a job that has blockers or suspects, or else gives its warnings';
+
+-- The DDL of a table's twin. Each row of a twin has one more column, with the ctid of the row that it
+-- was copied from. So a table needs no key, and a log holds none of its data.
+
+CREATE FUNCTION idgen_private.widen_twin_name(home name, rel regclass) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT format('%s_%s.%I', home, relnamespace, relname) FROM pg_class WHERE oid = rel
+$$;
+COMMENT ON FUNCTION idgen_private.widen_twin_name IS 'where the twin of a table, view or index is made';
+
+-- The server prints `x IN ('a', 'b')` on a varchar with a cast that it would read back as a cast of
+-- each element.
+CREATE FUNCTION idgen_private.widen_as_written(ddl text) RETURNS text
+LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT regexp_replace(
+        ddl, '(ANY|ALL) \(\((ARRAY\[(?:''(?:[^'']|'''')*''::character varying(?:, )?)+\])\)::text\[\]\)',
+        '\1 (\2)', 'g')
+$$;
+COMMENT ON FUNCTION idgen_private.widen_as_written IS
+    'printed DDL in a form that is printed the same way again';
+
+CREATE FUNCTION idgen_private.widen_tablespace(c pg_class) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('SET LOCAL default_tablespace = %L; ',
+                  coalesce((SELECT spcname FROM pg_tablespace WHERE oid = c.reltablespace), ''))
+$$;
+COMMENT ON FUNCTION idgen_private.widen_tablespace IS
+    'the statement that puts the next table or index where this one is';
+
+-- LIKE copies defaults and checks exactly, and ALTER TYPE then does to them what it would offline.
+-- It cannot change a partition key, so a partitioned twin is made like a draft.
+CREATE FUNCTION idgen_private.widen_table_ddl(job idgen_private.convert_job, home name, tbl regclass)
+RETURNS SETOF text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+DECLARE
+    t pg_class := (SELECT c FROM pg_class c WHERE oid = tbl);
+    twin text := idgen_private.widen_twin_name(home, tbl);
+    draft text := CASE t.relkind WHEN 'p' THEN format('%I.draft', home) ELSE twin END;
+    create_like text := 'CREATE ' || CASE t.relpersistence WHEN 'u' THEN 'UNLOGGED ' ELSE '' END
+        || 'TABLE %s (LIKE %s INCLUDING DEFAULTS INCLUDING CONSTRAINTS INCLUDING GENERATED '
+           'INCLUDING STORAGE INCLUDING COMPRESSION)%s';
+    storage text := concat(' USING ' || (SELECT quote_ident(amname) FROM pg_am WHERE oid = t.relam),
+                           idgen_private.convert_storage_options(t));
+BEGIN
+    RETURN NEXT idgen_private.widen_tablespace(t)
+        || format(create_like, draft, tbl, CASE t.relkind WHEN 'r' THEN storage END);
+    -- The rows need not pass these. The swap adds them again.
+    RETURN QUERY
+    SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', draft, conname) FROM pg_constraint
+    WHERE conrelid = tbl AND contype IN ('c', 'n') AND NOT convalidated ORDER BY conname;
+    RETURN QUERY
+    SELECT format('ALTER TABLE %s %s, ADD idgen_widen_source tid', draft, string_agg(
+               format('ALTER %I TYPE %s', attname,
+                      idgen_private.convert_wide_type(idgen_private.convert_type_of(tbl, attnum))),
+               ', ' ORDER BY attnum))
+    FROM unnest(job.columns) WHERE rel = tbl AND is_narrow;
+    IF t.relkind = 'p' THEN
+        RETURN NEXT format(create_like, twin, draft,
+                           ' PARTITION BY ' || pg_get_partkeydef(tbl) || storage);
+        RETURN NEXT 'DROP TABLE ' || draft;
+    END IF;
+
+    RETURN QUERY
+    SELECT format('ALTER TABLE ONLY %s ALTER %I SET %s', twin, attname, setting)
+    FROM idgen_private.convert_column_settings(tbl) WHERE setting ~ '^(STATISTICS|[(])';
+    -- Row security without a policy closes the twin to pg_read_all_data. A publication of all tables
+    -- would refuse a DELETE without a replica identity.
+    RETURN NEXT format('ALTER TABLE %s OWNER TO %s, REPLICA IDENTITY FULL%s', twin, t.relowner::regrole,
+                       CASE WHEN t.relrowsecurity THEN ', ENABLE ROW LEVEL SECURITY' END);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_table_ddl IS 'the statements that make an empty twin';
+
+CREATE FUNCTION idgen_private.widen_index_ddl(home name, index regclass) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT idgen_private.widen_tablespace(c) || idgen_private.widen_as_written(CASE
+        WHEN k.oid IS NULL
+        THEN head || twin || substr(pg_get_indexdef(index), length(head || indrelid::regclass) + 1)
+        -- Only the definition of an exclusion constraint has the options of its index.
+        ELSE format('ALTER TABLE ONLY %s ADD CONSTRAINT %I %s%s%s', twin, conname,
+                    left(definition, length(definition) - length(deferral)),
+                    CASE WHEN contype <> 'x' THEN idgen_private.convert_storage_options(c) END, deferral)
+        END) || concat((
+            SELECT string_agg(format('; ALTER INDEX %s ALTER %s SET STATISTICS %s',
+                                     idgen_private.widen_twin_name(home, index), attnum, attstattarget),
+                              '' ORDER BY attnum)
+            FROM pg_attribute WHERE attrelid = index AND attstattarget >= 0))
+    FROM pg_index JOIN pg_class c ON c.oid = index
+    LEFT JOIN pg_constraint k ON (conrelid, conindid) = (indrelid, index) AND contype IN ('p', 'u', 'x'),
+         idgen_private.widen_twin_name(home, indrelid) AS twin,
+         format('CREATE %sINDEX %I ON %s', CASE WHEN indisunique THEN 'UNIQUE ' END, relname,
+                CASE relkind WHEN 'I' THEN 'ONLY ' END) AS head,
+         pg_get_constraintdef(k.oid) AS definition,
+         substring(definition FROM '(?: DEFERRABLE(?: INITIALLY DEFERRED)?)?$') AS deferral
+    WHERE indexrelid = index
+$$;
+COMMENT ON FUNCTION idgen_private.widen_index_ddl IS
+    'the statements that give a twin an index, or the constraint that it belongs to';
+
+-- A partition is attached last, so that its parent's indexes take the ones that it has.
+CREATE FUNCTION idgen_private.widen_late_ddl(home name, tbl regclass) RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    (SELECT idgen_private.widen_index_ddl(home, indexrelid) FROM pg_index
+     WHERE indrelid = tbl ORDER BY indexrelid::regclass::text COLLATE "C")
+    UNION ALL
+    (SELECT format('CREATE STATISTICS %s%s%s; ALTER STATISTICS %1$s OWNER TO %4$s%5$s', name,
+                   left(substr(pg_get_statisticsobjdef(oid),
+                               length(format('CREATE STATISTICS %s.%I', stxnamespace::regnamespace,
+                                             stxname)) + 1), -length(tbl::text)),
+                   idgen_private.widen_twin_name(home, tbl), stxowner::regrole,
+                   '; ALTER STATISTICS ' || name || ' SET STATISTICS ' || nullif(stxstattarget, -1))
+     FROM pg_statistic_ext, format('%s_%s.%I', home, stxnamespace, stxname) AS name
+     WHERE stxrelid = tbl ORDER BY name COLLATE "C")
+    UNION ALL
+    SELECT format('ALTER TABLE %s ATTACH PARTITION %s %s', idgen_private.widen_twin_name(home, inhparent),
+                  idgen_private.widen_twin_name(home, tbl), pg_get_expr(relpartbound, tbl))
+    FROM pg_inherits JOIN pg_class ON oid = tbl WHERE inhrelid = tbl
+$$;
+COMMENT ON FUNCTION idgen_private.widen_late_ddl IS 'what a twin gets once it has its rows';
+
+-- Disabling a trigger rewrites its row in the catalog, so xmin tells even if it is enabled again.
+CREATE FUNCTION idgen_private.widen_shape(job idgen_private.convert_job, home name, tbl regclass)
+RETURNS text
+LANGUAGE sql STABLE
+SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET TimeZone = UTC AS $$
+    SELECT encode(sha256(convert_to(concat(
+        to_regnamespace(home)::oid, to_regclass(idgen_private.widen_twin_name(home, tbl))::oid,
+        ARRAY(SELECT idgen_private.widen_table_ddl(job, home, tbl)),
+        ARRAY(SELECT idgen_private.widen_late_ddl(home, tbl)),
+        pg_get_partition_constraintdef(tbl),
+        ARRAY(SELECT (attnum, attname, atttypid, atttypmod, attcollation, attnotnull, attgenerated,
+                      attstorage, attcompression,
+                      (SELECT adbin FROM pg_attrdef WHERE adrelid = tbl AND adnum = attnum))::text
+              FROM pg_attribute WHERE attrelid = tbl AND attnum > 0 ORDER BY attnum),
+        ARRAY(SELECT (conname, conbin, conkey, connoinherit)::text FROM pg_constraint
+              WHERE conrelid = tbl AND contype IN ('c', 'n') AND convalidated ORDER BY conname),
+        (SELECT xmin FROM pg_trigger
+         WHERE tgrelid = tbl AND tgname = idgen_private.widen_trigger_name())),
+        getdatabaseencoding())), 'hex')
+    WHERE EXISTS (SELECT FROM pg_class WHERE oid = tbl)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_shape IS
+    'a hash of all that a twin was made from; any DDL that outdates the twin changes it';
+
+-- The trigger that follows a table's changes. At first it only logs the ctids of each changed row.
+-- Shortly before the swap it changes the twin itself, in the writer's transaction, so that every
+-- snapshot from then on sees the same rows in both.
+
+CREATE FUNCTION idgen_private.widen_name(home name, what text, rel oid) RETURNS text
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('%I.%I', home, what || '_' || rel)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_name IS 'the log, backlog or capture function of a table';
+
+CREATE FUNCTION idgen_private.widen_columns(tbl regclass, prefix text DEFAULT '') RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT string_agg(prefix || quote_ident(attname) || ', ', '' ORDER BY attnum) FROM pg_attribute
+    WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
+$$;
+COMMENT ON FUNCTION idgen_private.widen_columns IS 'the columns to copy, each followed by a comma';
+
+CREATE FUNCTION idgen_private.widen_create_log(home name, tbl regclass) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    log text := idgen_private.widen_name(home, 'log', tbl);
+BEGIN
+    EXECUTE format('CREATE TABLE %s (before tid, after tid) WITH (autovacuum_enabled = off); '
+                   'ALTER TABLE %1$s OWNER TO %s, REPLICA IDENTITY FULL',
+                   log, (SELECT relowner::regrole FROM pg_class WHERE oid = tbl));
+    PERFORM idgen_private.widen_close('pg_class', log::regclass);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_create_log IS 'makes the empty log of a table';
+
+-- Whatever goes wrong in the twin, the write succeeds, and the row is logged as before. That happens
+-- to a writer whose snapshot is older than the last replay. The next writer of that row does not
+-- find it, and clears the logged rows out of its way. Otherwise each replay would touch a busy row
+-- again, and outdate the next writer's snapshot.
+CREATE FUNCTION idgen_private.widen_mirror_code(home name, part idgen_private.widen_part) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format($code$
+    BEGIN
+        SET LOCAL lock_timeout = '5ms';%5$s
+        IF TG_OP <> 'INSERT' THEN
+            DELETE FROM %1$s t WHERE t.idgen_widen_source = OLD.ctid;
+            IF NOT FOUND THEN
+                WITH cleared AS (
+                    DELETE FROM %1$s t WHERE t.idgen_widen_source = ANY (ARRAY(SELECT before FROM %2$s))
+                    RETURNING t.idgen_widen_source)
+                INSERT INTO %2$s SELECT * FROM cleared UNION ALL SELECT OLD.ctid;
+            END IF;
+        END IF;
+        IF TG_OP <> 'DELETE' THEN
+            INSERT INTO %1$s (%3$sidgen_widen_source) VALUES (%4$sNEW.ctid);
+        END IF;
+        RETURN NULL;
+    EXCEPTION WHEN OTHERS OR assert_failure THEN
+        NULL;
+    END;$code$,
+        part.twin, idgen_private.widen_name(home, 'log', part.rel),
+        idgen_private.widen_columns(part.rel), idgen_private.widen_columns(part.rel, 'NEW.'),
+        -- A check at the commit could not be caught.
+        (SELECT string_agg(format(E'\n        SET CONSTRAINTS %s.%I IMMEDIATE;',
+                                  connamespace::regnamespace, conname), '')
+         FROM pg_constraint WHERE conrelid = part.twin::regclass AND condeferrable))
+$$;
+COMMENT ON FUNCTION idgen_private.widen_mirror_code IS 'the PL/pgSQL that repeats a change in the twin';
+
+-- The caller has stopped the table's writers.
+CREATE FUNCTION idgen_private.widen_define_capture(home name, part idgen_private.widen_part)
+RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE format(
+        'CREATE OR REPLACE FUNCTION %s() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER '
+        'SET search_path = pg_catalog, pg_temp %s AS %L',
+        idgen_private.widen_name(home, 'capture', part.rel),
+        CASE WHEN part.is_mirrored THEN 'SET lock_timeout = 0 SET enable_seqscan = off SET jit = off' END,
+        format(E'#variable_conflict use_variable\nBEGIN%s\n'
+               '    INSERT INTO %s VALUES (OLD.ctid, NEW.ctid);\n    RETURN NULL;\nEND',
+               CASE WHEN part.is_mirrored THEN idgen_private.widen_mirror_code(home, part) END,
+               idgen_private.widen_name(home, 'log', part.rel)));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_define_capture IS
+    'makes a table''s trigger log or mirror, as part.is_mirrored says';
+
+CREATE FUNCTION idgen_private.widen_start_capture(home name, part idgen_private.widen_part)
+RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    capture text := idgen_private.widen_name(home, 'capture', part.rel) || '()';
+BEGIN
+    EXECUTE format('DROP TABLE IF EXISTS %s, %s', idgen_private.widen_name(home, 'log', part.rel),
+                   idgen_private.widen_name(home, 'backlog', part.rel));
+    PERFORM idgen_private.widen_create_log(home, part.rel);
+    PERFORM idgen_private.widen_define_capture(home, part);
+    EXECUTE format('ALTER FUNCTION %s OWNER TO %s', capture,
+                   (SELECT relowner::regrole FROM pg_class WHERE oid = part.rel));
+    PERFORM idgen_private.widen_close('pg_proc', capture::regprocedure);
+    EXECUTE format('CREATE OR REPLACE TRIGGER %I AFTER INSERT OR UPDATE OR DELETE ON %s '
+                   'FOR EACH ROW EXECUTE FUNCTION %s; ALTER TABLE %2$s ENABLE ALWAYS TRIGGER %1$I',
+                   idgen_private.widen_trigger_name(), part.rel::regclass, capture);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_start_capture IS 'begins to log a table''s changes';
+
+-- Filling a twin, and bringing it up to date. To replay a logged ctid is to delete the twin's row from
+-- there, and to copy the row that is there now, if any.
+--
+-- With row_security off, a policy that would hide a row is an error.
+
+CREATE FUNCTION idgen_private.widen_blocks(rel regclass) RETURNS bigint
+LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT pg_relation_size(rel) / current_setting('block_size')::integer
+$$;
+COMMENT ON FUNCTION idgen_private.widen_blocks IS 'the length of a table';
+
+CREATE FUNCTION idgen_private.widen_short_blocks() RETURNS integer
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT 64  -- about 12,000 entries of a log
+$$;
+COMMENT ON FUNCTION idgen_private.widen_short_blocks IS 'how much of a log one statement replays';
+
+CREATE FUNCTION idgen_private.widen_range(first_block bigint, blocks bigint) RETURNS text
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('ctid >= ''(%s,0)'' AND ctid < ''(%s,0)''', first_block, first_block + blocks)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_range IS 'the condition for the rows of some blocks';
+
+CREATE FUNCTION idgen_private.widen_insert(part idgen_private.widen_part, condition text) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('INSERT INTO %s (%sidgen_widen_source) SELECT %2$sctid FROM ONLY %s WHERE %s',
+                  part.twin, idgen_private.widen_columns(part.rel), part.rel::regclass, condition)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_insert IS 'the statement that copies some rows';
+
+CREATE FUNCTION idgen_private.widen_copy_batch(INOUT part idgen_private.widen_part, blocks integer)
+LANGUAGE plpgsql
+SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET row_security = off AS $$
+DECLARE
+    copied bigint;
+BEGIN
+    blocks := least(blocks, part.end_block - part.next_block);
+    EXECUTE idgen_private.widen_insert(part, idgen_private.widen_range(part.next_block, blocks));
+    GET DIAGNOSTICS copied = ROW_COUNT;
+    part.next_block := part.next_block + blocks;
+    part.rows_done := part.rows_done + copied;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_copy_batch IS 'copies the next blocks of a table';
+
+-- One snapshot serves the whole statement, so that the twin becomes the table as of that snapshot, and
+-- its unique indexes meet no passing conflict. Counting the deleted rows makes the DELETE run first.
+CREATE FUNCTION idgen_private.widen_replay(home name, part idgen_private.widen_part) RETURNS void
+LANGUAGE plpgsql
+SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET row_security = off AS $$
+BEGIN
+    IF idgen_private.widen_blocks(idgen_private.widen_name(home, 'log', part.rel)::regclass) > 0 THEN
+        EXECUTE format(
+            'WITH entry AS (DELETE FROM %s RETURNING ARRAY[before, after] AS ctids), '
+            'changed AS (SELECT ARRAY(SELECT DISTINCT unnest(ctids) FROM entry)), '
+            'deleted AS (DELETE FROM %s WHERE idgen_widen_source = ANY ((TABLE changed)::tid[]) '
+            'RETURNING 1) %s', idgen_private.widen_name(home, 'log', part.rel), part.twin,
+            idgen_private.widen_insert(
+                part, 'ctid = ANY ((TABLE changed)::tid[]) AND (SELECT count(*) FROM deleted) >= 0'));
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_replay IS 'replays and empties a short log';
+
+-- A long log is set aside as the backlog, and read twice: to delete the twin's rows, and then to copy
+-- them again. A row that has been written since may clash with an outdated one. It is in the new log,
+-- so it can be left out.
+CREATE FUNCTION idgen_private.widen_drain(home name, INOUT part idgen_private.widen_part)
+LANGUAGE plpgsql
+SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET row_security = off AS $$
+DECLARE
+    backlog regclass := idgen_private.widen_name(home, 'backlog', part.rel);
+    length bigint := idgen_private.widen_blocks(backlog);
+    blocks bigint := least(idgen_private.widen_short_blocks(), length - part.drained % length);
+    changed tid[];
+    copy text := idgen_private.widen_insert(part, 'ctid = ANY ($1)');
+BEGIN
+    EXECUTE format('SELECT ARRAY(SELECT DISTINCT unnest(ARRAY[before, after]) FROM %s WHERE %s)',
+                   backlog, idgen_private.widen_range(part.drained % length, blocks)) INTO changed;
+    EXECUTE format('DELETE FROM %s WHERE idgen_widen_source = ANY ($1)', part.twin) USING changed;
+    IF part.drained >= length THEN
+        BEGIN
+            EXECUTE copy USING changed;
+        EXCEPTION WHEN unique_violation OR exclusion_violation THEN
+            EXECUTE idgen_private.widen_insert(part, format(
+                'ctid = ANY (ARRAY(SELECT unnest($1) EXCEPT SELECT after FROM %s))',
+                idgen_private.widen_name(home, 'log', part.rel))) USING changed;
+        END;
+    END IF;
+    part.drained := nullif(part.drained + blocks, 2 * length);
+    IF part.drained IS NULL THEN
+        EXECUTE format('DROP TABLE %s', backlog);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_drain IS 'replays the next blocks of a backlog';
+
+CREATE FUNCTION idgen_private.widen_is_behind(home name, part idgen_private.widen_part) RETURNS boolean
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT part.drained IS NOT NULL
+        OR idgen_private.widen_blocks(idgen_private.widen_name(home, 'log', part.rel)::regclass)
+           > idgen_private.widen_short_blocks()
+$$;
+COMMENT ON FUNCTION idgen_private.widen_is_behind IS 'whether a log is too long for one statement';
+
+-- Renaming the log waits for the transactions that have written to it.
+CREATE FUNCTION idgen_private.widen_work_off(home name, INOUT part idgen_private.widen_part)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF part.drained IS NOT NULL THEN
+        part := idgen_private.widen_drain(home, part);
+        RETURN;
+    END IF;
+    EXECUTE format('ALTER TABLE %s RENAME TO %I', idgen_private.widen_name(home, 'log', part.rel),
+                   'backlog_' || part.rel);
+    PERFORM idgen_private.widen_create_log(home, part.rel);
+    part.drained := 0;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_work_off IS 'takes one step with a log that is too long';
+
+-- TRUNCATE and VACUUM FULL give a table a new file, and its rows new ctids. A table that is short
+-- now is copied again on the spot, so that one which is emptied often holds nothing up.
+CREATE FUNCTION idgen_private.widen_follow_file(home name, INOUT part idgen_private.widen_part)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
+BEGIN
+    IF part.filenode = pg_relation_filenode(part.rel) THEN
+        RETURN;
+    ELSIF pg_total_relation_size(part.rel) > 4 * 1024 * 1024
+          OR idgen_private.widen_is_behind(home, part) THEN
+        part.shape := NULL;
+    ELSE
+        EXECUTE format('TRUNCATE %s', part.twin);
+        EXECUTE format('WITH emptied AS (DELETE FROM %s) %s',
+                       idgen_private.widen_name(home, 'log', part.rel),
+                       idgen_private.widen_insert(part, 'true'));
+        GET DIAGNOSTICS part.rows_done = ROW_COUNT;
+        part.filenode := pg_relation_filenode(part.rel);
+        part.next_block := part.end_block;
+    END IF;
+    PERFORM idgen_private.widen_save(home, part);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_follow_file IS
+    'copies a table again if it has a new file, or else marks its twin as outdated';
+
+-- A materialized view cannot be filled while writers wait. So it gets a twin too, over the tables'
+-- twins, as do the views that it reads.
+
+CREATE FUNCTION idgen_private.widen_early_views(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_dependent
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    WITH RECURSIVE early (classid, objid) AS (
+        SELECT classid::oid, objid FROM unnest(job.dependents) d
+        WHERE idgen_private.convert_is_refilled(d)
+        UNION
+        SELECT refclassid, refobjid
+        FROM early e, idgen_private.convert_references(e.classid, e.objid)
+        WHERE (refclassid, refobjid) IN (SELECT d.classid::oid, d.objid FROM unnest(job.dependents) d)
+    )
+    SELECT d.* FROM unnest(job.dependents) d
+    WHERE (classid::oid, objid) IN (TABLE early)
+       OR kind = 'index' AND ('pg_class'::regclass::oid, rel::oid) IN (TABLE early)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_early_views IS
+    'the populated materialized views, their indexes, and the dependents that they read';
+
+CREATE FUNCTION idgen_private.widen_view_blockers(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('%s cannot serve to fill a materialized view before the swap: %s', label, obstacle),
+           'Empty that with REFRESH MATERIALIZED VIEW ... WITH NO DATA, and refresh it afterwards.'
+    FROM idgen_private.widen_early_views(job) d, LATERAL (
+        SELECT 'it depends on a table that is replaced' WHERE classid = 'pg_proc'::regclass
+        UNION
+        SELECT 'it reads a whole row, and a twin''s has one more column' FROM pg_rewrite
+        WHERE kind LIKE '%view' AND ev_class = objid AND ev_action::text ~ ':varattno 0 '
+        UNION
+        -- A twin has no grants and no policies.
+        SELECT format('its owner does not read %s as the owner of that', t.oid::regclass)
+        FROM idgen_private.convert_references(classid, objid) r, pg_class t, pg_class v
+        WHERE r.refclassid = t.tableoid AND t.oid = r.refobjid AND v.oid = d.rel
+          AND (t.oid = ANY (job.altered) OR t.oid IN (SELECT rel::oid FROM unnest(job.dependents)
+                                                      WHERE kind LIKE '%view'))
+          AND (t.relforcerowsecurity OR NOT pg_has_role(v.relowner, t.relowner, 'USAGE'))
+    ) AS found (obstacle)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_view_blockers IS
+    'the materialized views that would get other rows from the twins than from the tables';
+
+CREATE FUNCTION idgen_private.widen_over_twins(ddl text, home name, relations regclass[]) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    -- A token is a string, a name with its qualifiers, or any other single character.
+    SELECT string_agg(coalesce(idgen_private.widen_twin_name(home, rel), token[1]), '' ORDER BY place)
+    FROM regexp_matches(ddl, '(?:''[^'']*'')+|(?:"[^"]*"|[\w.])+|.', 'g')
+         WITH ORDINALITY AS match (token, place)
+    LEFT JOIN unnest(relations) rel ON rel::text = token[1]
+$$;
+COMMENT ON FUNCTION idgen_private.widen_over_twins IS 'printed DDL that names the relations'' twins';
+
+CREATE FUNCTION idgen_private.widen_view_ddl(job idgen_private.convert_job, home name)
+RETURNS SETOF text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    early idgen_private.convert_dependent[] :=
+        ARRAY(SELECT d FROM idgen_private.widen_early_views(job) d);
+    twinned regclass[] := job.altered || ARRAY(SELECT rel FROM unnest(early) WHERE kind <> 'index');
+    d idgen_private.convert_dependent;
+    twin text;
+BEGIN
+    FOREACH d IN ARRAY early LOOP
+        IF d.kind = 'index' THEN
+            RETURN NEXT idgen_private.widen_index_ddl(home, d.objid) || '; SET LOCAL default_tablespace = ''''';
+            CONTINUE;
+        END IF;
+        twin := idgen_private.widen_twin_name(home, d.rel);
+        RETURN NEXT idgen_private.widen_over_twins(idgen_private.widen_as_written(
+            idgen_private.convert_definition(d.classid, d.objid)), home, twinned);
+        RETURN NEXT format('ALTER TABLE %s OWNER TO %s; '
+                           'SELECT idgen_private.widen_close(''pg_class'', %1$L::regclass)', twin,
+                           (SELECT relowner::regrole FROM pg_class WHERE oid = d.rel));
+        IF idgen_private.convert_is_refilled(d) THEN
+            RETURN NEXT 'REFRESH MATERIALIZED VIEW ' || twin;
+        END IF;
+    END LOOP;
+    RETURN QUERY
+    SELECT 'ANALYZE ' || idgen_private.widen_twin_name(home, e.rel) FROM unnest(early) e
+    WHERE e.kind = 'materialized view';
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_view_ddl IS 'the statements that make and fill the views'' twins';
+
+CREATE FUNCTION idgen_private.widen_drop_relations(home name, kinds "char"[]) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    command text;
+BEGIN
+    FOREACH command IN ARRAY ARRAY(
+        SELECT format('DROP %s IF EXISTS %s CASCADE', CASE relkind WHEN 'v' THEN 'VIEW'
+                      WHEN 'm' THEN 'MATERIALIZED VIEW' ELSE 'TABLE' END, oid::regclass)
+        FROM pg_class
+        WHERE relkind = ANY (kinds) AND relnamespace IN (SELECT idgen_private.widen_schemas(home)::oid)
+          AND (relnamespace, relname) <> (home::regnamespace, 'state'))
+    LOOP
+        EXECUTE command;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_drop_relations IS 'drops the working relations of some kinds';
+
+-- Foreign keys come back NOT VALID in the swap, and their rows are checked after it.
+--
+-- Before PostgreSQL 18, a partitioned table cannot have such a key. So each partition gets its own,
+-- and once those are valid, a key on the parent takes them over without reading a row.
+
+CREATE FUNCTION idgen_private.widen_foreign_key_ddl(foreign_key oid)
+RETURNS TABLE (is_after_swap boolean, statement text)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    WITH RECURSIVE top AS (
+        SELECT * FROM pg_constraint WHERE oid = foreign_key
+    ), tree (oid, level) AS (
+        SELECT oid, 0 FROM top
+        UNION ALL
+        SELECT child.oid, level + 1
+        FROM tree, top, pg_constraint child
+        WHERE child.conparentid = tree.oid AND child.confrelid = top.confrelid AND top.convalidated
+    )
+    SELECT each.is_after_swap, each.statement
+    FROM tree JOIN pg_constraint k USING (oid),
+         idgen_private.widen_as_written(idgen_private.convert_definition(k.tableoid, oid)) AS add,
+         concat((SELECT ' ' || idgen_private.convert_comments(k.tableoid, oid))) AS comment,
+         LATERAL (SELECT relkind = 'r' AS is_leaf FROM pg_class WHERE oid = conrelid) AS class,
+         LATERAL (
+        SELECT false, add || comment WHERE NOT convalidated
+        UNION ALL
+        SELECT false, left(add, -1) || ' NOT VALID;' || comment WHERE convalidated AND is_leaf
+        UNION ALL
+        SELECT true, format('ALTER TABLE %s VALIDATE CONSTRAINT %I;', conrelid::regclass, conname)
+        WHERE convalidated AND is_leaf
+        UNION ALL
+        SELECT true, format('SELECT idgen_private.widen_join_foreign_keys(%L, %L, %L);',
+                            conrelid::regclass, confrelid::regclass, add || comment)
+        WHERE convalidated AND NOT is_leaf
+    ) AS each (is_after_swap, statement)
+    ORDER BY level DESC, conrelid
+$$;
+COMMENT ON FUNCTION idgen_private.widen_foreign_key_ddl IS 'the statements that bring a foreign key back';
+
+-- A key to a partitioned table makes one for each partition, under names that the server chooses.
+-- So those come last, when the users' own names are taken.
+CREATE FUNCTION idgen_private.widen_foreign_keys_ddl(job idgen_private.convert_job, is_late boolean)
+RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT statement
+    FROM pg_constraint, idgen_private.widen_foreign_key_ddl(oid) WITH ORDINALITY
+    WHERE oid = ANY (job.foreign_keys) AND is_after_swap = is_late
+    ORDER BY pg_partition_root(confrelid) IS NOT NULL, oid, ordinality
+$$;
+COMMENT ON FUNCTION idgen_private.widen_foreign_keys_ddl IS
+    'the statements for all foreign keys, either in the swap or after it';
+
+CREATE FUNCTION idgen_private.widen_join_foreign_keys(tbl regclass, referenced regclass, ddl text)
+RETURNS void
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.take_locks(array_agg(rel), array_agg('ACCESS EXCLUSIVE'::text), ARRAY[ddl],
+                                    patience => current_setting('deadlock_timeout')::interval * 4)
+    FROM unnest(ARRAY[referenced, tbl]) root, idgen_private.convert_family(root) rel
+$$;
+COMMENT ON FUNCTION idgen_private.widen_join_foreign_keys IS
+    'adds the foreign key of a partitioned table, under locks that no client waits long for';
+
+-- The statements of the swap. They are written from the catalog while all is locked, so they carry
+-- over whatever has been granted, created or commented since the copy began. None reads a row.
+
+CREATE FUNCTION idgen_private.widen_identity_ddl(
+    tbl regclass, seq regclass, col name, identity "char", is_widened boolean
+) RETURNS SETOF text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    s pg_sequence := (SELECT each FROM pg_sequence each WHERE seqrelid = seq);
+    type_max bigint := CASE s.seqtypid WHEN 'smallint'::regtype THEN 32767 ELSE 2147483647 END;
+    state record;
+BEGIN
+    EXECUTE format('SELECT last_value, is_called FROM %s', seq) INTO state;
+    -- As in ALTER SEQUENCE ... AS bigint, a limit that was the old type's becomes the new type's.
+    RETURN NEXT format(
+        'ALTER TABLE %s ALTER %I ADD GENERATED %s AS IDENTITY (SEQUENCE NAME %s START %s INCREMENT %s '
+        'MINVALUE %s MAXVALUE %s CACHE %s %sCYCLE);',
+        tbl, col, CASE identity WHEN 'a' THEN 'ALWAYS' ELSE 'BY DEFAULT' END, seq, s.seqstart,
+        s.seqincrement,
+        CASE WHEN is_widened AND s.seqmin = -type_max - 1 THEN -9223372036854775808 ELSE s.seqmin END,
+        CASE WHEN is_widened AND s.seqmax = type_max THEN 9223372036854775807 ELSE s.seqmax END,
+        s.seqcache, CASE WHEN NOT s.seqcycle THEN 'NO ' END);
+    RETURN QUERY
+    SELECT format('ALTER SEQUENCE %s SET %s;', seq,
+                  CASE own.relpersistence WHEN 'u' THEN 'UNLOGGED' ELSE 'LOGGED' END)
+    FROM pg_class own, pg_class t
+    WHERE own.oid = seq AND t.oid = tbl AND own.relpersistence <> t.relpersistence
+      AND current_setting('server_version_num')::integer >= 150000;
+    RETURN NEXT format('SELECT setval(%L, %s, %L);', seq, state.last_value, state.is_called);
+    RETURN QUERY SELECT idgen_private.convert_restore_grants('pg_class', seq);
+    RETURN QUERY SELECT idgen_private.convert_comments('pg_class', seq);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_identity_ddl IS
+    'the statements that make an identity anew, since its sequence cannot leave the old table';
+
+CREATE FUNCTION idgen_private.widen_fittings_ddl(job idgen_private.convert_job, tbl regclass)
+RETURNS SETOF text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+BEGIN
+    RETURN QUERY
+    SELECT format('ALTER TABLE ONLY %s REPLICA IDENTITY %s%s%s;', tbl, CASE relreplident
+                      WHEN 'f' THEN 'FULL' WHEN 'd' THEN 'DEFAULT'
+                      -- An identity whose index has been dropped acts as none.
+                      ELSE coalesce('USING INDEX ' || identity, 'NOTHING') END,
+                  ', CLUSTER ON ' || clustered,
+                  CASE WHEN relforcerowsecurity THEN ', FORCE ROW LEVEL SECURITY' END)
+    FROM pg_class, LATERAL (
+        SELECT min(name) FILTER (WHERE indisreplident), min(name) FILTER (WHERE indisclustered)
+        FROM pg_index, quote_ident((SELECT relname FROM pg_class WHERE oid = indexrelid)) AS name
+        WHERE indrelid = tbl) AS index (identity, clustered)
+    WHERE oid = tbl;
+
+    RETURN QUERY
+    SELECT idgen_private.widen_as_written(idgen_private.convert_definition(tableoid, oid))
+    FROM pg_constraint WHERE conrelid = tbl AND contype IN ('c', 'n') AND NOT convalidated AND conislocal;
+
+    RETURN QUERY
+    SELECT format('ALTER SEQUENCE %s OWNED BY %s.%I;', seq, tbl, attname)
+    FROM idgen_private.widen_sequences(tbl) WHERE identity IS NULL
+    UNION ALL
+    SELECT idgen_private.widen_identity_ddl(tbl, seq, s.attname, identity, EXISTS (
+               SELECT FROM unnest(job.columns) c WHERE rel = tbl AND c.attname = s.attname AND is_narrow))
+    FROM idgen_private.widen_sequences(tbl) s WHERE identity IS NOT NULL;
+
+    RETURN QUERY SELECT idgen_private.convert_restore_grants('pg_class', tbl);
+
+    RETURN QUERY
+    SELECT idgen_private.convert_comments(classid, objid)
+    FROM (SELECT 'pg_class'::regclass, tbl::oid
+          UNION ALL SELECT 'pg_class', indexrelid FROM pg_index WHERE indrelid = tbl
+          UNION ALL SELECT tableoid, oid FROM pg_statistic_ext WHERE stxrelid = tbl
+          UNION ALL SELECT tableoid, oid FROM pg_constraint WHERE conrelid = tbl AND contype NOT IN ('f', 't')
+         ) AS part (classid, objid)
+    WHERE EXISTS (SELECT FROM pg_description WHERE classoid = classid AND objoid = objid);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_fittings_ddl IS
+    'what a twin gets only when it has taken its table''s place';
+
+CREATE FUNCTION idgen_private.widen_create_ddl(d idgen_private.convert_dependent) RETURNS SETOF text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+BEGIN
+    IF d.classid = 'pg_proc'::regclass THEN
+        RETURN QUERY
+        SELECT format('%s; ALTER ROUTINE %s OWNER TO %s;', pg_get_functiondef(oid), oid::regprocedure,
+                      proowner::regrole)
+        FROM pg_proc WHERE oid = d.objid;
+        RETURN QUERY SELECT idgen_private.convert_restore_grants(d.classid, d.objid);
+    ELSIF d.classid = 'pg_publication_rel'::regclass THEN
+        -- Column lists and row filters came with PostgreSQL 15.
+        IF current_setting('server_version_num')::integer < 150000 THEN
+            RETURN QUERY
+            SELECT format('ALTER PUBLICATION %I ADD TABLE %s;', pubname, prrelid::regclass)
+            FROM pg_publication_rel r JOIN pg_publication p ON p.oid = prpubid WHERE r.oid = d.objid;
+            RETURN;
+        END IF;
+        RETURN QUERY
+        SELECT format('ALTER PUBLICATION %I ADD TABLE ONLY %s%s%s;', pubname, prrelid::regclass,
+                      (SELECT ' (' || string_agg(quote_ident(attname), ', ' ORDER BY attnum) || ')'
+                       FROM pg_attribute WHERE attrelid = prrelid AND attnum = ANY (prattrs)),
+                      ' WHERE (' || idgen_private.widen_as_written(pg_get_expr(prqual, prrelid)) || ')')
+        FROM pg_publication_rel r JOIN pg_publication p ON p.oid = prpubid WHERE r.oid = d.objid;
+    ELSE
+        RETURN NEXT idgen_private.widen_as_written(idgen_private.convert_definition(d.classid, d.objid));
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_create_ddl IS
+    'the statements that make a dependent anew; NULL for one that follows its original';
+
+CREATE FUNCTION idgen_private.widen_swap_ddl(job idgen_private.convert_job, home name)
+RETURNS SETOF text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    early oid[] := ARRAY(SELECT objid FROM idgen_private.widen_early_views(job));
+    d idgen_private.convert_dependent;
+    tbl regclass;
+    words text[] := ARRAY(
+        SELECT substring(lower(relname) FROM '\w+') FROM pg_class
+        WHERE oid = ANY (job.altered || ARRAY(SELECT rel FROM unnest(job.dependents)
+                                              WHERE kind LIKE '%view')));
+BEGIN
+    RETURN QUERY
+    SELECT idgen_private.convert_drop((classid, objid, kind, label, rel, depth))
+    FROM unnest(job.dependents) WITH ORDINALITY
+    WHERE kind <> 'publication relation'
+      AND (kind <> 'trigger' OR (SELECT tgparentid = 0 FROM pg_trigger WHERE oid = objid))
+    ORDER BY ordinality DESC;
+    RETURN QUERY
+    SELECT format('ALTER SEQUENCE %s OWNED BY NONE;', seq)
+    FROM unnest(job.altered) t, idgen_private.widen_sequences(t) WHERE identity IS NULL;
+    RETURN NEXT 'DROP TABLE ' || nullif(array_to_string(job.altered, ', '), '') || ';';
+
+    -- Dropping the index first keeps its name out of the users' schema.
+    RETURN QUERY
+    SELECT format('ALTER TABLE %s DROP idgen_widen_source;', idgen_private.widen_twin_name(home, t))
+    FROM unnest(job.altered) t WHERE coalesce(pg_partition_root(t), t) = t
+    UNION ALL
+    SELECT format('ALTER TABLE %s SET SCHEMA %s;', idgen_private.widen_twin_name(home, oid),
+                  relnamespace::regnamespace)
+    FROM pg_class WHERE oid = ANY (job.altered::oid[] || early) AND relkind <> 'i'
+    UNION ALL
+    SELECT format('ALTER STATISTICS %s_%s.%I SET SCHEMA %s;', home, stxnamespace, stxname,
+                  stxnamespace::regnamespace)
+    FROM pg_statistic_ext WHERE stxrelid = ANY (job.altered);
+
+    FOREACH tbl IN ARRAY job.altered LOOP
+        RETURN QUERY SELECT idgen_private.widen_fittings_ddl(job, tbl);
+    END LOOP;
+    RETURN QUERY
+    SELECT format('ALTER SEQUENCE %s AS bigint;', seq) FROM idgen_private.widen_narrow_sequences(job) seq;
+
+    FOREACH d IN ARRAY job.dependents LOOP
+        CONTINUE WHEN d.kind = 'table constraint';
+        IF d.classid <> 'pg_class'::regclass OR d.objid <> ALL (early) THEN
+            RETURN QUERY SELECT idgen_private.widen_create_ddl(d);
+        END IF;
+        IF d.kind LIKE '%view' THEN
+            RETURN QUERY SELECT idgen_private.convert_restore_view(d);
+        END IF;
+    END LOOP;
+    RETURN QUERY
+    SELECT idgen_private.convert_restore_state(each) FROM unnest(job.dependents) each
+    WHERE kind <> 'table constraint';
+    RETURN QUERY SELECT idgen_private.widen_foreign_keys_ddl(job, is_late => false);
+
+    RETURN QUERY
+    SELECT idgen_private.convert_recompile(array_agg(oid)) FROM pg_proc
+    WHERE prolang = (SELECT oid FROM pg_language WHERE lanname = 'plpgsql')
+      AND pronamespace NOT IN ('idgen_private'::regnamespace, home::regnamespace)
+      AND lower(prosrc) ~ ('\m(' || array_to_string(words, '|') || ')\M');
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_swap_ddl IS
+    'the statements that put the twins in the place of the tables; some are NULL';
+
+-- Whom a widening waits for. It waits between its transactions, so that it holds nothing meanwhile.
+
+-- A transaction is named by its virtual ID, and a standby by its sender's process. A vacuum reads
+-- nothing for users, and gives way when asked for its lock.
+CREATE FUNCTION idgen_private.widen_in_the_way(call idgen_private.widen_call)
+RETURNS TABLE (name text, pid integer)
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    WITH lock AS MATERIALIZED (SELECT * FROM pg_locks WHERE granted),
+         here AS (SELECT oid FROM pg_database WHERE datname = current_database())
+    SELECT virtualtransaction, coalesce(pid, 0) FROM lock
+    WHERE relation = ANY (call.wanted) AND database = (TABLE here)
+      AND pid IS DISTINCT FROM pg_backend_pid() AND idgen_private.lock_conflicts(mode, call.mode)
+    UNION
+    SELECT CASE WHEN datid IS NULL THEN 'standby ' || pid ELSE virtualtransaction END, pid
+    FROM pg_stat_activity LEFT JOIN lock USING (pid)
+    WHERE age(backend_xmin) >= age(call.barrier) AND pid <> pg_backend_pid() AND usesysid IS NOT NULL
+      AND (datid IS NULL OR datid = (TABLE here) AND locktype = 'virtualxid')
+      AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
+    UNION
+    SELECT 'standby ' || active_pid, active_pid FROM pg_replication_slots
+    WHERE slot_type = 'physical' AND active AND age(xmin) >= age(call.barrier)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_in_the_way IS
+    'those who hold a lock that the call wants, or a snapshot from before its barrier';
+
+CREATE FUNCTION idgen_private.widen_await(
+    INOUT call idgen_private.widen_call, wanted regclass[], mode text, barrier xid
+)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    call.wanted := wanted;
+    call.mode := mode;
+    call.barrier := barrier;
+    call.awaited := ARRAY(SELECT name FROM idgen_private.widen_in_the_way(call));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_await IS
+    'makes the next step wait for those who are in the way now, but not for later ones';
+
+CREATE FUNCTION idgen_private.widen_still_awaited(call idgen_private.widen_call) RETURNS integer[]
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ARRAY(SELECT DISTINCT pid FROM idgen_private.widen_in_the_way(call)
+                 WHERE call.awaited <> '{}' AND name = ANY (call.awaited) ORDER BY pid)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_still_awaited IS
+    'the processes that the call still waits for; 0 is a prepared transaction';
+
+-- Autovacuum gives way only after deadlock_timeout. The first try is short all the same, so that the
+-- status soon says who is in the way.
+CREATE FUNCTION idgen_private.widen_lock(call idgen_private.widen_call, relations regclass[], mode text)
+RETURNS void
+LANGUAGE sql SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 AS $$
+    SELECT idgen_private.take_locks(
+        relations, array_fill(mode, ARRAY[cardinality(relations)]), longest_try => call.lock_wait,
+        patience => call.lock_wait * 4 + CASE call.failed_tries WHEN 0 THEN interval '0'
+                                         ELSE current_setting('deadlock_timeout')::interval * 4 END)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_lock IS 'takes locks in tries of at most lock_wait, or fails';
+
+-- Both locks end with the transaction, so an error or a cancel leaves none behind. The key spells
+-- "wide", and then "widf".
+CREATE FUNCTION idgen_private.widen_attend(home name, takes_turn boolean) RETURNS void
+LANGUAGE sql SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 AS $$
+    SELECT pg_advisory_xact_lock_shared(x'77696465'::integer, hashtext(home));
+    SELECT pg_advisory_xact_lock(x'77696466'::integer, hashtext(home)) WHERE takes_turn;
+$$;
+COMMENT ON FUNCTION idgen_private.widen_attend IS
+    'shows that a call is at work, and keeps two calls from taking a step at once';
+
+CREATE FUNCTION idgen_private.widen_workers(home name) RETURNS integer[]
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    workers integer[];
+BEGIN
+    -- A call holds no lock while it commits.
+    FOR look IN 1..10 LOOP
+        workers := ARRAY(
+            SELECT pid FROM pg_locks
+            WHERE locktype = 'advisory' AND classid = x'77696465'::integer::oid
+              AND objid = hashtext(home)::oid
+              AND database = (SELECT oid FROM pg_database WHERE datname = current_database()));
+        EXIT WHEN workers <> '{}';
+        PERFORM pg_sleep(0.01);
+    END LOOP;
+    RETURN workers;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_workers IS 'the processes that are running a widening';
+
+CREATE FUNCTION idgen_private.widen_give_way(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    call := idgen_private.widen_await(
+        call, idgen_private.widen_locks(call.job) || ARRAY(
+            SELECT rel::regclass FROM idgen_private.widen_parts(call.home)),
+        CASE WHEN call.step IN ('swap', 'validate', 'clean up') THEN 'ACCESS EXCLUSIVE'
+             ELSE 'SHARE ROW EXCLUSIVE' END, NULL);
+    call.failed_tries := call.failed_tries + 1;
+    call.rest := call.lock_wait;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_give_way IS 'what follows a step that did not get its locks';
+
+-- The steps that bring the twins into being and up to date. Each is one short transaction, and sets
+-- call.step to the one that follows.
+
+-- The lock keeps DDL out until the step ends.
+CREATE FUNCTION idgen_private.widen_is_current(
+    call idgen_private.widen_call, part idgen_private.widen_part
+) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_class WHERE oid = part.rel) THEN
+        RETURN false;
+    END IF;
+    EXECUTE format('LOCK TABLE ONLY %s IN ACCESS SHARE MODE', part.rel::regclass);
+    -- An index is invalid while it is built concurrently.
+    IF EXISTS (SELECT FROM pg_index WHERE indrelid = part.rel AND NOT indisvalid)
+       AND EXISTS (SELECT FROM idgen_private.lock_holders(part.rel, 'SHARE UPDATE EXCLUSIVE')) THEN
+        RAISE lock_not_available;
+    END IF;
+    RETURN (idgen_private.widen_shape(call.job, call.home, part.rel) = part.shape) IS TRUE;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_is_current IS 'whether no DDL has outdated a twin';
+
+CREATE FUNCTION idgen_private.widen_drop_capture(call idgen_private.widen_call, capture regprocedure)
+RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM idgen_private.widen_lock(
+        call, ARRAY(SELECT tgrelid::regclass FROM pg_trigger WHERE tgfoid = capture), 'ACCESS EXCLUSIVE');
+    EXECUTE format('DROP FUNCTION %s CASCADE', capture);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_drop_capture IS 'drops a trigger function with its trigger';
+
+-- A twin that is outdated is dropped, and made again. The other twins keep their rows.
+CREATE FUNCTION idgen_private.widen_plan(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    job idgen_private.convert_job := idgen_private.widen_find(call.request);
+    part idgen_private.widen_part;
+BEGIN
+    call.job := job;
+    FOR part IN SELECT * FROM idgen_private.widen_parts(call.home) LOOP
+        CONTINUE WHEN part.rel = ANY (job.altered) AND idgen_private.widen_is_current(call, part);
+        IF to_regnamespace((parse_ident(part.twin))[1]) IN (SELECT idgen_private.widen_schemas(call.home))
+        THEN
+            EXECUTE format('DROP TABLE IF EXISTS %I.%I CASCADE', VARIADIC parse_ident(part.twin));
+        END IF;
+        IF part.rel <> ALL (job.altered) THEN
+            PERFORM idgen_private.widen_drop_capture(call, capture)
+            FROM to_regprocedure(idgen_private.widen_name(call.home, 'capture', part.rel) || '()') capture
+            WHERE capture IS NOT NULL;
+        END IF;
+        PERFORM idgen_private.widen_store(call.home, part.rel, NULL);
+        PERFORM idgen_private.widen_notice(format('%s has changed, so its copy is dropped',
+                                                  substring(part.twin FROM '\.(.*)')));
+        RETURN;
+    END LOOP;
+    PERFORM idgen_private.widen_refuse(
+        call.request, job, ARRAY(SELECT b FROM idgen_private.widen_table_blockers(job, call.home) b), '{}');
+    call.has_waited := false;
+    call.step := 'prepare';
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_plan IS 'finds the tables, and drops an outdated twin if any';
+
+CREATE FUNCTION idgen_private.widen_prepare(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    t pg_class;
+    part idgen_private.widen_part;
+    statement text;
+BEGIN
+    SELECT c.* INTO t FROM unnest((call.job).altered) WITH ORDINALITY AS each (tbl, place), pg_class c
+    WHERE oid = tbl AND oid NOT IN (SELECT rel FROM idgen_private.widen_parts(call.home))
+    ORDER BY place LIMIT 1;
+    IF NOT FOUND THEN
+        call.step := 'copy';
+        RETURN;
+    END IF;
+
+    -- Writers are stopped for a moment, so each row is either in the blocks of now or in the log.
+    PERFORM idgen_private.widen_lock(call, ARRAY[t.oid::regclass], 'SHARE ROW EXCLUSIVE')
+    WHERE t.relkind = 'r';
+    EXECUTE format('LOCK TABLE ONLY %s IN ACCESS SHARE MODE', t.oid::regclass);
+    PERFORM idgen_private.widen_admit(call.home, schema, owner)
+    FROM (SELECT t.relnamespace, t.relowner
+          UNION SELECT stxnamespace, stxowner FROM pg_statistic_ext WHERE stxrelid = t.oid
+         ) AS each (schema, owner);
+    FOREACH statement IN ARRAY ARRAY(SELECT idgen_private.widen_table_ddl(call.job, call.home, t.oid)) LOOP
+        EXECUTE statement;
+    END LOOP;
+    SET LOCAL default_tablespace = '';
+
+    part := ROW(t.oid, idgen_private.widen_twin_name(call.home, t.oid), NULL, pg_relation_filenode(t.oid),
+                0, idgen_private.widen_blocks(t.oid), 0,
+                CASE t.relkind WHEN 'r' THEN greatest(t.reltuples, 0) ELSE 0 END, false, 0, NULL, false);
+    PERFORM idgen_private.widen_close('pg_class', part.twin::regclass);
+    PERFORM idgen_private.widen_start_capture(call.home, part) WHERE t.relkind = 'r';
+    part.shape := idgen_private.widen_shape(call.job, call.home, t.oid);
+    PERFORM idgen_private.widen_save(call.home, part);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_prepare IS 'makes the next twin, and begins its log';
+
+CREATE FUNCTION idgen_private.widen_parts_of(call idgen_private.widen_call)
+RETURNS SETOF idgen_private.widen_part
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT * FROM idgen_private.widen_parts(call.home)
+    ORDER BY array_position((call.job).altered, rel::regclass)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_parts_of IS 'the parts in the order of the job';
+
+-- A part without a shape is outdated.
+CREATE FUNCTION idgen_private.widen_open(
+    call idgen_private.widen_call, INOUT part idgen_private.widen_part
+)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF NOT idgen_private.widen_is_current(call, part) THEN
+        part.shape := NULL;
+    ELSIF part.filenode IS NOT NULL THEN
+        part := idgen_private.widen_follow_file(call.home, part);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_open IS 'a part as it is after any DDL on its table';
+
+CREATE FUNCTION idgen_private.widen_copy(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    part idgen_private.widen_part;
+    started timestamptz := clock_timestamp();
+BEGIN
+    SELECT * INTO part FROM idgen_private.widen_parts_of(call) WHERE next_block < end_block LIMIT 1;
+    IF NOT FOUND THEN
+        call.step := 'index';
+        RETURN;
+    END IF;
+    part := idgen_private.widen_open(call, part);
+    IF part.shape IS NULL THEN
+        call.step := 'plan';
+        RETURN;
+    END IF;
+    -- How long a block takes depends on the values that are stored outside it.
+    call.batch_blocks := CASE part.next_block WHEN 0 THEN 16 ELSE call.batch_blocks END;
+    part := idgen_private.widen_copy_batch(part, call.batch_blocks);
+    PERFORM idgen_private.widen_save(call.home, part);
+    call.batch_blocks := CASE WHEN clock_timestamp() - started < '100 ms'
+                              THEN least(call.batch_blocks * 2, 4096)
+                              WHEN clock_timestamp() - started > '300 ms'
+                              THEN greatest(call.batch_blocks / 2, 1) ELSE call.batch_blocks END;
+    call.rest := call.pause;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_copy IS 'copies a batch of rows';
+
+-- Rows that were copied at different times may clash, so the log is replayed before any unique index.
+CREATE FUNCTION idgen_private.widen_index(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    part idgen_private.widen_part;
+    statements text[];
+    is_current boolean;
+BEGIN
+    SELECT * INTO part FROM idgen_private.widen_parts_of(call) WHERE built IS NOT NULL LIMIT 1;
+    IF NOT FOUND THEN
+        call.step := 'analyze';
+        RETURN;
+    END IF;
+    IF part.built = 1 AND NOT part.is_replayed THEN
+        part := idgen_private.widen_open(call, part);
+        IF part.shape IS NULL THEN
+            call.step := 'plan';
+        ELSIF part.filenode IS NOT NULL AND idgen_private.widen_is_behind(call.home, part) THEN
+            part := idgen_private.widen_work_off(call.home, part);
+        ELSE
+            PERFORM idgen_private.widen_replay(call.home, part) WHERE part.filenode IS NOT NULL;
+            part.is_replayed := true;
+        END IF;
+        PERFORM idgen_private.widen_save(call.home, part);
+        RETURN;
+    END IF;
+
+    -- The rollback gives back the lock on the table, so that no TRUNCATE waits for a long build.
+    BEGIN
+        is_current := idgen_private.widen_is_current(call, part);
+        statements := CASE WHEN part.filenode IS NULL THEN '' ELSE
+                          format('CREATE INDEX %I ON %s (idgen_widen_source)',
+                                 'idgen_widen_source_' || part.rel, part.twin) END
+                      || ARRAY(SELECT idgen_private.widen_late_ddl(call.home, part.rel) WHERE is_current);
+        RAISE SQLSTATE 'IDUND';
+    EXCEPTION WHEN SQLSTATE 'IDUND' THEN
+        NULL;
+    END;
+    IF NOT is_current THEN
+        call.step := 'plan';
+        RETURN;
+    END IF;
+    -- Only autovacuum can be in the way, and it gives way to one who waits.
+    SET LOCAL lock_timeout = 0;
+    EXECUTE coalesce(statements[part.built + 1], '');
+    part.built := CASE WHEN part.built < cardinality(statements) THEN part.built + 1 END;
+    PERFORM idgen_private.widen_save(call.home, part);
+    call.rest := call.pause;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_index IS 'builds one index of a twin, or attaches the twin';
+
+CREATE FUNCTION idgen_private.widen_analyze(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 AS $$
+BEGIN
+    EXECUTE (SELECT concat('ANALYZE ' || string_agg(twin::regclass::text, ', '))
+             FROM idgen_private.widen_parts(call.home)
+             WHERE NOT (SELECT relispartition FROM pg_class WHERE oid = twin::regclass));
+    call.step := 'catch up';
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_analyze IS 'gives the planner statistics on the twins';
+
+-- A mirrored part is replayed only while its writers are stopped.
+CREATE FUNCTION idgen_private.widen_replay_all(INOUT call idgen_private.widen_call, OUT is_close boolean)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    part idgen_private.widen_part;
+BEGIN
+    is_close := false;
+    FOR part IN
+        SELECT * FROM idgen_private.widen_parts_of(call)
+        WHERE filenode IS NOT NULL AND built IS NULL AND NOT is_mirrored
+    LOOP
+        CONTINUE WHEN part.drained IS NULL AND part.filenode = pg_relation_filenode(part.rel)
+            AND idgen_private.widen_blocks(idgen_private.widen_name(call.home, 'log', part.rel)::regclass) = 0;
+        part := idgen_private.widen_open(call, part);
+        IF part.shape IS NULL THEN
+            call.step := 'plan';
+            call.awaited := '{}';
+            RETURN;
+        ELSIF idgen_private.widen_is_behind(call.home, part) THEN
+            PERFORM idgen_private.widen_save(call.home, idgen_private.widen_work_off(call.home, part));
+            RETURN;
+        END IF;
+        PERFORM idgen_private.widen_replay(call.home, part);
+    END LOOP;
+    is_close := true;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_replay_all IS
+    'replays the logs up to the first long one, and tells whether all were short';
+
+-- The steps from twins that are nearly up to date to the end.
+--
+-- A replay writes a change to the twin later than it was committed, so a snapshot from in between
+-- would read an outdated row there. Therefore the writers take over, and the swap waits until every
+-- snapshot is younger than the last replay.
+
+CREATE FUNCTION idgen_private.widen_catch_up(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    pass record := idgen_private.widen_replay_all(call);
+BEGIN
+    call := pass.call;
+    IF pass.is_close AND call.has_waited THEN
+        call.step := 'hand over';
+    ELSIF pass.is_close THEN
+        -- A long transaction is waited for now, while the writers have less to do.
+        call := idgen_private.widen_await(call, idgen_private.widen_locks(call.job), 'ACCESS EXCLUSIVE',
+                                          pg_current_xact_id()::xid);
+        call.step := 'check';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_catch_up IS 'replays the logs until all are short';
+
+CREATE FUNCTION idgen_private.widen_check_again(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    job idgen_private.convert_job := idgen_private.widen_find(call.request);
+BEGIN
+    PERFORM idgen_private.widen_check(call.request, job, call.home);
+    call.step := CASE WHEN job.altered = (call.job).altered THEN 'fill views' ELSE 'plan' END;
+    call.job := job;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_check_again IS
+    'looks for the blockers and suspects that have come up during the copy';
+
+CREATE FUNCTION idgen_private.widen_fill_views(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    statement text;
+BEGIN
+    -- The rollback gives back the locks that printing a view takes on its tables.
+    BEGIN
+        call.view_ddl := ARRAY(SELECT idgen_private.widen_view_ddl(call.job, call.home));
+        RAISE SQLSTATE 'IDUND';
+    EXCEPTION WHEN SQLSTATE 'IDUND' THEN
+        NULL;
+    END;
+    PERFORM idgen_private.widen_drop_relations(call.home, '{v,m}');
+    PERFORM idgen_private.widen_admit(call.home, relnamespace, relowner)
+    FROM idgen_private.widen_early_views(call.job) JOIN pg_class ON oid = rel;
+    FOREACH statement IN ARRAY call.view_ddl LOOP
+        -- The functions in a view's query often rely on search_path.
+        EXECUTE CASE WHEN statement LIKE 'REFRESH %'
+                     THEN format('SELECT set_config(''search_path'', %L, true); %s; '
+                                 'SET LOCAL search_path = pg_catalog, pg_temp',
+                                 (call.request).callers_path, statement)
+                     ELSE statement END;
+    END LOOP;
+    call.has_waited := true;
+    call.step := 'catch up';
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_fill_views IS 'makes and fills the twins of materialized views';
+
+CREATE FUNCTION idgen_private.widen_hand_over(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    part idgen_private.widen_part;
+    deadline timestamptz;
+    was_mirrored boolean;
+BEGIN
+    PERFORM idgen_private.widen_lock(call, (call.job).altered, 'SHARE ROW EXCLUSIVE');
+    deadline := clock_timestamp() + interval '300 ms';
+    call.step := 'settle';
+    FOR part IN
+        SELECT * FROM idgen_private.widen_parts_of(call) WHERE filenode IS NOT NULL ORDER BY is_mirrored
+    LOOP
+        IF clock_timestamp() > deadline THEN
+            call.step := 'catch up';
+            EXIT;
+        END IF;
+        CONTINUE WHEN part.is_mirrored AND idgen_private.widen_is_exact(call.home, part);
+        part := idgen_private.widen_open(call, part);
+        IF part.shape IS NULL THEN
+            call.step := 'plan';
+            EXIT;
+        END IF;
+        was_mirrored := part.is_mirrored;
+        part.is_mirrored := NOT idgen_private.widen_is_behind(call.home, part);
+        IF part.is_mirrored THEN
+            PERFORM idgen_private.widen_replay(call.home, part);
+        ELSE
+            call.step := 'catch up';
+        END IF;
+        IF part.is_mirrored <> was_mirrored THEN
+            PERFORM idgen_private.widen_define_capture(call.home, part);
+            PERFORM idgen_private.widen_save(call.home, part);
+        END IF;
+    END LOOP;
+    PERFORM idgen_private.widen_store(call.home, 0, to_jsonb(call.work));
+    call.barrier := pg_current_xact_id()::xid;
+    call.rest := '20 ms';
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_hand_over IS
+    'stops the writers, replays the rest, and lets them keep the twins up to date from then on';
+
+-- A snapshot may be handed on to a transaction that begins later, so the list is made twice.
+CREATE FUNCTION idgen_private.widen_settle(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    call := idgen_private.widen_await(call, '{}', NULL, call.barrier);
+    call.step := CASE call.step WHEN 'settle' THEN 'settle again' ELSE 'swap' END;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_settle IS 'waits for the snapshots from before the hand-over';
+
+CREATE FUNCTION idgen_private.widen_is_exact(home name, part idgen_private.widen_part) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    is_logged boolean;
+BEGIN
+    EXECUTE format('SELECT EXISTS (TABLE %s)', idgen_private.widen_name(home, 'log', part.rel))
+    INTO is_logged;
+    RETURN part.is_mirrored AND NOT is_logged AND part.filenode = pg_relation_filenode(part.rel);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_is_exact IS
+    'whether every change since the hand-over has reached the twin in its own transaction';
+
+CREATE FUNCTION idgen_private.widen_are_exact(home name) RETURNS boolean
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT NOT EXISTS (
+        SELECT FROM idgen_private.widen_parts(home) part
+        WHERE CASE WHEN filenode IS NOT NULL THEN idgen_private.widen_is_exact(home, part) IS NOT TRUE END)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_are_exact IS 'the same for all twins';
+
+CREATE FUNCTION idgen_private.widen_swap(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET check_function_bodies = off AS $$
+DECLARE
+    job idgen_private.convert_job := idgen_private.widen_find(call.request);
+    locked regclass[] := idgen_private.widen_locks(job);
+    identities regclass[];
+    work idgen_private.widen_work := call.work;
+    statement text;
+BEGIN
+    call.job := job;
+    call.step := 'catch up';
+    IF NOT idgen_private.widen_are_exact(call.home) THEN
+        RETURN;
+    END IF;
+    -- This also fills the connection's caches, which takes longer than all that follows.
+    PERFORM idgen_private.widen_swap_ddl(job, call.home);
+    PERFORM idgen_private.widen_lock(call, locked || ARRAY(
+        SELECT oid::regclass FROM pg_class
+        WHERE relkind IN ('r', 'p', 'm') AND relnamespace <> call.home::regnamespace
+          AND relnamespace IN (SELECT idgen_private.widen_schemas(call.home)::oid)), 'ACCESS EXCLUSIVE');
+
+    job := idgen_private.widen_find(call.request);
+    IF NOT idgen_private.widen_are_exact(call.home) THEN
+        RETURN;
+    ELSIF NOT idgen_private.widen_locks(job) <@ locked
+       OR ARRAY(SELECT (rel::oid, idgen_private.widen_shape(job, call.home, rel))::text
+                FROM unnest(job.altered) rel ORDER BY rel)
+          <> ARRAY(SELECT (rel, shape)::text FROM idgen_private.widen_parts(call.home) ORDER BY rel)
+       OR ARRAY(SELECT idgen_private.widen_view_ddl(job, call.home)) <> call.view_ddl
+       OR EXISTS (SELECT FROM idgen_private.widen_table_blockers(job, call.home))
+    THEN
+        call.step := 'plan';
+        RETURN;
+    END IF;
+
+    work.table_name := (call.request).tables[1];
+    work.after_swap := ARRAY(SELECT idgen_private.widen_foreign_keys_ddl(job, is_late => true));
+    identities := ARRAY(SELECT seq FROM unnest(job.altered) t, idgen_private.widen_sequences(t)
+                        WHERE identity IS NOT NULL);
+    FOREACH statement IN ARRAY ARRAY(SELECT idgen_private.widen_swap_ddl(job, call.home)) LOOP
+        EXECUTE coalesce(statement, '');
+    END LOOP;
+    -- Who waits for a table finds the new one by its name. Who waits in nextval would fail.
+    IF EXISTS (SELECT FROM pg_locks WHERE relation = ANY (identities) AND NOT granted) THEN
+        RAISE lock_not_available;
+    END IF;
+    work.tbl := work.table_name::regclass;
+    call.work := work;
+    call.step := 'validate';
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_swap IS 'puts all twins in the place of their tables at once';
+
+-- Checking a foreign key stops no reader and no writer.
+CREATE FUNCTION idgen_private.widen_validate(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 AS $$
+DECLARE
+    work idgen_private.widen_work := call.work;
+    detail text;
+BEGIN
+    IF work.after_swap = '{}' THEN
+        call.step := 'clean up';
+        RETURN;
+    END IF;
+    BEGIN
+        EXECUTE work.after_swap[1];
+    EXCEPTION
+        WHEN undefined_table OR undefined_object OR undefined_column OR duplicate_object THEN
+            RAISE WARNING 'DDL since the swap has left a foreign key as it is: %', SQLERRM
+                USING HINT = 'If it is still needed, adapt and run: ' || work.after_swap[1];
+        WHEN foreign_key_violation THEN
+            GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+            IF work.phase <> 'aborting' THEN
+                RAISE foreign_key_violation USING MESSAGE = SQLERRM, DETAIL = detail, HINT = format(
+                    'The tables are widened, and had such rows before. Mend them, and run: %s);',
+                    (call.request).call);
+            END IF;
+            RAISE WARNING 'a foreign key stays NOT VALID: %', SQLERRM
+                USING DETAIL = detail, HINT = 'Mend the rows, and run: ' || work.after_swap[1];
+    END;
+    work.after_swap := work.after_swap[2:];
+    call.work := work;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_validate IS 'runs the next statement that the swap has left';
+
+CREATE FUNCTION idgen_private.widen_clean_up(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    capture regprocedure;
+    is_in_use boolean;
+BEGIN
+    FOR capture, is_in_use IN
+        SELECT oid, oid IN (SELECT tgfoid FROM pg_trigger) FROM pg_proc
+        WHERE pronamespace = call.home::regnamespace
+    LOOP
+        PERFORM idgen_private.widen_drop_capture(call, capture);
+        IF is_in_use THEN
+            RETURN;
+        END IF;
+    END LOOP;
+    SET LOCAL lock_timeout = 0;
+    PERFORM idgen_private.widen_drop_relations(call.home, '{v,m,r,p}');
+    PERFORM idgen_private.widen_drop_home(call.home);
+    call.step := NULL;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_clean_up IS
+    'takes the trigger off one table, or else removes all that is left of the work';
+
+-- The procedure, and the function that takes one of its steps.
+
+CREATE FUNCTION idgen_private.widen_notice(message text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    -- A step hides the notices of its DDL.
+    level text := current_setting('client_min_messages');
+BEGIN
+    PERFORM set_config('client_min_messages', current_setting('idgen_widen.client_min_messages'), true);
+    RAISE NOTICE '%', message;
+    PERFORM set_config('client_min_messages', level, true);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_notice IS 'tells the caller of progress';
+
+CREATE FUNCTION idgen_private.widen_report(INOUT call idgen_private.widen_call, waiting_for integer[])
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    work idgen_private.widen_work := call.work;
+    is_news boolean;
+BEGIN
+    work.phase := CASE
+        WHEN work.phase = 'aborting' THEN work.phase
+        WHEN call.step IN ('plan', 'prepare') THEN 'preparing'
+        WHEN call.step = 'copy' THEN 'copying'
+        WHEN call.step IN ('index', 'analyze') THEN 'indexing'
+        WHEN call.step IN ('validate', 'clean up') THEN 'validating'
+        WHEN call.has_waited THEN 'swapping'
+        ELSE 'catching up' END;
+    work.waiting_for := waiting_for;
+    is_news := work.phase IS DISTINCT FROM (call.work).phase;
+    call.work := work;
+    PERFORM idgen_private.widen_store(call.home, 0, to_jsonb(work));
+    IF is_news OR clock_timestamp() > call.reported_at + interval '10 s' THEN
+        PERFORM idgen_private.widen_notice(concat(
+            work.table_name, ': ', work.phase,
+            (SELECT format(', %s of about %s rows', rows_done, rows_total)
+             FROM idgen_private.widen_progress(call.home) WHERE work.phase = 'copying'),
+            ', waiting for process ' || nullif(array_to_string(waiting_for, ', '), '')));
+        call.reported_at := clock_timestamp();
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_report IS 'stores the state, and gives a notice now and then';
+
+CREATE FUNCTION idgen_private.widen_dispatch(call idgen_private.widen_call)
+RETURNS idgen_private.widen_call
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE call.step
+        WHEN 'plan' THEN idgen_private.widen_plan(call)
+        WHEN 'prepare' THEN idgen_private.widen_prepare(call)
+        WHEN 'copy' THEN idgen_private.widen_copy(call)
+        WHEN 'index' THEN idgen_private.widen_index(call)
+        WHEN 'analyze' THEN idgen_private.widen_analyze(call)
+        WHEN 'catch up' THEN idgen_private.widen_catch_up(call)
+        WHEN 'check' THEN idgen_private.widen_check_again(call)
+        WHEN 'fill views' THEN idgen_private.widen_fill_views(call)
+        WHEN 'hand over' THEN idgen_private.widen_hand_over(call)
+        WHEN 'settle' THEN idgen_private.widen_settle(call)
+        WHEN 'settle again' THEN idgen_private.widen_settle(call)
+        WHEN 'swap' THEN idgen_private.widen_swap(call)
+        WHEN 'validate' THEN idgen_private.widen_validate(call)
+        WHEN 'clean up' THEN idgen_private.widen_clean_up(call) END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_dispatch IS 'the steps, in their usual order';
+
+-- The settings keep the SQL that the server prints exact.
+CREATE FUNCTION idgen_private.widen_step(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql
+SET search_path = pg_catalog, pg_temp
+SET standard_conforming_strings = on
+SET quote_all_identifiers = off
+SET DateStyle = ISO
+SET IntervalStyle = postgres
+SET extra_float_digits = 3
+SET default_tablespace = ''
+SET lock_timeout = 0
+SET jit = off
+AS $$
+DECLARE
+    stored idgen_private.widen_work;
+    waiting_for integer[];
+BEGIN
+    PERFORM idgen_private.widen_attend(call.home, takes_turn => true);
+    PERFORM set_config('idgen_widen.client_min_messages', current_setting('client_min_messages'), true);
+    SET LOCAL client_min_messages = warning;
+    SELECT (work).* INTO stored FROM idgen_private.widen_works() WHERE home = call.home;
+    IF stored.driver IS DISTINCT FROM (call.work).driver THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('another call has taken over or aborted the widening of %s',
+                             (call.work).table_name),
+            HINT = format('SELECT * FROM %s() shows whether it goes on.', '@extschema@.id_widen_status');
+    END IF;
+
+    PERFORM set_config('lock_timeout', idgen_private.lock_wait_until(clock_timestamp() + call.lock_wait),
+                       true);
+    SET CONSTRAINTS ALL IMMEDIATE;
+    call.rest := '0';
+    waiting_for := idgen_private.widen_still_awaited(call);
+    BEGIN
+        IF waiting_for = '{}' THEN
+            call.awaited := '{}';
+            call := idgen_private.widen_dispatch(call);
+            call.failed_tries := 0;
+        ELSE
+            call.rest := least(greatest((clock_timestamp() - call.stepped_at) / 4, '5 ms'), '500 ms');
+            IF call.step IN ('check', 'hand over') THEN
+                call := (idgen_private.widen_replay_all(call)).call;
+            END IF;
+        END IF;
+    EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+        IF waiting_for = '{}' THEN
+            call := idgen_private.widen_give_way(call);
+            waiting_for := idgen_private.widen_still_awaited(call);
+            call.awaited := ARRAY(SELECT unnest(call.awaited) EXCEPT SELECT virtualtransaction
+                                  FROM pg_locks WHERE mode = 'ShareUpdateExclusiveLock');
+        END IF;
+    END;
+    IF call.awaited = '{}' THEN
+        call.stepped_at := clock_timestamp();
+    END IF;
+    IF call.step IS NOT NULL THEN
+        call := idgen_private.widen_report(call, waiting_for);
+    END IF;
+    PERFORM set_config('client_min_messages', current_setting('idgen_widen.client_min_messages'), true);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_step IS 'takes the next step, unless somebody is in its way';
+
+CREATE FUNCTION idgen_private.widen_rest(call idgen_private.widen_call) RETURNS void
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.widen_attend(call.home, takes_turn => false);
+    SELECT pg_sleep(extract(epoch FROM call.rest));
+$$;
+COMMENT ON FUNCTION idgen_private.widen_rest IS 'sleeps between two steps';
+
+-- A procedure that commits can have no SET clause. So these name all that they use with its schema.
+CREATE PROCEDURE idgen_private.widen_run(call idgen_private.widen_call)
+LANGUAGE plpgsql AS $$
+BEGIN
+    WHILE call.step IS NOT NULL LOOP
+        COMMIT AND CHAIN;
+        PERFORM idgen_private.widen_rest(call);
+        COMMIT AND CHAIN;
+        call := idgen_private.widen_step(call);
+    END LOOP;
+END
+$$;
+COMMENT ON PROCEDURE idgen_private.widen_run IS 'takes steps to the end, each in a transaction';
+
+-- COMMIT fails in a function as it does in a caller's transaction. Where only an EXCEPTION clause
+-- stands in its way, the server gives another message.
+CREATE FUNCTION idgen_private.widen_need_commits(commit_error text, name text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    COMMIT;
+EXCEPTION WHEN invalid_transaction_termination THEN
+    IF SQLERRM = commit_error THEN
+        RAISE invalid_transaction_termination USING
+            MESSAGE = format('%s commits as it goes, so it cannot run inside a transaction', name),
+            HINT = 'Send the CALL by itself, with autocommit on. In a migration tool, turn off the '
+                   'transaction of that migration.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_need_commits IS 'refuses a call that may not commit';
+
+CREATE FUNCTION idgen_private.widen_take_over(
+    INOUT call idgen_private.widen_call, work idgen_private.widen_work
+)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    work.driver := gen_random_uuid();
+    work.home_oid := call.home::regnamespace;
+    work.waiting_for := '{}';
+    PERFORM idgen_private.widen_store(call.home, 0, to_jsonb(work));
+    call.work := work;
+    call.rest := '0';
+    call.batch_blocks := 16;
+    call.has_waited := false;
+    call.awaited := '{}';
+    call.failed_tries := 0;
+    call.stepped_at := clock_timestamp();
+    call.reported_at := '-infinity';
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_take_over IS 'makes this call the one that takes the steps';
+
+CREATE FUNCTION idgen_private.widen_describe(job idgen_private.convert_job) RETURNS SETOF text
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    WITH copied AS MATERIALIZED (
+        SELECT tbl, coalesce(pg_partition_root(tbl), tbl) AS root, pg_total_relation_size(tbl) AS bytes,
+               CASE WHEN reltuples > 0 AND relpages > 0 THEN reltuples / relpages ELSE 150 END::numeric
+               * idgen_private.widen_blocks(tbl) AS rows,
+               (SELECT count(*) FROM pg_index WHERE indrelid = tbl) AS indexes,
+               (SELECT count(*) FROM unnest(job.columns) WHERE rel = tbl AND is_narrow) AS columns
+        FROM unnest(job.rewritten) tbl JOIN pg_class ON oid = tbl
+    )
+    SELECT 'Widens ' || string_agg(label, ', ') || '.'
+    FROM (SELECT label FROM unnest(job.columns) WHERE is_narrow AND NOT is_inherited
+          UNION ALL
+          SELECT 'sequence ' || idgen_private.widen_narrow_sequences(job)) AS each
+    UNION ALL
+    SELECT format('preparing: makes an empty copy of each table, and a trigger that logs its changes')
+    UNION ALL
+    (SELECT format('copying: %s, %s with its indexes', root, pg_size_pretty(sum(bytes)))
+     FROM copied GROUP BY root ORDER BY root)
+    UNION ALL
+    SELECT format('indexing: builds %s indexes, and analyzes', coalesce(sum(indexes), 0)) FROM copied
+    UNION ALL
+    SELECT 'catching up: replays the log, and waits for long transactions'
+    UNION ALL
+    SELECT 'swapping: stops all access for a moment, and rebuilds ' || cardinality(job.dependents)
+           || ' dependent objects'
+    UNION ALL
+    SELECT format('validating: checks %s foreign keys', cardinality(job.foreign_keys))
+    UNION ALL
+    -- Each row gains a ctid, an index entry for that, and at most 8 bytes for each widened column.
+    SELECT format('Needs about %s of free disk space, and writes about as much WAL.', pg_size_pretty(ceil(
+               coalesce(sum(bytes + rows * (32 + 8 * columns)), 0)
+               + (SELECT coalesce(sum(pg_total_relation_size(rel)), 0) FROM unnest(job.dependents)
+                  WHERE kind = 'materialized view'))))
+    FROM copied
+$$;
+COMMENT ON FUNCTION idgen_private.widen_describe IS 'the notices of a dry run';
+
+CREATE FUNCTION idgen_private.widen_begin(
+    tbl regclass, col name, also text[], accept text[], lock_wait interval, pause interval,
+    dry_run boolean, callers_path text, OUT call idgen_private.widen_call
+)
+LANGUAGE plpgsql
+SET search_path = pg_catalog, pg_temp
+SET standard_conforming_strings = on
+SET quote_all_identifiers = off
+SET DateStyle = ISO
+SET IntervalStyle = postgres
+SET extra_float_digits = 3
+SET jit = off
+AS $$
+DECLARE
+    request idgen_private.convert_request;
+    work idgen_private.widen_work;
+    line text;
+    warning idgen_private.convert_finding;
+BEGIN
+    IF num_nulls(tbl, col, lock_wait, pause, dry_run) > 0 THEN
+        RAISE null_value_not_allowed USING
+            MESSAGE = 'tbl, col, lock_wait, pause and dry_run must not be NULL',
+            HINT = 'Name the table and its key, and leave out what you do not need.';
+    ELSIF lock_wait NOT BETWEEN '1 ms' AND '1 min' OR pause NOT BETWEEN '0' AND '1 min' THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('lock_wait is %s, and pause is %s', lock_wait, pause),
+            HINT = 'Give lock_wait from 1 ms to 1 min, and pause from 0 to 1 min, each with its unit.';
+    END IF;
+    request := idgen_private.convert_key_request(tbl, col, also, accept, callers_path);
+    call.home := (SELECT home FROM idgen_private.widen_works() w WHERE w.tbl = widen_begin.tbl);
+    IF call.home IS NOT NULL AND NOT dry_run THEN
+        PERFORM idgen_private.widen_authorize(call.home);
+        PERFORM idgen_private.widen_attend(call.home, takes_turn => true);
+    END IF;
+
+    SELECT (w.work).* INTO work FROM idgen_private.widen_works() w WHERE home = call.home;
+    IF NOT FOUND THEN
+        call.home := NULL;
+    ELSIF work.col <> request.keys[1]
+          AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = tbl AND attname = work.col) THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('the widening of %s.%I is unfinished', tbl, work.col),
+            HINT = format('Run CALL %s(%L, %L); first.', '@extschema@.id_widen', tbl, work.col);
+    END IF;
+    -- A second call need not repeat the lists.
+    work.also := ARRAY(
+        SELECT label FROM unnest(request.also_tables, request.also_columns) AS each (rel, name),
+                          idgen_private.convert_describe_column(rel, name)
+        UNION
+        SELECT label FROM unnest(work.also) label, parse_ident(label) part
+        WHERE EXISTS (SELECT FROM pg_attribute WHERE attname = part[3]
+                        AND attrelid = to_regclass(format('%I.%I', part[1], part[2]))));
+    work.accept := ARRAY(SELECT DISTINCT unnest(accept || work.accept));
+    request := idgen_private.convert_key_request(tbl, col, work.also, work.accept, callers_path);
+    request.dry_run := dry_run;
+    request.call := concat(format('CALL %s(%L, %L', '@extschema@.id_widen', tbl, request.keys[1]),
+                           ', lock_wait => ' || quote_literal(nullif(lock_wait, '200 ms')),
+                           ', pause => ' || quote_literal(nullif(pause, '0')),
+                           CASE WHEN dry_run THEN ', dry_run => true' END);
+    call.request := request;
+    call.lock_wait := lock_wait;
+    call.pause := pause;
+    call.job := idgen_private.widen_find(request);
+
+    IF work.after_swap IS NULL THEN
+        IF call.home IS NULL AND (call.job).altered = '{}'
+           AND NOT EXISTS (SELECT FROM idgen_private.widen_narrow_sequences(call.job)) THEN
+            RAISE NOTICE '% is bigint already, with its sequence and all that references it',
+                         request.subject;
+            RETURN;
+        END IF;
+        FOR warning IN SELECT * FROM idgen_private.widen_check(request, call.job, call.home) LOOP
+            RAISE WARNING USING MESSAGE = warning.problem, HINT = warning.remedy;
+        END LOOP;
+    END IF;
+    IF dry_run THEN
+        FOR line IN
+            SELECT idgen_private.widen_describe(call.job) WHERE work.after_swap IS NULL
+            UNION ALL
+            SELECT 'validating: ' || unnest(work.after_swap)
+        LOOP
+            RAISE NOTICE '%', line;
+        END LOOP;
+        RETURN;
+    END IF;
+
+    IF current_setting('statement_timeout') <> '0' THEN
+        RAISE WARNING 'statement_timeout will cancel this call after %',
+                      current_setting('statement_timeout')
+            USING HINT = 'A second call resumes the work. Run SET statement_timeout = 0 before it.';
+    END IF;
+    call.home := coalesce(call.home, idgen_private.widen_create_home(tbl));
+    work.tbl := tbl;
+    work.table_name := tbl;
+    work.col := request.keys[1];
+    work.phase := CASE WHEN work.after_swap IS NULL THEN 'preparing' ELSE 'validating' END;
+    call.step := CASE WHEN work.after_swap IS NULL THEN 'plan' ELSE 'validate' END;
+    call := idgen_private.widen_take_over(call, work);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_begin IS
+    'checks a call of id_widen, and gives it with its first step, if it has anything to do';
+
+CREATE PROCEDURE @extschema@.id_widen(
+    tbl regclass,
+    col name,
+    also text[] DEFAULT '{}',
+    accept text[] DEFAULT '{}',
+    lock_wait interval DEFAULT '200 ms',
+    pause interval DEFAULT '0',
+    dry_run boolean DEFAULT false
+)
+LANGUAGE plpgsql AS $$
+DECLARE
+    call idgen_private.widen_call;
+BEGIN
+    IF NOT dry_run THEN
+        BEGIN
+            COMMIT;
+        EXCEPTION WHEN invalid_transaction_termination THEN
+            PERFORM idgen_private.widen_need_commits(SQLERRM, 'id_widen');
+        END;
+        COMMIT;
+        SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    END IF;
+    call := idgen_private.widen_begin(tbl, col, also, accept, lock_wait, pause, dry_run,
+                                      pg_catalog.current_setting('search_path'));
+    IF call.step IS NOT NULL THEN
+        CALL idgen_private.widen_run(call);
+        RAISE NOTICE '% is bigint now', (call.request).subject;
+    END IF;
+END
+$$;
+COMMENT ON PROCEDURE @extschema@.id_widen(regclass, name, text[], text[], interval, interval, boolean) IS
+    'makes a key, its sequence and all columns that reference it bigint while the tables are in use; '
+    'a second call resumes the work';
+
+-- Before the swap, an abort only removes the working objects. After it, the foreign keys are still
+-- validated first, since nothing else would.
+
+CREATE FUNCTION idgen_private.widen_begin_abort(tbl regclass, OUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    work idgen_private.widen_work;
+BEGIN
+    call.home := (SELECT home FROM idgen_private.widen_works() w WHERE w.tbl = widen_begin_abort.tbl);
+    IF call.home IS NOT NULL THEN
+        PERFORM idgen_private.widen_authorize(call.home);
+        PERFORM idgen_private.widen_attend(call.home, takes_turn => true);
+    END IF;
+    SELECT (w.work).* INTO work FROM idgen_private.widen_works() w WHERE home = call.home;
+    IF NOT FOUND THEN
+        RAISE NOTICE 'no widening of % is unfinished', tbl
+            USING HINT = format('SELECT * FROM %s() lists those that are.', '@extschema@.id_widen_status');
+        RETURN;
+    END IF;
+    IF work.after_swap IS NOT NULL THEN
+        RAISE NOTICE '% is widened already, and stays so', work.table_name;
+    END IF;
+    work.phase := 'aborting';
+    call.lock_wait := '200 ms';
+    call.step := CASE WHEN work.after_swap IS NULL THEN 'clean up' ELSE 'validate' END;
+    call := idgen_private.widen_take_over(call, work);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_begin_abort IS
+    'a call of id_widen_abort with its first step, if it has anything to do';
+
+CREATE PROCEDURE @extschema@.id_widen_abort(tbl regclass)
+LANGUAGE plpgsql AS $$
+DECLARE
+    call idgen_private.widen_call;
+BEGIN
+    BEGIN
+        COMMIT;
+    EXCEPTION WHEN invalid_transaction_termination THEN
+        PERFORM idgen_private.widen_need_commits(SQLERRM, 'id_widen_abort');
+    END;
+    COMMIT;
+    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    call := idgen_private.widen_begin_abort(tbl);
+    CALL idgen_private.widen_run(call);
+END
+$$;
+COMMENT ON PROCEDURE @extschema@.id_widen_abort(regclass) IS
+    'removes all that an unfinished id_widen has made; tables that are widened already stay so';
+
+-- How far a widening has come, for any role.
+
+CREATE FUNCTION idgen_private.widen_progress(home name)
+RETURNS TABLE (rows_done bigint, rows_total bigint)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT coalesce(sum(rows_done), 0)::bigint,
+           coalesce(sum(CASE WHEN next_block >= end_block THEN rows_done
+                             WHEN rows_estimate > rows_done OR next_block <= 0 THEN rows_estimate
+                             ELSE rows_done::numeric * end_block / next_block END), 0)::bigint
+    FROM idgen_private.widen_parts(home)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_progress IS 'the rows that are copied, and an estimate of all';
+
+-- Counting a long log would hold up the work, and only its owner may.
+CREATE FUNCTION idgen_private.widen_backlog(home name, part idgen_private.widen_part) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '200ms' AS $$
+DECLARE
+    log oid := (SELECT oid FROM pg_class
+                WHERE relnamespace = to_regnamespace(home) AND relname = 'log_' || part.rel);
+    backlog oid := (SELECT oid FROM pg_class
+                    WHERE relnamespace = to_regnamespace(home) AND relname = 'backlog_' || part.rel);
+    entries bigint := pg_stat_get_live_tuples(log);
+BEGIN
+    IF idgen_private.widen_blocks(log) <= idgen_private.widen_short_blocks()
+       AND idgen_private.convert_may_alter(log) THEN
+        EXECUTE format('SELECT count(*) FROM %s', log::regclass) INTO entries;
+    END IF;
+    RETURN entries + coalesce(185 * (idgen_private.widen_blocks(backlog) - part.drained / 2), 0);
+EXCEPTION WHEN lock_not_available OR syntax_error_or_access_rule_violation OR invalid_schema_name THEN
+    RETURN entries;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_backlog IS 'about how many changes a twin still lacks';
+
+CREATE FUNCTION @extschema@.id_widen_status()
+RETURNS TABLE (
+    tbl regclass, phase text, rows_done bigint, rows_total bigint, backlog bigint, waiting_for integer[],
+    pid integer
+)
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT tbl, (work).phase, rows_done, rows_total,
+           (SELECT coalesce(sum(idgen_private.widen_backlog(home, part)), 0)::bigint
+            FROM idgen_private.widen_parts(home) part),
+           ARRAY(SELECT DISTINCT unnest((work).waiting_for || pg_blocking_pids(worker))
+                 FROM unnest(workers) worker ORDER BY 1),
+           workers[1]
+    FROM idgen_private.widen_works(), idgen_private.widen_progress(home),
+         idgen_private.widen_workers(home) workers
+    ORDER BY tbl
+$$;
+COMMENT ON FUNCTION @extschema@.id_widen_status() IS
+    'each unfinished id_widen with its phase, its progress, the processes that it waits for, and its '
+    'own, which is NULL if it has been stopped';
 
 
 -- id_partition, in stages.
@@ -8860,7 +11412,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_nestloop = 
         SELECT rel, num, coalesce(pg_partition_root(rel), rel::regclass), attname, reached, seq,
                seq_type, seq_room
         FROM key
-        WHERE (SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = rel)
+        WHERE (SELECT relkind IN ('r', 'p') AND relnamespace <> ALL (idgen_private.working_schemas())
+               FROM pg_class WHERE oid = rel)
           AND (expression IS NULL OR pg_get_expr(expression, 0) ~ '^[(]*nextval[(]')
         UNION
         SELECT conrelid, referencing, key_table, key_column, reached, NULL, NULL, NULL
@@ -8875,9 +11428,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_nestloop = 
                        ELSE format('its sequence %s', seq::regclass) END,
                   floor(100 * reached / least(room, seq_room)),
                   CASE WHEN seq_room < room THEN seq_type ELSE atttypid END::regtype),
-           CASE WHEN reached < @extschema@.snowflake_floor(clock_timestamp())
-                THEN format('Run SELECT %s(%L, %L).', '@extschema@.snowflake_convert', key_table,
-                            key_column)
+           CASE WHEN least(room, seq_room) <= 2147483647
+                THEN format('Run CALL %s(%L, %L).', '@extschema@.id_widen', key_table, key_column)
                 ELSE 'Snowflake IDs would start below its keys: number the rows anew, or move to '
                      'UUIDs.' END
     FROM holder JOIN pg_attribute ON (attrelid, attnum) = (rel, num) JOIN width ON typ = atttypid
@@ -9258,6 +11810,30 @@ $$;
 COMMENT ON FUNCTION idgen_private.check_replication IS
     'constant pairs on tables that are both published and subscribed';
 
+-- Widenings that were stopped. Their triggers still slow the writers, and their logs grow.
+
+-- A standby does not show the locks of a call that runs on its primary, which reports for both.
+CREATE FUNCTION idgen_private.check_widening(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT 'warning', (work).table_name,
+           format('id_widen was left unfinished, in the phase "%s"', (work).phase),
+           CASE WHEN (work).phase = 'aborting' OR NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl)
+                THEN format('Run CALL %s(%L).', '@extschema@.id_widen_abort', tbl)
+                ELSE format('Run CALL %s(%L, %L). To give it up, call id_widen_abort.',
+                            '@extschema@.id_widen', tbl, (work).col) END
+    FROM idgen_private.widen_works()
+    WHERE NOT pg_is_in_recovery() AND idgen_private.widen_workers(home) = '{}'
+    UNION ALL
+    -- As after a restore with --no-owner.
+    SELECT 'warning', 'schema ' || nspname, 'it holds work of id_widen that cannot be resumed',
+           format('Run DROP SCHEMA %s CASCADE.',
+                  (SELECT string_agg(s::text, ', ') FROM idgen_private.widen_schemas(nspname) s))
+    FROM pg_namespace
+    WHERE nspname ~ '^idgen_widen_[0-9]+$' AND nspname NOT IN (SELECT home FROM idgen_private.widen_works())
+$$;
+COMMENT ON FUNCTION idgen_private.check_widening IS 'unfinished widenings that no call is working on';
+
 -- Columns that get Snowflake IDs, by their default or through foreign keys, and cannot hold them.
 
 CREATE FUNCTION idgen_private.type_largest_integer(typ oid, typmod integer) RETURNS numeric
@@ -9416,7 +11992,7 @@ BEGIN
               SELECT 2, 'OPERATOR', oid::regoperator::text FROM pg_operator
               WHERE oprnamespace = home AND oprcode = ANY (functions)
               UNION ALL
-              SELECT 3, 'FUNCTION', unnest(functions)::regprocedure::text
+              SELECT 3, 'ROUTINE', unnest(functions)::regprocedure::text
               UNION ALL
               SELECT 4, 'SEQUENCE', oid::regclass::text FROM pg_class
               WHERE relnamespace = private AND relkind = 'S'
@@ -9634,13 +12210,13 @@ BEGIN
         -- Functions are replaced, which keeps their grants, what depends on them, and the calls
         -- that are under way. A type cannot be, so those that the tools pass between their own
         -- stages are made anew, with the functions that take or give them.
-        objects := regexp_replace(objects, '^CREATE (FUNCTION|VIEW) ',
+        objects := regexp_replace(objects, '^CREATE (FUNCTION|PROCEDURE|VIEW) ',
                                   E'CREATE OR REPLACE \\1 ', 'gn');
         FOR command IN
             WITH passed AS (
                 SELECT oid, typarray FROM pg_type
-                WHERE typnamespace = private.oid AND typname ~ '^(check|convert|partition)_')
-            SELECT 'DROP FUNCTION ' || string_agg(oid::regprocedure::text, ', ')
+                WHERE typnamespace = private.oid AND typname ~ '^(check|convert|partition|widen)_')
+            SELECT 'DROP ROUTINE ' || string_agg(oid::regprocedure::text, ', ')
             FROM pg_proc
             WHERE pronamespace = private.oid AND (
                 oid IN (SELECT objid FROM pg_depend JOIN passed ON refobjid IN (passed.oid, typarray)
@@ -9687,11 +12263,11 @@ BEGIN
 
         FOR command IN
             -- Internal functions that only an earlier release had.
-            SELECT 'DROP FUNCTION ' || string_agg(oid::regprocedure::text, ', ')
+            SELECT 'DROP ROUTINE ' || string_agg(oid::regprocedure::text, ', ')
             FROM pg_proc WHERE pronamespace = private.oid AND NOT xmin = writer HAVING count(*) > 0
             UNION ALL
             -- Everyone may use what is new, whatever ALTER DEFAULT PRIVILEGES has said.
-            SELECT format('GRANT EXECUTE ON FUNCTION %s TO PUBLIC', oid::regprocedure)
+            SELECT format('GRANT EXECUTE ON ROUTINE %s TO PUBLIC', oid::regprocedure)
             FROM pg_proc WHERE xmin = writer AND oid NOT IN (SELECT unnest(old_oids))
             UNION ALL
             SELECT format('GRANT USAGE ON TYPE %s TO PUBLIC', oid::regtype)

@@ -14,7 +14,7 @@ BEGIN
         CROSS JOIN pg_identify_object(member.classid, member.objid, 0) AS object
         WHERE member.refclassid = 'pg_extension'::regclass AND member.deptype = 'e'
           AND member.xmin = pg_extension.xmin
-          AND object.type IN ('function', 'type')
+          AND object.type IN ('function', 'procedure', 'type')
           AND NOT EXISTS (SELECT FROM pg_depend AS part
                           WHERE (part.classid, part.objid) = (member.classid, member.objid)
                             AND part.deptype = 'i')

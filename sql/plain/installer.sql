@@ -86,13 +86,13 @@ BEGIN
         -- Functions are replaced, which keeps their grants, what depends on them, and the calls
         -- that are under way. A type cannot be, so those that the tools pass between their own
         -- stages are made anew, with the functions that take or give them.
-        objects := regexp_replace(objects, '^CREATE (FUNCTION|VIEW) ',
+        objects := regexp_replace(objects, '^CREATE (FUNCTION|PROCEDURE|VIEW) ',
                                   E'CREATE OR REPLACE \\1 ', 'gn');
         FOR command IN
             WITH passed AS (
                 SELECT oid, typarray FROM pg_type
-                WHERE typnamespace = private.oid AND typname ~ '^(check|convert|partition)_')
-            SELECT 'DROP FUNCTION ' || string_agg(oid::regprocedure::text, ', ')
+                WHERE typnamespace = private.oid AND typname ~ '^(check|convert|partition|widen)_')
+            SELECT 'DROP ROUTINE ' || string_agg(oid::regprocedure::text, ', ')
             FROM pg_proc
             WHERE pronamespace = private.oid AND (
                 oid IN (SELECT objid FROM pg_depend JOIN passed ON refobjid IN (passed.oid, typarray)
@@ -139,11 +139,11 @@ BEGIN
 
         FOR command IN
             -- Internal functions that only an earlier release had.
-            SELECT 'DROP FUNCTION ' || string_agg(oid::regprocedure::text, ', ')
+            SELECT 'DROP ROUTINE ' || string_agg(oid::regprocedure::text, ', ')
             FROM pg_proc WHERE pronamespace = private.oid AND NOT xmin = writer HAVING count(*) > 0
             UNION ALL
             -- Everyone may use what is new, whatever ALTER DEFAULT PRIVILEGES has said.
-            SELECT format('GRANT EXECUTE ON FUNCTION %s TO PUBLIC', oid::regprocedure)
+            SELECT format('GRANT EXECUTE ON ROUTINE %s TO PUBLIC', oid::regprocedure)
             FROM pg_proc WHERE xmin = writer AND oid NOT IN (SELECT unnest(old_oids))
             UNION ALL
             SELECT format('GRANT USAGE ON TYPE %s TO PUBLIC', oid::regtype)

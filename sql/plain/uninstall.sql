@@ -35,7 +35,7 @@ BEGIN
               SELECT 2, 'OPERATOR', oid::regoperator::text FROM pg_operator
               WHERE oprnamespace = home AND oprcode = ANY (functions)
               UNION ALL
-              SELECT 3, 'FUNCTION', unnest(functions)::regprocedure::text
+              SELECT 3, 'ROUTINE', unnest(functions)::regprocedure::text
               UNION ALL
               SELECT 4, 'SEQUENCE', oid::regclass::text FROM pg_class
               WHERE relnamespace = private AND relkind = 'S'

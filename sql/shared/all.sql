@@ -1,5 +1,6 @@
 -- What the extension and the plain-SQL edition share.
 
+\include sql/shared/working_schemas.sql
 \include sql/shared/defaults.sql
 \include sql/shared/column_name.sql
 \include sql/shared/columns.sql
@@ -7,6 +8,7 @@
 \include sql/shared/publications.sql
 \include sql/shared/timed_keys.sql
 \include sql/shared/convert/all.sql
+\include sql/shared/widen/all.sql
 \include sql/shared/partition/all.sql
 \include sql/shared/expire/*.sql
 \include sql/shared/check/*.sql

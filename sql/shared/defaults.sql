@@ -138,6 +138,7 @@ AS $$
 #variable_conflict use_column
 DECLARE
     generators oid[] := idgen_private.key_generators();
+    working oid[] := idgen_private.working_schemas();
     lineage oid[] := only_table::oid || ARRAY(SELECT pg_partition_ancestors(only_table)::oid);
 BEGIN
     -- The catalog's statistics are stale after a migration, and a join planned on them can take
@@ -168,6 +169,7 @@ BEGIN
                (SELECT attname FROM pg_attribute WHERE attrelid = rel AND attnum = num) AS col
         FROM declared
         WHERE (SELECT relkind = ANY (kinds) AND NOT pg_is_other_temp_schema(relnamespace)
+                      AND relnamespace <> ALL (working)
                FROM pg_class WHERE oid = rel)
     ), reached AS (
         SELECT rel, col, func, expression, rel AS owner FROM own

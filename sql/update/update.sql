@@ -27,6 +27,7 @@ BEGIN
           AND object.schema = 'idgen_private'
           AND CASE object.type
               WHEN 'function' THEN (SELECT probin IS NULL FROM pg_proc WHERE oid = member.objid)
+              WHEN 'procedure' THEN true
               WHEN 'type' THEN (SELECT typtype = 'c' FROM pg_type WHERE oid = member.objid) END
         GROUP BY object.type
         ORDER BY object.type

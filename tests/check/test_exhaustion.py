@@ -22,7 +22,7 @@ def test_a_key_and_its_references_are_reported_past_75_percent_with_the_call_tha
     db.execute('INSERT INTO "Orders" DEFAULT VALUES')
     expect(
         db,
-        ("warning", 'public."Orders".id', "75% of the range of integer", "snowflake_convert("),
+        ("warning", 'public."Orders".id', "75% of the range of integer", "CALL public.id_widen("),
         ("warning", "public.details.id", 'public."Orders".id, which it references'),
         ("warning", "public.notes.about", "75%"),
     )

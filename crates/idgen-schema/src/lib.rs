@@ -29,7 +29,8 @@ pub fn write_extension(folder: &Path) -> Result<PathBuf> {
 
     // Replacing a function keeps its grants, and all that depends on it.
     let update = script("sql/update/update.sql")?
-        .replace("\nCREATE FUNCTION ", "\nCREATE OR REPLACE FUNCTION ");
+        .replace("\nCREATE FUNCTION ", "\nCREATE OR REPLACE FUNCTION ")
+        .replace("\nCREATE PROCEDURE ", "\nCREATE OR REPLACE PROCEDURE ");
     let releases = fs::read_to_string("sql/update/releases.txt")?;
     let lines = releases.lines().filter(|line| !line.starts_with('#'));
     for release in lines.filter_map(|line| line.split_whitespace().next()) {

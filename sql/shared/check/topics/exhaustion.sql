@@ -66,7 +66,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_nestloop = 
         SELECT rel, num, coalesce(pg_partition_root(rel), rel::regclass), attname, reached, seq,
                seq_type, seq_room
         FROM key
-        WHERE (SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = rel)
+        WHERE (SELECT relkind IN ('r', 'p') AND relnamespace <> ALL (idgen_private.working_schemas())
+               FROM pg_class WHERE oid = rel)
           AND (expression IS NULL OR pg_get_expr(expression, 0) ~ '^[(]*nextval[(]')
         UNION
         SELECT conrelid, referencing, key_table, key_column, reached, NULL, NULL, NULL
@@ -81,9 +82,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_nestloop = 
                        ELSE format('its sequence %s', seq::regclass) END,
                   floor(100 * reached / least(room, seq_room)),
                   CASE WHEN seq_room < room THEN seq_type ELSE atttypid END::regtype),
-           CASE WHEN reached < @extschema@.snowflake_floor(clock_timestamp())
-                THEN format('Run SELECT %s(%L, %L).', '@extschema@.snowflake_convert', key_table,
-                            key_column)
+           CASE WHEN least(room, seq_room) <= 2147483647
+                THEN format('Run CALL %s(%L, %L).', '@extschema@.id_widen', key_table, key_column)
                 ELSE 'Snowflake IDs would start below its keys: number the rows anew, or move to '
                      'UUIDs.' END
     FROM holder JOIN pg_attribute ON (attrelid, attnum) = (rel, num) JOIN width ON typ = atttypid

@@ -114,6 +114,15 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $
     WHERE job.from_settings AND current_setting(name, true) NOT IN ('', '-1')
       AND name NOT IN (SELECT name FROM pg_settings)
     UNION ALL
+    -- Three seconds, at the rate of convert_costs.
+    SELECT format('rewriting %s', pg_size_pretty(sum(pg_total_relation_size(rel)))),
+           'stops reads and writes for more than a few seconds',
+           format('To keep the tables in use, first run %s Then nothing is left to rewrite.', (
+               SELECT string_agg(format('CALL %s(%L, %L);', '@extschema@.id_widen', c.rel, attname), ' ')
+               FROM unnest(job.columns) c WHERE is_root))
+    FROM unnest(job.rewritten) rel
+    HAVING sum(pg_total_relation_size(rel)) > 30 * 1024 * 1024
+    UNION ALL
     -- Measured: rewriting a table with a primary key, a foreign key and a check takes about 30.
     SELECT format('rewriting %s tables', tables), 'may need more locks than the server has room for',
            format('If it runs out of shared memory, set max_locks_per_transaction to %s or more.',

@@ -21,6 +21,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
           AND (a.attrelid, a.attnum) NOT IN (SELECT c.rel::oid, c.attnum FROM unnest(job.columns) c)
           AND relkind IN ('r', 'p', 'f', 'c') AND relpersistence <> 't'
           AND relnamespace <> ALL ('{pg_catalog,information_schema,idgen_private}'::regnamespace[])
+          AND relnamespace NOT IN (SELECT unnest(idgen_private.working_schemas()))
           AND reltype NOT IN ('@extschema@.snowflake_decode'::regtype,
                               '@extschema@.uuid_decode'::regtype)
     )
@@ -49,6 +50,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     FROM pg_attribute JOIN pg_class ON oid = attrelid,
          unnest(idgen_private.convert_endings(attname)) ending
     WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND attinhcount = 0
+      AND relnamespace NOT IN (SELECT unnest(idgen_private.working_schemas()))
       AND (atttypid = 'real'::regtype OR atttypid = 'float8'::regtype AND digits > 16
            OR atttypid = ANY ('{varchar,bpchar,numeric}'::regtype[])
               AND substring(format_type(atttypid, atttypmod) FROM '[0-9]+')::integer < digits)
@@ -78,6 +80,7 @@ DECLARE
              unnest(ARRAY[stem, relnamespace || '.' || stem]) word
         WHERE relkind IN ('r', 'p') AND NOT relispartition
           AND relnamespace <> ALL ('{pg_catalog,information_schema}'::regnamespace[])
+          AND relnamespace NOT IN (SELECT unnest(idgen_private.working_schemas()))
           AND oid NOT IN (SELECT rel::oid FROM unnest(keys)));
     shapes jsonb := (
         SELECT jsonb_object_agg(shape, label)

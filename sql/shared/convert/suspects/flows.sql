@@ -107,6 +107,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
           ]) word
           WHERE relkind IN ('r', 'p', 'f') AND relpersistence <> 't'
             AND relnamespace <> ALL ('{pg_catalog,information_schema}'::regnamespace[])
+            AND relnamespace NOT IN (SELECT unnest(idgen_private.working_schemas()))
           GROUP BY word) AS each (word, tables)
 $$;
 COMMENT ON FUNCTION idgen_private.convert_tables_by_word IS

@@ -1,0 +1,229 @@
+-- Why a widening is refused before it starts.
+
+CREATE FUNCTION idgen_private.widen_has_subscribers() RETURNS boolean
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT EXISTS (SELECT FROM pg_replication_slots WHERE database = current_database())
+$$;
+COMMENT ON FUNCTION idgen_private.widen_has_subscribers IS
+    'whether anything reads this database through logical replication';
+
+-- These hold what dropping the old tables would lose without an error, so the swap asks again.
+CREATE FUNCTION idgen_private.widen_table_blockers(job idgen_private.convert_job, home name)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT format('table %s %s', tbl, predicate), coalesce(remedy, format(
+               'Change its type with ALTER TABLE or %s, which lock it meanwhile.',
+               '@extschema@.snowflake_convert'))
+    FROM unnest(job.altered) tbl, LATERAL (SELECT * FROM pg_class WHERE oid = tbl OFFSET 0) t, LATERAL (
+        SELECT 'is managed by Citus', NULL WHERE idgen_private.convert_in_citus(tbl)
+        UNION ALL
+        SELECT 'is a foreign table', NULL WHERE relkind = 'f'
+        UNION ALL
+        SELECT 'is temporary', NULL WHERE relpersistence = 't'
+        UNION ALL
+        SELECT 'has a parent or a child table by INHERITS', NULL
+        WHERE relkind = 'r' AND NOT relispartition
+          AND (EXISTS (SELECT FROM pg_inherits WHERE inhrelid = tbl)
+               OR EXISTS (SELECT FROM pg_inherits WHERE inhparent = tbl))
+        UNION ALL
+        SELECT 'is filled by a subscription, which would not know its copy', NULL
+        WHERE EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = tbl)
+        UNION ALL
+        SELECT 'is being detached', format('Run ALTER TABLE %s DETACH PARTITION %s FINALIZE.',
+                                           inhparent::regclass, tbl)
+        FROM pg_inherits WHERE inhrelid = tbl AND inhdetachpending
+        UNION ALL
+        SELECT format('hides rows from %I by row security', current_user),
+               'Call as a role that has BYPASSRLS.'
+        WHERE relkind = 'r' AND row_security_active(tbl)
+        UNION ALL
+        SELECT 'cannot be copied as it is: ' || obstacle, 'Undo that until the call has ended.'
+        FROM (SELECT tbl UNION ALL
+              SELECT seq FROM idgen_private.widen_sequences(tbl) WHERE identity IS NOT NULL
+              UNION ALL
+              SELECT indexrelid FROM pg_index WHERE indrelid = tbl) AS each (part),
+             idgen_private.convert_obstacles('pg_class', part) obstacle
+        UNION ALL
+        SELECT 'has grants on its row type', NULL FROM pg_type WHERE oid = reltype AND typacl IS NOT NULL
+        UNION ALL
+        SELECT format('has the invalid index %s', indexrelid::regclass),
+               'Drop that index, or finish building it.'
+        FROM pg_index WHERE indrelid = tbl AND NOT indisvalid
+        UNION ALL
+        SELECT 'has a check or an index that reads its whole row', NULL
+        WHERE EXISTS (SELECT FROM pg_index
+                      WHERE indrelid = tbl AND concat(indexprs, indpred) ~ ':varattno 0 ')
+           OR EXISTS (SELECT FROM pg_constraint WHERE conrelid = tbl AND conbin::text ~ ':varattno 0 ')
+        UNION ALL
+        SELECT format('is being copied by another widening, in schema %s', pronamespace::regnamespace),
+               'Finish or abort that one first: id_widen_status() names it.'
+        FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid
+        WHERE tgrelid = tbl AND tgname = idgen_private.widen_trigger_name()
+          AND pronamespace IS DISTINCT FROM to_regnamespace(home)
+    ) AS found (predicate, remedy)
+    UNION ALL
+    SELECT format('%s depends on a table that is replaced by its copy', label),
+           'Drop it, and create it again afterwards.'
+    FROM unnest(job.dependents)
+    WHERE rel IS NULL AND kind NOT IN ('function', 'procedure', 'publication relation')
+       OR kind = 'table constraint' AND objid <> ALL (job.foreign_keys)
+    UNION ALL
+    SELECT format('%s cannot be rebuilt as it is: %s', label, obstacle),
+           'Drop it, and create it again afterwards.'
+    FROM unnest(job.dependents), idgen_private.convert_obstacles(classid, objid) obstacle
+$$;
+COMMENT ON FUNCTION idgen_private.widen_table_blockers IS 'the tables that no copy could stand in for';
+
+CREATE FUNCTION idgen_private.widen_privilege_blockers(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    WITH made AS MATERIALIZED (
+        SELECT relnamespace, reltablespace, relowner, pg_describe_object(c.tableoid, oid, 0) AS label
+        FROM unnest(job.altered) tbl, pg_class c
+        WHERE oid = ANY (tbl::oid || ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = tbl))
+        UNION ALL
+        SELECT stxnamespace, 0, stxowner, 'statistics object ' || quote_ident(stxname)
+        FROM pg_statistic_ext WHERE stxrelid = ANY (job.altered)
+        UNION ALL
+        SELECT pronamespace, 0, proowner, label
+        FROM unnest(job.dependents) JOIN pg_proc ON classid = pg_proc.tableoid AND oid = objid
+    )
+    SELECT format('%I lacks %s', current_user, privilege),
+           format('Run GRANT %s TO %I.', privilege, current_user)
+    FROM (SELECT 'CREATE ON SCHEMA ' || relnamespace::regnamespace FROM made
+          WHERE NOT has_schema_privilege(relnamespace, 'CREATE')
+          UNION
+          SELECT format('CREATE ON TABLESPACE %I', spcname)
+          FROM made JOIN pg_tablespace ON oid = reltablespace
+          WHERE NOT has_tablespace_privilege(oid, 'CREATE')
+          UNION
+          SELECT format('%s ON %s', privilege, tbl)
+          FROM unnest(job.altered) tbl, unnest('{SELECT,TRIGGER,TRUNCATE}'::text[]) privilege
+          WHERE idgen_private.convert_may_alter(tbl) AND NOT has_table_privilege(tbl, privilege)
+         ) AS missing (privilege)
+    UNION
+    SELECT format('%s belongs to %s, not to %I', label, owner::regrole, current_user),
+           'Call as a role that is a member of every owner, or as a superuser.'
+    FROM (SELECT label, relowner FROM made WHERE label ~ '^(function|statistics)'
+          UNION ALL
+          SELECT 'sequence ' || seq, (SELECT relowner FROM pg_class WHERE oid = seq)
+          FROM idgen_private.widen_narrow_sequences(job) seq
+          UNION ALL
+          SELECT format('publication %I', pubname), pubowner FROM pg_publication
+          WHERE oid IN (SELECT prpubid FROM pg_publication_rel WHERE prrelid = ANY (job.altered))
+         ) AS owned (label, owner)
+    WHERE NOT pg_has_role(owner, 'USAGE')
+$$;
+COMMENT ON FUNCTION idgen_private.widen_privilege_blockers IS
+    'the privileges that making a table anew needs, beyond those of altering it';
+
+-- A subscription looks its publication up by name, so it does not notice that being replaced.
+CREATE FUNCTION idgen_private.widen_publication_blockers(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('publication %I is FOR ALL TABLES, and its subscribers would stop at the working '
+                  'tables', pubname),
+           format('Let it list its tables until the call has ended: BEGIN; DROP PUBLICATION %1$I; '
+                  'CREATE PUBLICATION %1$I%2$s WITH (publish = %3$L, publish_via_partition_root = %4$s); '
+                  'COMMIT;', pubname,
+                  (SELECT ' FOR TABLE ' || string_agg(oid::regclass::text, ', ' ORDER BY oid)
+                   FROM pg_class
+                   WHERE relkind IN ('r', 'p') AND relpersistence = 'p' AND NOT relispartition
+                     AND oid >= 16384 AND relnamespace::regnamespace::text !~ '^idgen_widen_'),
+                  concat_ws(', ', CASE WHEN pubinsert THEN 'insert' END,
+                            CASE WHEN pubupdate THEN 'update' END, CASE WHEN pubdelete THEN 'delete' END,
+                            CASE WHEN pubtruncate THEN 'truncate' END), pubviaroot::text)
+    FROM pg_publication
+    WHERE puballtables AND job.altered <> '{}' AND idgen_private.widen_has_subscribers()
+$$;
+COMMENT ON FUNCTION idgen_private.widen_publication_blockers IS
+    'the publications that would send the twins and the logs';
+
+CREATE FUNCTION idgen_private.widen_suspects(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_suspect
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT 'publication', quote_ident(pubname), NULL::regclass, NULL::name,
+           'its subscribers must be widened first, or they stop at a key that they cannot hold', false
+    FROM unnest(job.altered) tbl, idgen_private.publications_of(tbl)
+    WHERE idgen_private.widen_has_subscribers()
+    UNION
+    SELECT 'function', objid::regprocedure::text, NULL, NULL,
+           'it takes or gives rows of a table that is replaced, so a call during the swap can fail',
+           false
+    FROM unnest(job.dependents) JOIN pg_proc ON classid = pg_proc.tableoid AND oid = objid
+    WHERE provolatile = 'v' AND idgen_private.convert_source_of(pg_proc) ~* '\m(insert|update|delete)\M'
+    UNION
+    SELECT 'OID column', format('%s.%I', attrelid::regclass, attname), NULL, NULL,
+           'it holds the OID of a table that is replaced, and must be set again afterwards', false
+    FROM pg_attribute JOIN pg_class ON oid = attrelid
+    WHERE CASE WHEN atttypid = 'regclass'::regtype AND relkind = 'r' AND relpersistence <> 't'
+               THEN idgen_private.convert_peek(format(
+                   'SELECT to_jsonb(true) FROM ONLY %s WHERE %I = ANY (%L::regclass[]) LIMIT 1',
+                   attrelid::regclass, attname, job.altered::oid[])) IS NOT NULL END
+    UNION
+    -- docs/widening.md has the measurement.
+    SELECT 'the', 'long swap', NULL, NULL,
+           format('it may stop writes for %s s, to replace %s tables and partitions and %s other objects',
+                  round(seconds, 1), cardinality(job.altered), cardinality(job.dependents)), false
+    FROM CAST(0.008 * cardinality(job.altered) + 0.003 * cardinality(job.dependents) AS numeric) seconds
+    WHERE seconds > 0.7
+$$;
+COMMENT ON FUNCTION idgen_private.widen_suspects IS 'the suspects that only a widening has';
+
+CREATE FUNCTION idgen_private.widen_for_subscribers(job idgen_private.convert_job) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT string_agg(DISTINCT format(
+               'ALTER TABLE %s ALTER COLUMN %I TYPE %s;', coalesce(pg_partition_root(rel), rel), attname,
+               idgen_private.convert_wide_type(idgen_private.convert_type_of(rel, attnum))), ' ')
+    FROM unnest(job.columns)
+    WHERE is_narrow AND EXISTS (SELECT FROM idgen_private.publications_of(rel))
+$$;
+COMMENT ON FUNCTION idgen_private.widen_for_subscribers IS 'the statements that widen a subscriber';
+
+CREATE FUNCTION idgen_private.widen_refuse(
+    request idgen_private.convert_request, job idgen_private.convert_job,
+    blockers idgen_private.convert_finding[], suspects idgen_private.convert_suspect[]
+) RETURNS void
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.convert_refuse(
+        request, ARRAY(SELECT DISTINCT idgen_private.convert_one_line(problem || '. ' || remedy)
+                                       COLLATE "C" FROM unnest(blockers) ORDER BY 1),
+        suspects, 'widen', idgen_private.widen_for_subscribers(job))
+    WHERE blockers <> '{}' OR suspects <> '{}'
+$$;
+COMMENT ON FUNCTION idgen_private.widen_refuse IS 'raises the error that lists these, if there are any';
+
+CREATE FUNCTION idgen_private.widen_check(
+    request idgen_private.convert_request, job idgen_private.convert_job, home name
+) RETURNS SETOF idgen_private.convert_finding
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    blockers idgen_private.convert_finding[];
+    warnings idgen_private.convert_finding[];
+BEGIN
+    SELECT array_agg((problem, remedy)::idgen_private.convert_finding) FILTER (WHERE blocks),
+           array_agg((problem, remedy)::idgen_private.convert_finding) FILTER (WHERE NOT blocks)
+    INTO blockers, warnings
+    FROM (SELECT true, * FROM idgen_private.widen_table_blockers(job, home)
+          UNION SELECT true, * FROM idgen_private.widen_privilege_blockers(job)
+          UNION SELECT true, * FROM idgen_private.widen_publication_blockers(job)
+          UNION SELECT true, * FROM idgen_private.widen_view_blockers(job)
+          UNION SELECT true, * FROM idgen_private.convert_privilege_blockers(job)
+          UNION SELECT true, * FROM idgen_private.convert_type_blockers(job)
+          UNION SELECT true, * FROM idgen_private.convert_rebuild_blockers(job)
+          UNION SELECT true, * FROM idgen_private.convert_path_blockers(job)
+          UNION SELECT * FROM idgen_private.convert_probe(job)
+          UNION SELECT blocks, subject || ' ' || predicate, remedy
+                FROM idgen_private.convert_rehearse(job) WHERE blocks
+         ) AS each (blocks, problem, remedy);
+    PERFORM idgen_private.widen_refuse(
+        request, job, blockers,
+        idgen_private.convert_suspects(request, job, 'id_widen fires no trigger')
+        || CASE WHEN NOT idgen_private.convert_accepts_all(request) THEN
+               idgen_private.convert_unaccepted(
+                   request, ARRAY(SELECT s FROM idgen_private.widen_suspects(job) s)) END);
+    RETURN QUERY SELECT * FROM unnest(warnings) ORDER BY problem COLLATE "C";
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_check IS
+    'refuses a job that has blockers or suspects, or else gives its warnings';

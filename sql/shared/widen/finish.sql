@@ -1,0 +1,249 @@
+-- The steps from twins that are nearly up to date to the end.
+--
+-- A replay writes a change to the twin later than it was committed, so a snapshot from in between
+-- would read an outdated row there. Therefore the writers take over, and the swap waits until every
+-- snapshot is younger than the last replay.
+
+CREATE FUNCTION idgen_private.widen_catch_up(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    pass record := idgen_private.widen_replay_all(call);
+BEGIN
+    call := pass.call;
+    IF pass.is_close AND call.has_waited THEN
+        call.step := 'hand over';
+    ELSIF pass.is_close THEN
+        -- A long transaction is waited for now, while the writers have less to do.
+        call := idgen_private.widen_await(call, idgen_private.widen_locks(call.job), 'ACCESS EXCLUSIVE',
+                                          pg_current_xact_id()::xid);
+        call.step := 'check';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_catch_up IS 'replays the logs until all are short';
+
+CREATE FUNCTION idgen_private.widen_check_again(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    job idgen_private.convert_job := idgen_private.widen_find(call.request);
+BEGIN
+    PERFORM idgen_private.widen_check(call.request, job, call.home);
+    call.step := CASE WHEN job.altered = (call.job).altered THEN 'fill views' ELSE 'plan' END;
+    call.job := job;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_check_again IS
+    'looks for the blockers and suspects that have come up during the copy';
+
+CREATE FUNCTION idgen_private.widen_fill_views(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    statement text;
+BEGIN
+    -- The rollback gives back the locks that printing a view takes on its tables.
+    BEGIN
+        call.view_ddl := ARRAY(SELECT idgen_private.widen_view_ddl(call.job, call.home));
+        RAISE SQLSTATE 'IDUND';
+    EXCEPTION WHEN SQLSTATE 'IDUND' THEN
+        NULL;
+    END;
+    PERFORM idgen_private.widen_drop_relations(call.home, '{v,m}');
+    PERFORM idgen_private.widen_admit(call.home, relnamespace, relowner)
+    FROM idgen_private.widen_early_views(call.job) JOIN pg_class ON oid = rel;
+    FOREACH statement IN ARRAY call.view_ddl LOOP
+        -- The functions in a view's query often rely on search_path.
+        EXECUTE CASE WHEN statement LIKE 'REFRESH %'
+                     THEN format('SELECT set_config(''search_path'', %L, true); %s; '
+                                 'SET LOCAL search_path = pg_catalog, pg_temp',
+                                 (call.request).callers_path, statement)
+                     ELSE statement END;
+    END LOOP;
+    call.has_waited := true;
+    call.step := 'catch up';
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_fill_views IS 'makes and fills the twins of materialized views';
+
+CREATE FUNCTION idgen_private.widen_hand_over(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    part idgen_private.widen_part;
+    deadline timestamptz;
+    was_mirrored boolean;
+BEGIN
+    PERFORM idgen_private.widen_lock(call, (call.job).altered, 'SHARE ROW EXCLUSIVE');
+    deadline := clock_timestamp() + interval '300 ms';
+    call.step := 'settle';
+    FOR part IN
+        SELECT * FROM idgen_private.widen_parts_of(call) WHERE filenode IS NOT NULL ORDER BY is_mirrored
+    LOOP
+        IF clock_timestamp() > deadline THEN
+            call.step := 'catch up';
+            EXIT;
+        END IF;
+        CONTINUE WHEN part.is_mirrored AND idgen_private.widen_is_exact(call.home, part);
+        part := idgen_private.widen_open(call, part);
+        IF part.shape IS NULL THEN
+            call.step := 'plan';
+            EXIT;
+        END IF;
+        was_mirrored := part.is_mirrored;
+        part.is_mirrored := NOT idgen_private.widen_is_behind(call.home, part);
+        IF part.is_mirrored THEN
+            PERFORM idgen_private.widen_replay(call.home, part);
+        ELSE
+            call.step := 'catch up';
+        END IF;
+        IF part.is_mirrored <> was_mirrored THEN
+            PERFORM idgen_private.widen_define_capture(call.home, part);
+            PERFORM idgen_private.widen_save(call.home, part);
+        END IF;
+    END LOOP;
+    PERFORM idgen_private.widen_store(call.home, 0, to_jsonb(call.work));
+    call.barrier := pg_current_xact_id()::xid;
+    call.rest := '20 ms';
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_hand_over IS
+    'stops the writers, replays the rest, and lets them keep the twins up to date from then on';
+
+-- A snapshot may be handed on to a transaction that begins later, so the list is made twice.
+CREATE FUNCTION idgen_private.widen_settle(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    call := idgen_private.widen_await(call, '{}', NULL, call.barrier);
+    call.step := CASE call.step WHEN 'settle' THEN 'settle again' ELSE 'swap' END;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_settle IS 'waits for the snapshots from before the hand-over';
+
+CREATE FUNCTION idgen_private.widen_is_exact(home name, part idgen_private.widen_part) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    is_logged boolean;
+BEGIN
+    EXECUTE format('SELECT EXISTS (TABLE %s)', idgen_private.widen_name(home, 'log', part.rel))
+    INTO is_logged;
+    RETURN part.is_mirrored AND NOT is_logged AND part.filenode = pg_relation_filenode(part.rel);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_is_exact IS
+    'whether every change since the hand-over has reached the twin in its own transaction';
+
+CREATE FUNCTION idgen_private.widen_are_exact(home name) RETURNS boolean
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT NOT EXISTS (
+        SELECT FROM idgen_private.widen_parts(home) part
+        WHERE CASE WHEN filenode IS NOT NULL THEN idgen_private.widen_is_exact(home, part) IS NOT TRUE END)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_are_exact IS 'the same for all twins';
+
+CREATE FUNCTION idgen_private.widen_swap(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET check_function_bodies = off AS $$
+DECLARE
+    job idgen_private.convert_job := idgen_private.widen_find(call.request);
+    locked regclass[] := idgen_private.widen_locks(job);
+    identities regclass[];
+    work idgen_private.widen_work := call.work;
+    statement text;
+BEGIN
+    call.job := job;
+    call.step := 'catch up';
+    IF NOT idgen_private.widen_are_exact(call.home) THEN
+        RETURN;
+    END IF;
+    -- This also fills the connection's caches, which takes longer than all that follows.
+    PERFORM idgen_private.widen_swap_ddl(job, call.home);
+    PERFORM idgen_private.widen_lock(call, locked || ARRAY(
+        SELECT oid::regclass FROM pg_class
+        WHERE relkind IN ('r', 'p', 'm') AND relnamespace <> call.home::regnamespace
+          AND relnamespace IN (SELECT idgen_private.widen_schemas(call.home)::oid)), 'ACCESS EXCLUSIVE');
+
+    job := idgen_private.widen_find(call.request);
+    IF NOT idgen_private.widen_are_exact(call.home) THEN
+        RETURN;
+    ELSIF NOT idgen_private.widen_locks(job) <@ locked
+       OR ARRAY(SELECT (rel::oid, idgen_private.widen_shape(job, call.home, rel))::text
+                FROM unnest(job.altered) rel ORDER BY rel)
+          <> ARRAY(SELECT (rel, shape)::text FROM idgen_private.widen_parts(call.home) ORDER BY rel)
+       OR ARRAY(SELECT idgen_private.widen_view_ddl(job, call.home)) <> call.view_ddl
+       OR EXISTS (SELECT FROM idgen_private.widen_table_blockers(job, call.home))
+    THEN
+        call.step := 'plan';
+        RETURN;
+    END IF;
+
+    work.table_name := (call.request).tables[1];
+    work.after_swap := ARRAY(SELECT idgen_private.widen_foreign_keys_ddl(job, is_late => true));
+    identities := ARRAY(SELECT seq FROM unnest(job.altered) t, idgen_private.widen_sequences(t)
+                        WHERE identity IS NOT NULL);
+    FOREACH statement IN ARRAY ARRAY(SELECT idgen_private.widen_swap_ddl(job, call.home)) LOOP
+        EXECUTE coalesce(statement, '');
+    END LOOP;
+    -- Who waits for a table finds the new one by its name. Who waits in nextval would fail.
+    IF EXISTS (SELECT FROM pg_locks WHERE relation = ANY (identities) AND NOT granted) THEN
+        RAISE lock_not_available;
+    END IF;
+    work.tbl := work.table_name::regclass;
+    call.work := work;
+    call.step := 'validate';
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_swap IS 'puts all twins in the place of their tables at once';
+
+-- Checking a foreign key stops no reader and no writer.
+CREATE FUNCTION idgen_private.widen_validate(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 AS $$
+DECLARE
+    work idgen_private.widen_work := call.work;
+    detail text;
+BEGIN
+    IF work.after_swap = '{}' THEN
+        call.step := 'clean up';
+        RETURN;
+    END IF;
+    BEGIN
+        EXECUTE work.after_swap[1];
+    EXCEPTION
+        WHEN undefined_table OR undefined_object OR undefined_column OR duplicate_object THEN
+            RAISE WARNING 'DDL since the swap has left a foreign key as it is: %', SQLERRM
+                USING HINT = 'If it is still needed, adapt and run: ' || work.after_swap[1];
+        WHEN foreign_key_violation THEN
+            GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+            IF work.phase <> 'aborting' THEN
+                RAISE foreign_key_violation USING MESSAGE = SQLERRM, DETAIL = detail, HINT = format(
+                    'The tables are widened, and had such rows before. Mend them, and run: %s);',
+                    (call.request).call);
+            END IF;
+            RAISE WARNING 'a foreign key stays NOT VALID: %', SQLERRM
+                USING DETAIL = detail, HINT = 'Mend the rows, and run: ' || work.after_swap[1];
+    END;
+    work.after_swap := work.after_swap[2:];
+    call.work := work;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_validate IS 'runs the next statement that the swap has left';
+
+CREATE FUNCTION idgen_private.widen_clean_up(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    capture regprocedure;
+    is_in_use boolean;
+BEGIN
+    FOR capture, is_in_use IN
+        SELECT oid, oid IN (SELECT tgfoid FROM pg_trigger) FROM pg_proc
+        WHERE pronamespace = call.home::regnamespace
+    LOOP
+        PERFORM idgen_private.widen_drop_capture(call, capture);
+        IF is_in_use THEN
+            RETURN;
+        END IF;
+    END LOOP;
+    SET LOCAL lock_timeout = 0;
+    PERFORM idgen_private.widen_drop_relations(call.home, '{v,m,r,p}');
+    PERFORM idgen_private.widen_drop_home(call.home);
+    call.step := NULL;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_clean_up IS
+    'takes the trigger off one table, or else removes all that is left of the work';

@@ -1,0 +1,219 @@
+"""It can be stopped anywhere, and DDL meanwhile is not lost."""
+
+import psycopg
+import pytest
+
+from tests.convert.conftest import Site
+from tests.support import fails
+from tests.widen.helpers import (
+    NARROW,
+    SHOP,
+    STEPS,
+    Steps,
+    assert_widened,
+    contents,
+    leftovers,
+    notices_of,
+    schema,
+    status,
+    wait_until_it_waits_for,
+    widen,
+    widening,
+)
+
+pytestmark = pytest.mark.contract
+
+
+def write(db):
+    key = db.value("INSERT INTO orders DEFAULT VALUES RETURNING id")
+    db.execute("INSERT INTO lines VALUES (%s, 'ink')", [key])
+    db.execute("DELETE FROM orders WHERE id = (SELECT min(order_id) FROM notes)")
+    with fails("23503"):
+        db.execute("INSERT INTO lines VALUES (-1, 'ink')")
+
+
+def finish_by_the_hint(shop):
+    write(shop.app)
+    before = contents(shop.admin)
+    ((severity, table, problem, hint),) = shop.app.rows("SELECT * FROM snowflake_check()")
+    assert (severity, table) == ("warning", "public.orders") and "unfinished" in problem
+    shop.owner.execute(hint.removeprefix("Run ").split(". ")[0])
+    assert contents(shop.admin) == before
+    assert_widened(shop)
+    assert shop.app.rows("SELECT * FROM snowflake_check()") == []
+
+
+def test_an_abort_before_any_step_leaves_the_schema_as_it_was(shop):
+    before = schema(shop)
+    for step in STEPS[: STEPS.index("validate")]:
+        Steps(shop).until(step)
+        write(shop.app)
+        rows = contents(shop.admin)
+        shop.owner.execute("CALL id_widen_abort('orders')")
+        assert (leftovers(shop.admin), contents(shop.admin)) == ([], rows)
+    assert schema(shop) == before
+
+
+@pytest.mark.parametrize("step", ["validate", "clean up"])
+def test_an_abort_after_the_swap_keeps_the_wide_tables(shop, step):
+    Steps(shop).until(step)
+    with notices_of(shop.owner) as notices:
+        shop.owner.execute("CALL id_widen_abort('orders')")
+    assert notices[0] == "public.orders is widened already, and stays so"
+    assert_widened(shop)
+
+
+@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.extension_only
+def test_a_second_call_finishes_after_a_crash(new_shop, step):
+    shop = new_shop()
+    Steps(shop).until(step)
+    write(shop.app)
+    shop.server.crash()
+    shop.server.start()
+    shop.reconnect()
+    finish_by_the_hint(shop)
+
+
+@pytest.mark.parametrize("step", ["copy", "catch up", "swap", "validate"])
+def test_a_second_call_finishes_after_a_failover(new_shop, new_server, step):
+    shop = new_shop()
+    standby = new_server(start=False, source=shop.server).follow(shop.server)
+    Steps(shop).until(step)
+    write(shop.app)
+    standby.catch_up(shop.server)
+    with standby.connect("shop") as reader:
+        assert [table for table, *_ in status(reader)] == ["orders"]
+    shop.server.crash()
+    standby.promote()
+    shop.server = standby
+    shop.reconnect()
+    finish_by_the_hint(shop)
+
+
+@pytest.mark.parametrize("signal", ["cancel", "terminate"])
+def test_a_second_call_resumes_after_a_signal_and_copies_nothing_again(shop, signal):
+    shop.admin.execute("BEGIN; SELECT count(*) FROM orders")
+    with widening(shop) as (call, db):
+        wait_until_it_waits_for(shop, shop.admin)
+        shop.owner.execute(f"SELECT pg_{signal}_backend(%s)", [db.info.backend_pid])
+        with pytest.raises(psycopg.OperationalError):
+            call.result(30)
+        shop.admin.execute("COMMIT")
+        twin = shop.admin.value("SELECT max(oid) FROM pg_class WHERE relname = 'orders'")
+        finish_by_the_hint(shop)
+    assert shop.admin.value("SELECT 'orders'::regclass::oid") == twin
+
+
+@pytest.mark.parametrize("step", ["copy", "swap", "validate"])
+@pytest.mark.extension_only
+def test_a_dump_from_the_middle_restores_and_can_be_finished(shop, step):
+    Steps(shop).until(step).db.close()
+    write(shop.app)
+    with shop.restored_copy() as app:
+        copy = Site(shop.server, shop.server.connect(app.info.dbname))
+        with copy.connections:
+            finish_by_the_hint(copy)
+
+
+def test_a_later_call_takes_over_from_one_that_still_runs(shop):
+    first = Steps(shop).until("index")
+    Steps(shop).until("swap")
+    with fails("55000", "another call has taken over"):
+        first.take()
+    shop.owner.execute("CALL id_widen_abort('orders')")
+    with fails("55000", "another call has taken over or aborted"):
+        first.take()
+    assert (shop.narrow_columns(), leftovers(shop.admin)) == (NARROW, [])
+
+
+DDL = """
+    ALTER TABLE orders ADD paid boolean DEFAULT true;
+    ALTER TABLE orders RENAME code TO was; ALTER TABLE orders RENAME total TO code;
+    ALTER TABLE notes DROP body; ALTER TABLE notes ADD body text;
+    ALTER TABLE notes ALTER body TYPE text USING upper(body);
+    CREATE INDEX ON lines (item); ALTER TABLE lines ADD CHECK (item <> '');
+    GRANT SELECT (code) ON orders TO shop_other; COMMENT ON TABLE lines IS 'new';
+    CREATE MATERIALIZED VIEW newest AS SELECT max(id) FROM orders;
+    CREATE TABLE refunds (order_id {key} REFERENCES orders); INSERT INTO refunds VALUES (4000);
+    ALTER TABLE notes DROP CONSTRAINT notes_order_id_fkey; ALTER TABLE notes DROP order_id;
+    ALTER TABLE lines RENAME TO items; ALTER TABLE items RENAME TO lines; ALTER INDEX lines_pkey RENAME TO k;
+    DROP TABLE notes; CREATE TABLE notes ();
+""".strip().splitlines()
+
+
+@pytest.mark.parametrize("ddl", DDL)
+@pytest.mark.parametrize("step", ["copy", "swap"])
+@pytest.mark.extension_only
+def test_ddl_meanwhile_is_carried_over(site, new_database, ddl, step):
+    offline = Site(site.server, new_database())
+    with offline.connections:
+        offline.owner.execute(SHOP.replace("serial", "bigserial").replace("integer", "bigint"))
+        site.owner.execute(SHOP)
+        steps = Steps(site).until(step)
+        for each, key in ((site, "integer"), (offline, "bigint")):
+            each.owner.execute(ddl.format(key=key))
+            each.owner.execute("DELETE FROM orders WHERE id = 10")
+        steps.until(None)
+        assert schema(site) == schema(offline)
+        assert contents(site.admin) == contents(offline.admin)
+
+
+def test_a_new_partition_is_copied_and_its_siblings_are_kept(site):
+    site.create("""
+        CREATE TABLE orders (id serial PRIMARY KEY) PARTITION BY RANGE (id);
+        CREATE TABLE first PARTITION OF orders FOR VALUES FROM (1) TO (100);
+        CREATE TABLE gone PARTITION OF orders FOR VALUES FROM (100) TO (200);
+        CREATE TABLE rest PARTITION OF orders DEFAULT;
+        INSERT INTO orders SELECT generate_series(1, 300);
+    """)
+    steps = Steps(site, accept="{all}").until("swap")
+    twin = site.admin.value("SELECT max(oid) FROM pg_class WHERE relname = 'first'")
+    site.owner.execute("""
+        ALTER TABLE orders DETACH PARTITION gone;
+        DELETE FROM rest WHERE id < 250;
+        CREATE TABLE third PARTITION OF orders FOR VALUES FROM (200) TO (250);
+        INSERT INTO orders VALUES (200), (150);
+    """)
+    before = contents(site.admin, ["first", "gone", "third", "rest"])
+    steps.until(None)
+    assert contents(site.admin, before) == before
+    assert (site.narrow_columns(), leftovers(site.admin)) == (["gone.id"], [])
+    assert site.admin.value("SELECT 'first'::regclass::oid") == twin
+
+
+def test_a_suspect_that_comes_up_meanwhile_stops_the_call_before_the_swap(shop):
+    steps = Steps(shop).until("index")
+    shop.owner.execute("CREATE TABLE refunds (order_id integer)")
+    with fails("55000", "public.refunds.order_id is a suspect"):
+        steps.until(None)
+    widen(shop.owner, also=["refunds.order_id"])
+    assert_widened(shop)
+
+
+def test_a_second_call_needs_no_lists(shop):
+    shop.owner.execute("CREATE TABLE refunds (order_id integer, session_id integer)")
+    shop.admin.execute("BEGIN; SELECT count(*) FROM orders")
+    with widening(shop, also=["Refunds.order_id"], accept=["session_id"]):
+        wait_until_it_waits_for(shop, shop.admin)
+    shop.admin.execute("COMMIT")
+    widen(shop.owner)
+    assert shop.narrow_columns() == ["refunds.session_id"]
+
+
+def test_the_work_on_a_dropped_table_is_removed_by_the_hint(shop):
+    Steps(shop).until("swap")
+    shop.owner.execute("DROP TABLE orders CASCADE")
+    hint = shop.owner.value("SELECT hint FROM snowflake_check()")
+    shop.owner.execute(hint.removeprefix("Run ").removesuffix("."))
+    assert leftovers(shop.admin) == []
+
+
+def test_rows_that_broke_a_foreign_key_before_are_reported_and_kept(shop):
+    shop.admin.execute(
+        "SET session_replication_role = replica; INSERT INTO notes VALUES (-1, 'lost')"
+    )
+    with fails("23503", "notes_order_id_fkey", "Mend them"):
+        widen(shop.owner)
+    assert shop.owner.execute("DELETE FROM notes WHERE order_id = -1").rowcount == 1
+    finish_by_the_hint(shop)

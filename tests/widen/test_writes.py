@@ -1,0 +1,203 @@
+"""No row is lost, doubled or changed."""
+
+import psycopg
+import pytest
+
+from tests.harness.process import wait_until
+from tests.widen.helpers import STEPS, Steps, assert_widened, contents, widen
+from tests.widen.writers import writing
+
+pytestmark = pytest.mark.contract
+
+#: The same tables beside the shop's, which nobody widens.
+MODEL = """
+    CREATE SCHEMA model;
+    CREATE TABLE model.orders (LIKE orders INCLUDING ALL);
+    CREATE TABLE model.lines (LIKE lines INCLUDING ALL);
+    CREATE TABLE model.notes (LIKE notes INCLUDING ALL);
+    ALTER TABLE model.orders ALTER id DROP DEFAULT, ALTER id TYPE bigint;
+    ALTER TABLE model.lines ADD FOREIGN KEY (order_id) REFERENCES model.orders
+        ON UPDATE CASCADE ON DELETE CASCADE;
+    ALTER TABLE model.notes ADD FOREIGN KEY (order_id) REFERENCES model.orders
+        ON UPDATE CASCADE ON DELETE CASCADE;
+    INSERT INTO model.orders TABLE orders;
+    INSERT INTO model.lines TABLE lines;
+    INSERT INTO model.notes TABLE notes;
+"""
+
+
+@pytest.fixture
+def both(shop):
+    """Runs statements on the shop and on the model, and in the end compares the two."""
+    shop.admin.execute(MODEL)
+    with shop.connect("postgres") as model:
+        model.execute("SET search_path = model")
+
+        def run(*statements):
+            for statement in statements:
+                shop.admin.execute(statement)
+                model.execute(statement)
+
+        yield run
+        assert contents(shop.admin) == contents(model)
+
+
+@pytest.mark.parametrize("level", ["read committed", "repeatable read", "serializable"])
+def test_writers_notice_nothing(shop, level):
+    shop.owner.execute(f"SET default_transaction_isolation = '{level}'")
+    with writing(shop, [level] * 3):
+        widen(shop.owner, pause="20 ms")
+    assert_widened(shop)
+
+
+def test_writers_go_on_between_any_two_steps(shop):
+    with writing(shop, ["read committed", "repeatable read"]) as wait_for_commits:
+        steps = Steps(shop)
+        for step in STEPS:
+            steps.until(step)
+            wait_for_commits()
+        steps.until(None)
+    assert_widened(shop)
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        ["TRUNCATE notes", "INSERT INTO notes VALUES (1, 'new')"],
+        ["TRUNCATE orders CASCADE", "INSERT INTO orders VALUES (1, 'c2')"],
+        ["DELETE FROM orders WHERE id % 3 = 0", "VACUUM FULL orders, lines"],
+        ["BEGIN", "TRUNCATE lines", "ROLLBACK", "DELETE FROM lines WHERE order_id = 7"],
+        ["SET session_replication_role = replica", "UPDATE orders SET total = 9 WHERE id < 9"],
+        [
+            "ALTER TABLE orders DISABLE TRIGGER ALL",
+            "UPDATE orders SET total = 9 WHERE id < 9",
+            "ALTER TABLE orders ENABLE TRIGGER ALL",
+        ],
+    ],
+    ids=["truncate", "cascade", "vacuum full", "rollback", "replica", "disabled"],
+)
+@pytest.mark.parametrize("step", ["copy", "analyze", "swap"])
+@pytest.mark.extension_only
+def test_what_a_row_trigger_could_miss(shop, both, statements, step):
+    steps = Steps(shop).until(step)
+    if step == "copy":
+        steps.take()
+    both(*statements)
+    steps.until(None)
+    assert_widened(shop)
+
+
+def test_a_large_table_that_was_rewritten_is_copied_again(shop, both):
+    both("INSERT INTO notes SELECT 1, repeat('x', 500) FROM generate_series(1, 12000)")
+    steps = Steps(shop).until("swap")
+    both("DELETE FROM notes WHERE order_id = 20", "VACUUM FULL notes")
+    steps.until("copy").until(None)
+
+
+@pytest.mark.parametrize("step", ["index", "catch up", "swap"])
+def test_a_long_log_is_worked_off_while_unique_values_move(shop, both, step):
+    steps = Steps(shop).until(step)
+    both(*["UPDATE orders SET total = total + 1"] * 6, "VACUUM orders")
+    for turn in range(1, 25):
+        if steps.next:
+            steps.take()
+        # The row that takes the value lands where the log has an old entry.
+        both(
+            f"UPDATE orders SET code = 'was {turn}' WHERE id = {turn * 200}",
+            f"UPDATE orders SET code = 'c{turn * 200}' WHERE id = {turn}",
+        )
+    steps.until(None)
+    assert_widened(shop)
+
+
+def test_no_trigger_and_no_rule_fires_for_the_copy(shop):
+    shop.owner.execute("""
+        CREATE SEQUENCE fired;
+        CREATE FUNCTION count_it() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
+        AS $$ BEGIN PERFORM nextval('public.fired'); RETURN NEW; END $$;
+        CREATE TRIGGER each BEFORE INSERT OR UPDATE OR DELETE ON orders
+        FOR EACH ROW EXECUTE FUNCTION count_it();
+        CREATE TRIGGER whole AFTER INSERT OR UPDATE OR DELETE OR TRUNCATE ON lines
+        EXECUTE FUNCTION count_it();
+        CREATE RULE also AS ON INSERT TO notes DO ALSO SELECT nextval('fired');
+    """)
+    steps = Steps(shop)
+    for step in ["index", "swap", None]:
+        steps.until(step)
+        shop.app.execute("UPDATE orders SET total = total + 1 WHERE id = 1")
+    assert shop.owner.value("SELECT last_value FROM fired") == 3
+
+
+def test_a_trigger_that_changes_rows_of_its_own_statement(shop):
+    shop.owner.execute("""
+        CREATE FUNCTION add_up() RETURNS trigger LANGUAGE plpgsql
+        AS $$ BEGIN UPDATE orders SET total = total + 1 WHERE code LIKE 'n%'; RETURN NULL; END $$;
+        CREATE TRIGGER add_up AFTER INSERT ON orders FOR EACH ROW EXECUTE FUNCTION add_up();
+    """)
+    steps = Steps(shop).until("swap")
+    shop.app.execute("INSERT INTO orders (code) VALUES ('n1'), ('n2'), ('n3')")
+    before = contents(shop.admin)
+    steps.until(None)
+    assert contents(shop.admin) == before
+
+
+def test_a_deferred_constraint_of_the_copy_fails_no_commit(shop):
+    shop.owner.execute("""
+        CREATE TABLE seats (order_id integer REFERENCES orders, seat text UNIQUE INITIALLY DEFERRED);
+        INSERT INTO seats VALUES (1, 'a'), (2, 'b')
+    """)
+    steps = Steps(shop).until("hand over")
+    shop.owner.execute("UPDATE seats SET order_id = 3 WHERE seat = 'a'")
+    with shop.admin.transaction():
+        # This snapshot misses the replay of that row, which therefore stays in the copy.
+        shop.admin.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        steps.take()
+        shop.admin.execute("DELETE FROM seats WHERE seat = 'a'")
+    shop.owner.execute("INSERT INTO seats VALUES (4, 'a')")
+    steps.until(None)
+    assert shop.owner.rows("SELECT * FROM seats ORDER BY 1") == [(2, "b"), (4, "a")]
+
+
+@pytest.mark.parametrize("step", ["plan", "copy", "check", "hand over", "settle", "swap"])
+def test_a_snapshot_from_any_moment_gets_right_rows(shop, step):
+    steps = Steps(shop).until(step)
+    shop.owner.execute("UPDATE orders SET total = 1 WHERE id = 1")
+    shop.app.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    shop.owner.execute("UPDATE orders SET total = 2 WHERE id IN (1, 2)")
+    for _ in range(60):
+        if steps.next:
+            steps.take()
+    # Only a snapshot that is younger than the hand-over lets the swap happen.
+    assert (shop.narrow_columns() == []) == (step in ("settle", "swap"))
+    assert shop.app.row("SELECT count(*), sum(total) FROM orders") == (5000, 1)
+    shop.app.execute("COMMIT")
+    steps.until(None)
+
+
+@pytest.mark.parametrize("feedback", ["on", "off"])
+@pytest.mark.extension_only
+def test_an_old_snapshot_on_a_standby_gets_right_rows_or_an_error(new_shop, new_server, feedback):
+    shop = new_shop()
+    settings = {"hot_standby_feedback": feedback, "max_standby_streaming_delay": 0}
+    standby = new_server(
+        settings | {"wal_receiver_status_interval": 1}, start=False, source=shop.server
+    )
+    standby.follow(shop.server)
+    steps = Steps(shop).until("hand over")
+    shop.owner.execute("UPDATE orders SET total = 1 WHERE id = 1")
+    standby.catch_up(shop.server)
+    with standby.connect("shop") as reader:
+        reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        if feedback == "on":
+            told = "SELECT count(backend_xmin) FROM pg_stat_replication"
+            wait_until(lambda: shop.admin.value(told), "feedback")
+            for _ in range(30):
+                steps.take()
+            assert shop.narrow_columns() != []
+            assert reader.value("SELECT sum(total) FROM orders") == 1
+            return
+        steps.until("validate")
+        standby.catch_up(shop.server)
+        with pytest.raises(psycopg.OperationalError):
+            reader.value("SELECT sum(total) FROM orders")
+        reader.close()
