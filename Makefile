@@ -96,7 +96,7 @@ test-all: test-core
 VERSION_TESTS = $(addprefix tests/, planner project/test_release.py postgres/test_install.py \
 	postgres/test_settings.py mark/test_crash.py mark/test_page.py mark/test_reservation.py \
 	mark/test_synchronous.py convert/test_dry_run.py convert/test_rebuild.py \
-	partition/test_tables.py check/test_schema.py plain/test_install.py plain/generator/test_jumps.py)
+	widen/test_result.py partition/test_tables.py check/test_schema.py plain/test_install.py plain/generator/test_jumps.py)
 
 test-versions:
 	@scripts/setup server test

@@ -22,6 +22,7 @@ from bench import (
     standby,
     targets,
     text,
+    widen,
 )
 from bench.run import SETTINGS, Run
 from tests.harness import process
@@ -40,6 +41,7 @@ SECTIONS = {
     "keys": keys.measure,
     "ranges": ranges.measure,
     "plain": plain.measure,
+    "widen": widen.measure,
 }
 PAGE = process.ROOT / "docs/benchmarks.md"
 

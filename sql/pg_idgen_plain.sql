@@ -7867,6 +7867,20 @@ $$;
 COMMENT ON FUNCTION idgen_private.widen_publication_blockers IS
     'the publications that would send the twins and the logs';
 
+-- With the lock table full, the application's statements would fail too. Measured: a partition with
+-- one index takes 19 locks.
+CREATE FUNCTION idgen_private.widen_lock_blockers(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('the swap needs about %s locks, and the server has no room for so many', locks),
+           format('Set max_locks_per_transaction to %s, and restart.', 2 * needed)
+    FROM (SELECT 14 * cardinality(job.altered) + 5 * (cardinality(job.dependents) + count(*))
+          FROM pg_index WHERE indrelid = ANY (job.altered)) AS estimate (locks),
+         ceil(locks / current_setting('max_connections')::numeric) AS needed
+    WHERE needed > current_setting('max_locks_per_transaction')::integer
+$$;
+COMMENT ON FUNCTION idgen_private.widen_lock_blockers IS 'a swap that the lock table could not hold';
+
 CREATE FUNCTION idgen_private.widen_suspects(job idgen_private.convert_job)
 RETURNS SETOF idgen_private.convert_suspect
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -7889,12 +7903,12 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                    'SELECT to_jsonb(true) FROM ONLY %s WHERE %I = ANY (%L::regclass[]) LIMIT 1',
                    attrelid::regclass, attname, job.altered::oid[])) IS NOT NULL END
     UNION
-    -- docs/widening.md has the measurement.
+    -- Measured with 300 partitions, and with 100 views.
     SELECT 'the', 'long swap', NULL, NULL,
            format('it may stop writes for %s s, to replace %s tables and partitions and %s other objects',
                   round(seconds, 1), cardinality(job.altered), cardinality(job.dependents)), false
-    FROM CAST(0.008 * cardinality(job.altered) + 0.003 * cardinality(job.dependents) AS numeric) seconds
-    WHERE seconds > 0.7
+    FROM CAST(0.0025 * cardinality(job.altered) + 0.001 * cardinality(job.dependents) AS numeric) seconds
+    WHERE seconds > 0.6
 $$;
 COMMENT ON FUNCTION idgen_private.widen_suspects IS 'the suspects that only a widening has';
 
@@ -7935,6 +7949,7 @@ BEGIN
     FROM (SELECT true, * FROM idgen_private.widen_table_blockers(job, home)
           UNION SELECT true, * FROM idgen_private.widen_privilege_blockers(job)
           UNION SELECT true, * FROM idgen_private.widen_publication_blockers(job)
+          UNION SELECT true, * FROM idgen_private.widen_lock_blockers(job)
           UNION SELECT true, * FROM idgen_private.widen_view_blockers(job)
           UNION SELECT true, * FROM idgen_private.convert_privilege_blockers(job)
           UNION SELECT true, * FROM idgen_private.convert_type_blockers(job)
@@ -8513,7 +8528,7 @@ $$;
 COMMENT ON FUNCTION idgen_private.widen_join_foreign_keys IS
     'adds the foreign key of a partitioned table, under locks that no client waits long for';
 
--- The statements of the swap. They are written from the catalog while all is locked, so they carry
+-- The statements of the swap. They are written from the catalog just before it, so they carry
 -- over whatever has been granted, created or commented since the copy began. None reads a row.
 
 CREATE FUNCTION idgen_private.widen_identity_ddl(
@@ -8523,9 +8538,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     s pg_sequence := (SELECT each FROM pg_sequence each WHERE seqrelid = seq);
     type_max bigint := CASE s.seqtypid WHEN 'smallint'::regtype THEN 32767 ELSE 2147483647 END;
-    state record;
 BEGIN
-    EXECUTE format('SELECT last_value, is_called FROM %s', seq) INTO state;
     -- As in ALTER SEQUENCE ... AS bigint, a limit that was the old type's becomes the new type's.
     RETURN NEXT format(
         'ALTER TABLE %s ALTER %I ADD GENERATED %s AS IDENTITY (SEQUENCE NAME %s START %s INCREMENT %s '
@@ -8541,7 +8554,9 @@ BEGIN
     FROM pg_class own, pg_class t
     WHERE own.oid = seq AND t.oid = tbl AND own.relpersistence <> t.relpersistence
       AND current_setting('server_version_num')::integer >= 150000;
-    RETURN NEXT format('SELECT setval(%L, %s, %L);', seq, state.last_value, state.is_called);
+    RETURN NEXT format('SELECT setval(%L, state[1], state[2] = 1) '
+                       'FROM CAST(current_setting(''idgen_widen.sequence_%s'') AS bigint[]) state;',
+                       seq, seq::oid);
     RETURN QUERY SELECT idgen_private.convert_restore_grants('pg_class', seq);
     RETURN QUERY SELECT idgen_private.convert_comments('pg_class', seq);
 END
@@ -8643,8 +8658,11 @@ BEGIN
       AND (kind <> 'trigger' OR (SELECT tgparentid = 0 FROM pg_trigger WHERE oid = objid))
     ORDER BY ordinality DESC;
     RETURN QUERY
-    SELECT format('ALTER SEQUENCE %s OWNED BY NONE;', seq)
-    FROM unnest(job.altered) t, idgen_private.widen_sequences(t) WHERE identity IS NULL;
+    SELECT format(CASE WHEN identity IS NULL THEN 'ALTER SEQUENCE %s OWNED BY NONE;'
+                       ELSE 'SELECT set_config(''idgen_widen.sequence_%2$s'', '
+                            'ARRAY[last_value, is_called::integer]::text, true) FROM %1$s;' END,
+                  seq, seq::oid)
+    FROM unnest(job.altered) t, idgen_private.widen_sequences(t);
     RETURN NEXT 'DROP TABLE ' || nullif(array_to_string(job.altered, ', '), '') || ';';
 
     -- Dropping the index first keeps its name out of the users' schema.
@@ -8689,6 +8707,50 @@ END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_swap_ddl IS
     'the statements that put the twins in the place of the tables; some are NULL';
+
+-- A quick way to tell that no DDL has touched the objects of a job. Each change writes a new version of
+-- a row in the catalog, and each new object that rests on one of them adds a row to pg_depend.
+
+CREATE FUNCTION idgen_private.widen_stamp(job idgen_private.convert_job) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+DECLARE
+    classes CONSTANT oid[] :=
+        '{pg_class,pg_type,pg_proc,pg_constraint,pg_trigger,pg_policy,pg_rewrite,pg_statistic_ext,'
+        'pg_attrdef,pg_publication_rel}'::regclass[];
+    objects oid[] := ARRAY(SELECT rel::oid FROM unnest(job.columns)
+                           UNION SELECT objid FROM unnest(job.dependents)
+                           UNION SELECT seq FROM unnest(job.sequences));
+BEGIN
+    -- Their parts, such as constraints and row types, and then the indexes and arrays of those.
+    FOR level IN 1..2 LOOP
+        objects := ARRAY(SELECT unnest(objects) UNION SELECT objid FROM pg_depend
+                         WHERE refclassid = ANY (classes) AND refobjid = ANY (objects));
+    END LOOP;
+    RETURN (
+        SELECT count(*) || ' ' || sum(hashtidextended(ctid, xmin::text::bigint)::numeric)
+        FROM (SELECT ctid, xmin FROM pg_depend
+              WHERE refclassid = ANY (classes) AND refobjid = ANY (objects)
+              UNION ALL SELECT ctid, xmin FROM pg_depend
+                        WHERE classid = ANY (classes) AND objid = ANY (objects)
+              UNION ALL SELECT ctid, xmin FROM pg_class WHERE oid = ANY (objects)
+              UNION ALL SELECT ctid, xmin FROM pg_attribute WHERE attrelid = ANY (objects) AND attnum > 0
+              UNION ALL SELECT ctid, xmin FROM pg_index WHERE indexrelid = ANY (objects)
+              UNION ALL SELECT ctid, xmin FROM pg_sequence WHERE seqrelid = ANY (objects)
+              UNION ALL SELECT ctid, xmin FROM pg_inherits WHERE inhrelid = ANY (objects)
+              UNION ALL SELECT ctid, xmin FROM pg_type WHERE oid = ANY (objects)
+              UNION ALL SELECT ctid, xmin FROM pg_proc WHERE oid = ANY (objects)
+              UNION ALL SELECT ctid, xmin FROM pg_constraint WHERE oid = ANY (objects)
+              UNION ALL SELECT ctid, xmin FROM pg_trigger WHERE oid = ANY (objects)
+              UNION ALL SELECT ctid, xmin FROM pg_policy WHERE oid = ANY (objects)
+              UNION ALL SELECT ctid, xmin FROM pg_rewrite WHERE oid = ANY (objects)
+              UNION ALL SELECT ctid, xmin FROM pg_statistic_ext WHERE oid = ANY (objects)
+              UNION ALL SELECT ctid, xmin FROM pg_description WHERE objoid = ANY (objects)
+              UNION ALL SELECT ctid, xmin FROM pg_seclabel WHERE objoid = ANY (objects)
+              UNION ALL SELECT ctid, xmin FROM pg_subscription_rel WHERE srrelid = ANY (objects)
+              UNION ALL SELECT ctid, xmin FROM pg_default_acl) AS version);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_stamp IS 'a hash of the catalog rows that a swap is written from';
 
 -- Whom a widening waits for. It waits between its transactions, so that it holds nothing meanwhile.
 
@@ -9183,46 +9245,59 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.widen_are_exact IS 'the same for all twins';
 
+CREATE FUNCTION idgen_private.widen_is_outdated(call idgen_private.widen_call) RETURNS boolean
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ARRAY(SELECT (rel::oid, idgen_private.widen_shape(call.job, call.home, rel))::text
+                 FROM unnest((call.job).altered) rel ORDER BY rel)
+           <> ARRAY(SELECT (rel, shape)::text FROM idgen_private.widen_parts(call.home) ORDER BY rel)
+        OR ARRAY(SELECT idgen_private.widen_view_ddl(call.job, call.home)) <> call.view_ddl
+        OR EXISTS (SELECT FROM idgen_private.widen_table_blockers(call.job, call.home))
+$$;
+COMMENT ON FUNCTION idgen_private.widen_is_outdated IS 'whether the twins no longer suit the job';
+
+-- All that takes time is done before the locks. Under them, the stamp tells that it still holds.
 CREATE FUNCTION idgen_private.widen_swap(INOUT call idgen_private.widen_call)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET check_function_bodies = off AS $$
 DECLARE
-    job idgen_private.convert_job := idgen_private.widen_find(call.request);
-    locked regclass[] := idgen_private.widen_locks(job);
-    identities regclass[];
+    job idgen_private.convert_job := call.job;
+    stamp text := idgen_private.widen_stamp(job);
     work idgen_private.widen_work := call.work;
+    locks regclass[];
+    identities regclass[];
+    statements text[];
     statement text;
 BEGIN
-    call.job := job;
-    call.step := 'catch up';
     IF NOT idgen_private.widen_are_exact(call.home) THEN
+        call.step := 'catch up';
         RETURN;
     END IF;
-    -- This also fills the connection's caches, which takes longer than all that follows.
-    PERFORM idgen_private.widen_swap_ddl(job, call.home);
-    PERFORM idgen_private.widen_lock(call, locked || ARRAY(
-        SELECT oid::regclass FROM pg_class
-        WHERE relkind IN ('r', 'p', 'm') AND relnamespace <> call.home::regnamespace
-          AND relnamespace IN (SELECT idgen_private.widen_schemas(call.home)::oid)), 'ACCESS EXCLUSIVE');
+    -- The rollback gives back the locks that reading the definitions takes.
+    BEGIN
+        job := idgen_private.widen_find(call.request);
+        call.job := job;
+        IF idgen_private.widen_is_outdated(call) THEN
+            call.step := 'plan';
+            RETURN;
+        END IF;
+        statements := ARRAY(SELECT idgen_private.widen_swap_ddl(job, call.home));
+        work.table_name := (call.request).tables[1];
+        work.after_swap := ARRAY(SELECT idgen_private.widen_foreign_keys_ddl(job, is_late => true));
+        identities := ARRAY(SELECT seq FROM unnest(job.altered) t, idgen_private.widen_sequences(t)
+                            WHERE identity IS NOT NULL);
+        locks := idgen_private.widen_locks(job) || ARRAY(
+            SELECT oid::regclass FROM pg_class
+            WHERE relkind IN ('r', 'p', 'm') AND relnamespace <> call.home::regnamespace
+              AND relnamespace IN (SELECT idgen_private.widen_schemas(call.home)::oid));
+        RAISE SQLSTATE 'IDUND';
+    EXCEPTION WHEN SQLSTATE 'IDUND' THEN
+        NULL;
+    END;
 
-    job := idgen_private.widen_find(call.request);
-    IF NOT idgen_private.widen_are_exact(call.home) THEN
-        RETURN;
-    ELSIF NOT idgen_private.widen_locks(job) <@ locked
-       OR ARRAY(SELECT (rel::oid, idgen_private.widen_shape(job, call.home, rel))::text
-                FROM unnest(job.altered) rel ORDER BY rel)
-          <> ARRAY(SELECT (rel, shape)::text FROM idgen_private.widen_parts(call.home) ORDER BY rel)
-       OR ARRAY(SELECT idgen_private.widen_view_ddl(job, call.home)) <> call.view_ddl
-       OR EXISTS (SELECT FROM idgen_private.widen_table_blockers(job, call.home))
-    THEN
-        call.step := 'plan';
+    PERFORM idgen_private.widen_lock(call, locks, 'ACCESS EXCLUSIVE');
+    IF idgen_private.widen_stamp(job) <> stamp OR NOT idgen_private.widen_are_exact(call.home) THEN
         RETURN;
     END IF;
-
-    work.table_name := (call.request).tables[1];
-    work.after_swap := ARRAY(SELECT idgen_private.widen_foreign_keys_ddl(job, is_late => true));
-    identities := ARRAY(SELECT seq FROM unnest(job.altered) t, idgen_private.widen_sequences(t)
-                        WHERE identity IS NOT NULL);
-    FOREACH statement IN ARRAY ARRAY(SELECT idgen_private.widen_swap_ddl(job, call.home)) LOOP
+    FOREACH statement IN ARRAY statements LOOP
         EXECUTE coalesce(statement, '');
     END LOOP;
     -- Who waits for a table finds the new one by its name. Who waits in nextval would fail.

@@ -159,3 +159,10 @@ def test_a_schema_converts_its_distributed_and_its_plain_tables_together(nodes, 
     owner.execute("SELECT snowflake_convert_schema('test')")
     assert_converted(nodes)
     assert owner.value("INSERT INTO plain DEFAULT VALUES RETURNING id") > 2**32
+
+
+def test_id_widen_refuses_before_it_starts(owner):
+    owner.execute("CREATE TABLE t (id serial, tenant int); SELECT create_reference_table('t')")
+    with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="is managed by Citus"):
+        owner.execute("CALL id_widen('t', 'id')")
+    assert owner.rows("SELECT * FROM id_widen_status()") == []

@@ -11,6 +11,7 @@
 \include sql/shared/widen/views.sql
 \include sql/shared/widen/foreign_keys.sql
 \include sql/shared/widen/swap.sql
+\include sql/shared/widen/stamp.sql
 \include sql/shared/widen/waits.sql
 \include sql/shared/widen/build.sql
 \include sql/shared/widen/finish.sql

@@ -139,6 +139,20 @@ $$;
 COMMENT ON FUNCTION idgen_private.widen_publication_blockers IS
     'the publications that would send the twins and the logs';
 
+-- With the lock table full, the application's statements would fail too. Measured: a partition with
+-- one index takes 19 locks.
+CREATE FUNCTION idgen_private.widen_lock_blockers(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('the swap needs about %s locks, and the server has no room for so many', locks),
+           format('Set max_locks_per_transaction to %s, and restart.', 2 * needed)
+    FROM (SELECT 14 * cardinality(job.altered) + 5 * (cardinality(job.dependents) + count(*))
+          FROM pg_index WHERE indrelid = ANY (job.altered)) AS estimate (locks),
+         ceil(locks / current_setting('max_connections')::numeric) AS needed
+    WHERE needed > current_setting('max_locks_per_transaction')::integer
+$$;
+COMMENT ON FUNCTION idgen_private.widen_lock_blockers IS 'a swap that the lock table could not hold';
+
 CREATE FUNCTION idgen_private.widen_suspects(job idgen_private.convert_job)
 RETURNS SETOF idgen_private.convert_suspect
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -161,12 +175,12 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                    'SELECT to_jsonb(true) FROM ONLY %s WHERE %I = ANY (%L::regclass[]) LIMIT 1',
                    attrelid::regclass, attname, job.altered::oid[])) IS NOT NULL END
     UNION
-    -- docs/widening.md has the measurement.
+    -- Measured with 300 partitions, and with 100 views.
     SELECT 'the', 'long swap', NULL, NULL,
            format('it may stop writes for %s s, to replace %s tables and partitions and %s other objects',
                   round(seconds, 1), cardinality(job.altered), cardinality(job.dependents)), false
-    FROM CAST(0.008 * cardinality(job.altered) + 0.003 * cardinality(job.dependents) AS numeric) seconds
-    WHERE seconds > 0.7
+    FROM CAST(0.0025 * cardinality(job.altered) + 0.001 * cardinality(job.dependents) AS numeric) seconds
+    WHERE seconds > 0.6
 $$;
 COMMENT ON FUNCTION idgen_private.widen_suspects IS 'the suspects that only a widening has';
 
@@ -207,6 +221,7 @@ BEGIN
     FROM (SELECT true, * FROM idgen_private.widen_table_blockers(job, home)
           UNION SELECT true, * FROM idgen_private.widen_privilege_blockers(job)
           UNION SELECT true, * FROM idgen_private.widen_publication_blockers(job)
+          UNION SELECT true, * FROM idgen_private.widen_lock_blockers(job)
           UNION SELECT true, * FROM idgen_private.widen_view_blockers(job)
           UNION SELECT true, * FROM idgen_private.convert_privilege_blockers(job)
           UNION SELECT true, * FROM idgen_private.convert_type_blockers(job)

@@ -138,46 +138,59 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.widen_are_exact IS 'the same for all twins';
 
+CREATE FUNCTION idgen_private.widen_is_outdated(call idgen_private.widen_call) RETURNS boolean
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ARRAY(SELECT (rel::oid, idgen_private.widen_shape(call.job, call.home, rel))::text
+                 FROM unnest((call.job).altered) rel ORDER BY rel)
+           <> ARRAY(SELECT (rel, shape)::text FROM idgen_private.widen_parts(call.home) ORDER BY rel)
+        OR ARRAY(SELECT idgen_private.widen_view_ddl(call.job, call.home)) <> call.view_ddl
+        OR EXISTS (SELECT FROM idgen_private.widen_table_blockers(call.job, call.home))
+$$;
+COMMENT ON FUNCTION idgen_private.widen_is_outdated IS 'whether the twins no longer suit the job';
+
+-- All that takes time is done before the locks. Under them, the stamp tells that it still holds.
 CREATE FUNCTION idgen_private.widen_swap(INOUT call idgen_private.widen_call)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET check_function_bodies = off AS $$
 DECLARE
-    job idgen_private.convert_job := idgen_private.widen_find(call.request);
-    locked regclass[] := idgen_private.widen_locks(job);
-    identities regclass[];
+    job idgen_private.convert_job := call.job;
+    stamp text := idgen_private.widen_stamp(job);
     work idgen_private.widen_work := call.work;
+    locks regclass[];
+    identities regclass[];
+    statements text[];
     statement text;
 BEGIN
-    call.job := job;
-    call.step := 'catch up';
     IF NOT idgen_private.widen_are_exact(call.home) THEN
+        call.step := 'catch up';
         RETURN;
     END IF;
-    -- This also fills the connection's caches, which takes longer than all that follows.
-    PERFORM idgen_private.widen_swap_ddl(job, call.home);
-    PERFORM idgen_private.widen_lock(call, locked || ARRAY(
-        SELECT oid::regclass FROM pg_class
-        WHERE relkind IN ('r', 'p', 'm') AND relnamespace <> call.home::regnamespace
-          AND relnamespace IN (SELECT idgen_private.widen_schemas(call.home)::oid)), 'ACCESS EXCLUSIVE');
+    -- The rollback gives back the locks that reading the definitions takes.
+    BEGIN
+        job := idgen_private.widen_find(call.request);
+        call.job := job;
+        IF idgen_private.widen_is_outdated(call) THEN
+            call.step := 'plan';
+            RETURN;
+        END IF;
+        statements := ARRAY(SELECT idgen_private.widen_swap_ddl(job, call.home));
+        work.table_name := (call.request).tables[1];
+        work.after_swap := ARRAY(SELECT idgen_private.widen_foreign_keys_ddl(job, is_late => true));
+        identities := ARRAY(SELECT seq FROM unnest(job.altered) t, idgen_private.widen_sequences(t)
+                            WHERE identity IS NOT NULL);
+        locks := idgen_private.widen_locks(job) || ARRAY(
+            SELECT oid::regclass FROM pg_class
+            WHERE relkind IN ('r', 'p', 'm') AND relnamespace <> call.home::regnamespace
+              AND relnamespace IN (SELECT idgen_private.widen_schemas(call.home)::oid));
+        RAISE SQLSTATE 'IDUND';
+    EXCEPTION WHEN SQLSTATE 'IDUND' THEN
+        NULL;
+    END;
 
-    job := idgen_private.widen_find(call.request);
-    IF NOT idgen_private.widen_are_exact(call.home) THEN
-        RETURN;
-    ELSIF NOT idgen_private.widen_locks(job) <@ locked
-       OR ARRAY(SELECT (rel::oid, idgen_private.widen_shape(job, call.home, rel))::text
-                FROM unnest(job.altered) rel ORDER BY rel)
-          <> ARRAY(SELECT (rel, shape)::text FROM idgen_private.widen_parts(call.home) ORDER BY rel)
-       OR ARRAY(SELECT idgen_private.widen_view_ddl(job, call.home)) <> call.view_ddl
-       OR EXISTS (SELECT FROM idgen_private.widen_table_blockers(job, call.home))
-    THEN
-        call.step := 'plan';
+    PERFORM idgen_private.widen_lock(call, locks, 'ACCESS EXCLUSIVE');
+    IF idgen_private.widen_stamp(job) <> stamp OR NOT idgen_private.widen_are_exact(call.home) THEN
         RETURN;
     END IF;
-
-    work.table_name := (call.request).tables[1];
-    work.after_swap := ARRAY(SELECT idgen_private.widen_foreign_keys_ddl(job, is_late => true));
-    identities := ARRAY(SELECT seq FROM unnest(job.altered) t, idgen_private.widen_sequences(t)
-                        WHERE identity IS NOT NULL);
-    FOREACH statement IN ARRAY ARRAY(SELECT idgen_private.widen_swap_ddl(job, call.home)) LOOP
+    FOREACH statement IN ARRAY statements LOOP
         EXECUTE coalesce(statement, '');
     END LOOP;
     -- Who waits for a table finds the new one by its name. Who waits in nextval would fail.

@@ -1,4 +1,4 @@
--- The statements of the swap. They are written from the catalog while all is locked, so they carry
+-- The statements of the swap. They are written from the catalog just before it, so they carry
 -- over whatever has been granted, created or commented since the copy began. None reads a row.
 
 CREATE FUNCTION idgen_private.widen_identity_ddl(
@@ -8,9 +8,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     s pg_sequence := (SELECT each FROM pg_sequence each WHERE seqrelid = seq);
     type_max bigint := CASE s.seqtypid WHEN 'smallint'::regtype THEN 32767 ELSE 2147483647 END;
-    state record;
 BEGIN
-    EXECUTE format('SELECT last_value, is_called FROM %s', seq) INTO state;
     -- As in ALTER SEQUENCE ... AS bigint, a limit that was the old type's becomes the new type's.
     RETURN NEXT format(
         'ALTER TABLE %s ALTER %I ADD GENERATED %s AS IDENTITY (SEQUENCE NAME %s START %s INCREMENT %s '
@@ -26,7 +24,9 @@ BEGIN
     FROM pg_class own, pg_class t
     WHERE own.oid = seq AND t.oid = tbl AND own.relpersistence <> t.relpersistence
       AND current_setting('server_version_num')::integer >= 150000;
-    RETURN NEXT format('SELECT setval(%L, %s, %L);', seq, state.last_value, state.is_called);
+    RETURN NEXT format('SELECT setval(%L, state[1], state[2] = 1) '
+                       'FROM CAST(current_setting(''idgen_widen.sequence_%s'') AS bigint[]) state;',
+                       seq, seq::oid);
     RETURN QUERY SELECT idgen_private.convert_restore_grants('pg_class', seq);
     RETURN QUERY SELECT idgen_private.convert_comments('pg_class', seq);
 END
@@ -128,8 +128,11 @@ BEGIN
       AND (kind <> 'trigger' OR (SELECT tgparentid = 0 FROM pg_trigger WHERE oid = objid))
     ORDER BY ordinality DESC;
     RETURN QUERY
-    SELECT format('ALTER SEQUENCE %s OWNED BY NONE;', seq)
-    FROM unnest(job.altered) t, idgen_private.widen_sequences(t) WHERE identity IS NULL;
+    SELECT format(CASE WHEN identity IS NULL THEN 'ALTER SEQUENCE %s OWNED BY NONE;'
+                       ELSE 'SELECT set_config(''idgen_widen.sequence_%2$s'', '
+                            'ARRAY[last_value, is_called::integer]::text, true) FROM %1$s;' END,
+                  seq, seq::oid)
+    FROM unnest(job.altered) t, idgen_private.widen_sequences(t);
     RETURN NEXT 'DROP TABLE ' || nullif(array_to_string(job.altered, ', '), '') || ';';
 
     -- Dropping the index first keeps its name out of the users' schema.
