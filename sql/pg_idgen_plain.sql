@@ -7439,12 +7439,8 @@ CREATE TYPE idgen_private.widen_call AS (
 );
 COMMENT ON TYPE idgen_private.widen_call IS 'one call of id_widen';
 
--- The working schemas, and the table in which a widening's state is stored.
---
--- The work has a schema idgen_widen_<table>, its home. Twins are in idgen_widen_<table>_<schema>,
--- under their final names. The owner of pg_idgen owns these schemas and the state. So a table's owner
--- needs no CREATE on the database, and anyone can ask for the status without running another
--- role's code.
+-- The stored state of a widening, in the table `state` of its home. The owner of pg_idgen owns that
+-- table, so anyone can ask for the status without running another role's code.
 
 CREATE FUNCTION idgen_private.widen_states()
 RETURNS TABLE (home name, rel oid, value jsonb)
@@ -7488,14 +7484,6 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.widen_parts IS 'the tables that a widening has begun to copy';
 
-CREATE FUNCTION idgen_private.widen_schemas(home name) RETURNS SETOF regnamespace
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT oid::regnamespace FROM pg_namespace
-    WHERE (nspname = home OR starts_with(nspname, home || '_'))
-      AND nspowner = (SELECT nspowner FROM pg_namespace WHERE nspname = home)
-$$;
-COMMENT ON FUNCTION idgen_private.widen_schemas IS 'the working schemas of a widening';
-
 -- Inside a SECURITY DEFINER function, only the session's own role tells who has called.
 CREATE FUNCTION idgen_private.widen_authorize(of_home name) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -7516,6 +7504,41 @@ END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_authorize IS
     'refuses a caller who owns none of the tables of a widening';
+
+CREATE FUNCTION idgen_private.widen_store(home name, rel oid, value jsonb) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM idgen_private.widen_authorize(home);
+    IF value IS NULL THEN
+        EXECUTE format('DELETE FROM %I.state WHERE rel = $1 AND rel <> 0', home) USING rel;
+        RETURN;
+    END IF;
+    -- What could not be read back would spoil the status of every widening.
+    PERFORM jsonb_populate_record(NULL::idgen_private.widen_part, value),
+            parse_ident((jsonb_populate_record(NULL::idgen_private.widen_work, value)).table_name);
+    EXECUTE format('INSERT INTO %I.state VALUES ($1, $2) ON CONFLICT (rel) DO UPDATE SET value = $2',
+                   home) USING rel, value;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_store IS 'stores a work or a part, or forgets a part';
+
+CREATE FUNCTION idgen_private.widen_save(home name, part idgen_private.widen_part) RETURNS void
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.widen_store(home, part.rel, to_jsonb(part))
+$$;
+COMMENT ON FUNCTION idgen_private.widen_save IS 'stores a part';
+
+-- The working schemas. A widening has the schema idgen_widen_<table>, its home. Twins are in
+-- idgen_widen_<table>_<schema>, under their final names. The owner of pg_idgen makes these, so a
+-- table's owner needs no CREATE on the database.
+
+CREATE FUNCTION idgen_private.widen_schemas(home name) RETURNS SETOF regnamespace
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT oid::regnamespace FROM pg_namespace
+    WHERE (nspname = home OR starts_with(nspname, home || '_'))
+      AND nspowner = (SELECT nspowner FROM pg_namespace WHERE nspname = home)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_schemas IS 'the working schemas of a widening';
 
 CREATE FUNCTION idgen_private.widen_revoke_all(target text, acl aclitem[], owner oid) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -7545,6 +7568,35 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_create_schema IS 'makes a closed working schema';
+
+-- The plain-SQL edition's owner lacks the right to make schemas in a database that has changed hands.
+-- The database's new owner lends it for the moment, and nobody sees that.
+CREATE FUNCTION idgen_private.widen_create_loan() RETURNS TABLE (lend text, take_back text)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('GRANT CREATE ON DATABASE %I TO %s', current_database(), nspowner::regrole),
+           format('REVOKE CREATE ON DATABASE %I FROM %s', current_database(), nspowner::regrole)
+    FROM pg_namespace
+    WHERE nspname = 'idgen_private' AND NOT has_database_privilege(nspowner, current_database(), 'CREATE')
+$$;
+COMMENT ON FUNCTION idgen_private.widen_create_loan IS
+    'the statements that let the owner of pg_idgen make a schema, if it needs any';
+
+CREATE FUNCTION idgen_private.widen_make_room(
+    INOUT home name, tbl regclass, for_schema oid DEFAULT NULL, owner regrole DEFAULT NULL
+)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    loan record;
+BEGIN
+    SELECT * INTO loan FROM idgen_private.widen_create_loan();
+    EXECUTE coalesce(loan.lend, '');
+    home := coalesce(home, idgen_private.widen_create_home(tbl));
+    PERFORM idgen_private.widen_admit(home, for_schema, owner);
+    EXECUTE coalesce(loan.take_back, '');
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_make_room IS
+    'makes a table''s home unless one is given, and admits an owner if one is given';
 
 CREATE FUNCTION idgen_private.widen_create_home(tbl regclass) RETURNS name
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -7594,29 +7646,6 @@ END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_admit IS
     'makes room for the twin of an object that has this schema and this owner';
-
-CREATE FUNCTION idgen_private.widen_store(home name, rel oid, value jsonb) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    PERFORM idgen_private.widen_authorize(home);
-    IF value IS NULL THEN
-        EXECUTE format('DELETE FROM %I.state WHERE rel = $1 AND rel <> 0', home) USING rel;
-        RETURN;
-    END IF;
-    -- What could not be read back would spoil the status of every widening.
-    PERFORM jsonb_populate_record(NULL::idgen_private.widen_part, value),
-            parse_ident((jsonb_populate_record(NULL::idgen_private.widen_work, value)).table_name);
-    EXECUTE format('INSERT INTO %I.state VALUES ($1, $2) ON CONFLICT (rel) DO UPDATE SET value = $2',
-                   home) USING rel, value;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.widen_store IS 'stores a work or a part, or forgets a part';
-
-CREATE FUNCTION idgen_private.widen_save(home name, part idgen_private.widen_part) RETURNS void
-LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    SELECT idgen_private.widen_store(home, part.rel, to_jsonb(part))
-$$;
-COMMENT ON FUNCTION idgen_private.widen_save IS 'stores a part';
 
 CREATE FUNCTION idgen_private.widen_drop_home(home name) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -7829,6 +7858,10 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
           FROM unnest(job.altered) tbl, unnest('{SELECT,TRIGGER,TRUNCATE}'::text[]) privilege
           WHERE idgen_private.convert_may_alter(tbl) AND NOT has_table_privilege(tbl, privilege)
          ) AS missing (privilege)
+    UNION
+    SELECT 'the owner of pg_idgen may not make the working schemas', format('Run %s.', lend)
+    FROM idgen_private.widen_create_loan()
+    WHERE NOT has_database_privilege(current_database(), 'CREATE WITH GRANT OPTION')
     UNION
     SELECT format('%s belongs to %s, not to %I', label, owner::regrole, current_user),
            'Call as a role that is a member of every owner, or as a superuser.'
@@ -8940,7 +8973,7 @@ BEGIN
     PERFORM idgen_private.widen_lock(call, ARRAY[t.oid::regclass], 'SHARE ROW EXCLUSIVE')
     WHERE t.relkind = 'r';
     EXECUTE format('LOCK TABLE ONLY %s IN ACCESS SHARE MODE', t.oid::regclass);
-    PERFORM idgen_private.widen_admit(call.home, schema, owner)
+    PERFORM idgen_private.widen_make_room(call.home, NULL, schema, owner)
     FROM (SELECT t.relnamespace, t.relowner
           UNION SELECT stxnamespace, stxowner FROM pg_statistic_ext WHERE stxrelid = t.oid
          ) AS each (schema, owner);
@@ -9155,7 +9188,7 @@ BEGIN
         NULL;
     END;
     PERFORM idgen_private.widen_drop_relations(call.home, '{v,m}');
-    PERFORM idgen_private.widen_admit(call.home, relnamespace, relowner)
+    PERFORM idgen_private.widen_make_room(call.home, NULL, relnamespace, relowner)
     FROM idgen_private.widen_early_views(call.job) JOIN pg_class ON oid = rel;
     FOREACH statement IN ARRAY call.view_ddl LOOP
         -- The functions in a view's query often rely on search_path.
@@ -9368,7 +9401,7 @@ $$;
 COMMENT ON FUNCTION idgen_private.widen_clean_up IS
     'takes the trigger off one table, or else removes all that is left of the work';
 
--- The procedure, and the function that takes one of its steps.
+-- The loop that takes the steps, which id_widen and id_widen_abort share.
 
 CREATE FUNCTION idgen_private.widen_notice(message text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -9556,6 +9589,8 @@ END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_take_over IS 'makes this call the one that takes the steps';
 
+-- What a dry run says.
+
 CREATE FUNCTION idgen_private.widen_describe(job idgen_private.convert_job) RETURNS SETOF text
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     WITH copied AS MATERIALIZED (
@@ -9571,7 +9606,7 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
           UNION ALL
           SELECT 'sequence ' || idgen_private.widen_narrow_sequences(job)) AS each
     UNION ALL
-    SELECT format('preparing: makes an empty copy of each table, and a trigger that logs its changes')
+    SELECT 'preparing: makes an empty copy of each table, and a trigger that logs its changes'
     UNION ALL
     (SELECT format('copying: %s, %s with its indexes', root, pg_size_pretty(sum(bytes)))
      FROM copied GROUP BY root ORDER BY root)
@@ -9593,6 +9628,8 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     FROM copied
 $$;
 COMMENT ON FUNCTION idgen_private.widen_describe IS 'the notices of a dry run';
+
+-- The procedure, and the checks of its call.
 
 CREATE FUNCTION idgen_private.widen_begin(
     tbl regclass, col name, also text[], accept text[], lock_wait interval, pause interval,
@@ -9685,7 +9722,7 @@ BEGIN
                       current_setting('statement_timeout')
             USING HINT = 'A second call resumes the work. Run SET statement_timeout = 0 before it.';
     END IF;
-    call.home := coalesce(call.home, idgen_private.widen_create_home(tbl));
+    call.home := idgen_private.widen_make_room(call.home, tbl);
     work.tbl := tbl;
     work.table_name := tbl;
     work.col := request.keys[1];

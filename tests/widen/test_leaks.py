@@ -108,12 +108,10 @@ def test_another_role_can_neither_start_nor_touch_the_work(shop):
             shop.app.execute(call)
 
 
-def test_the_owner_of_the_tables_need_not_own_the_database(shop):
-    shop.admin.execute(
-        f'ALTER DATABASE "{shop.dbname}" OWNER TO plain_owner'
-        if shop.admin.value("SELECT to_regproc('idgen_private.plain_version')")
-        else f'ALTER DATABASE "{shop.dbname}" OWNER TO postgres'
-    )
+def test_the_owner_of_the_tables_need_not_own_the_database(shop, edition):
+    shop.admin.execute(f'ALTER DATABASE "{shop.dbname}" OWNER TO postgres')
+    if edition == "plain":
+        shop.admin.execute(refusal(shop).message_detail.split("Run ")[1].removesuffix("."))
     assert not shop.owner.value("SELECT has_database_privilege(current_database(), 'CREATE')")
     widen(shop.owner)
     assert_widened(shop)

@@ -3,6 +3,7 @@
 
 \include sql/shared/widen/types.sql
 \include sql/shared/widen/state.sql
+\include sql/shared/widen/schemas.sql
 \include sql/shared/widen/find.sql
 \include sql/shared/widen/check.sql
 \include sql/shared/widen/twins.sql
@@ -15,6 +16,8 @@
 \include sql/shared/widen/waits.sql
 \include sql/shared/widen/build.sql
 \include sql/shared/widen/finish.sql
+\include sql/shared/widen/steps.sql
+\include sql/shared/widen/dry_run.sql
 \include sql/shared/widen/id_widen.sql
 \include sql/shared/widen/abort.sql
 \include sql/shared/widen/status.sql

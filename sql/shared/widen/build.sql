@@ -83,7 +83,7 @@ BEGIN
     PERFORM idgen_private.widen_lock(call, ARRAY[t.oid::regclass], 'SHARE ROW EXCLUSIVE')
     WHERE t.relkind = 'r';
     EXECUTE format('LOCK TABLE ONLY %s IN ACCESS SHARE MODE', t.oid::regclass);
-    PERFORM idgen_private.widen_admit(call.home, schema, owner)
+    PERFORM idgen_private.widen_make_room(call.home, NULL, schema, owner)
     FROM (SELECT t.relnamespace, t.relowner
           UNION SELECT stxnamespace, stxowner FROM pg_statistic_ext WHERE stxrelid = t.oid
          ) AS each (schema, owner);

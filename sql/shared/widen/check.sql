@@ -102,6 +102,10 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
           WHERE idgen_private.convert_may_alter(tbl) AND NOT has_table_privilege(tbl, privilege)
          ) AS missing (privilege)
     UNION
+    SELECT 'the owner of pg_idgen may not make the working schemas', format('Run %s.', lend)
+    FROM idgen_private.widen_create_loan()
+    WHERE NOT has_database_privilege(current_database(), 'CREATE WITH GRANT OPTION')
+    UNION
     SELECT format('%s belongs to %s, not to %I', label, owner::regrole, current_user),
            'Call as a role that is a member of every owner, or as a superuser.'
     FROM (SELECT label, relowner FROM made WHERE label ~ '^(function|statistics)'

@@ -48,7 +48,7 @@ BEGIN
         NULL;
     END;
     PERFORM idgen_private.widen_drop_relations(call.home, '{v,m}');
-    PERFORM idgen_private.widen_admit(call.home, relnamespace, relowner)
+    PERFORM idgen_private.widen_make_room(call.home, NULL, relnamespace, relowner)
     FROM idgen_private.widen_early_views(call.job) JOIN pg_class ON oid = rel;
     FOREACH statement IN ARRAY call.view_ddl LOOP
         -- The functions in a view's query often rely on search_path.

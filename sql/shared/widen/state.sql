@@ -1,9 +1,5 @@
--- The working schemas, and the table in which a widening's state is stored.
---
--- The work has a schema idgen_widen_<table>, its home. Twins are in idgen_widen_<table>_<schema>,
--- under their final names. The owner of pg_idgen owns these schemas and the state. So a table's owner
--- needs no CREATE on the database, and anyone can ask for the status without running another
--- role's code.
+-- The stored state of a widening, in the table `state` of its home. The owner of pg_idgen owns that
+-- table, so anyone can ask for the status without running another role's code.
 
 CREATE FUNCTION idgen_private.widen_states()
 RETURNS TABLE (home name, rel oid, value jsonb)
@@ -47,14 +43,6 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.widen_parts IS 'the tables that a widening has begun to copy';
 
-CREATE FUNCTION idgen_private.widen_schemas(home name) RETURNS SETOF regnamespace
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT oid::regnamespace FROM pg_namespace
-    WHERE (nspname = home OR starts_with(nspname, home || '_'))
-      AND nspowner = (SELECT nspowner FROM pg_namespace WHERE nspname = home)
-$$;
-COMMENT ON FUNCTION idgen_private.widen_schemas IS 'the working schemas of a widening';
-
 -- Inside a SECURITY DEFINER function, only the session's own role tells who has called.
 CREATE FUNCTION idgen_private.widen_authorize(of_home name) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -75,84 +63,6 @@ END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_authorize IS
     'refuses a caller who owns none of the tables of a widening';
-
-CREATE FUNCTION idgen_private.widen_revoke_all(target text, acl aclitem[], owner oid) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    EXECUTE (SELECT coalesce(format('REVOKE ALL ON %s FROM ', target)
-                             || string_agg(DISTINCT idgen_private.convert_role_name(grantee), ', '), '')
-             FROM aclexplode(acl) WHERE grantee <> owner);
-END
-$$;
-COMMENT ON FUNCTION idgen_private.widen_revoke_all IS
-    'takes back what default privileges have granted on a new object';
-
-CREATE FUNCTION idgen_private.widen_close(classid regclass, objid oid) RETURNS void
-LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    SELECT idgen_private.widen_revoke_all(target, coalesce(acl, initial), owner)
-    FROM idgen_private.convert_acl(classid, objid)
-$$;
-COMMENT ON FUNCTION idgen_private.widen_close IS 'leaves a new table or function to its owner alone';
-
-CREATE FUNCTION idgen_private.widen_create_schema(schema name) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    EXECUTE format('CREATE SCHEMA %I', schema);
-    EXECUTE format('COMMENT ON SCHEMA %I IS %L', schema, 'work of id_widen: see id_widen_status()');
-    PERFORM idgen_private.widen_revoke_all(format('SCHEMA %I', schema), nspacl, nspowner)
-    FROM pg_namespace WHERE nspname = schema;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.widen_create_schema IS 'makes a closed working schema';
-
-CREATE FUNCTION idgen_private.widen_create_home(tbl regclass) RETURNS name
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    home name := 'idgen_widen_' || tbl::oid;
-BEGIN
-    IF NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl AND relpersistence <> 't'
-                     AND pg_has_role(session_user, relowner, 'MEMBER')) THEN
-        RAISE insufficient_privilege USING
-            MESSAGE = format('%s is not a table of %I', tbl, session_user),
-            HINT = 'Call as the owner of the table.';
-    END IF;
-    PERFORM idgen_private.widen_create_schema(home);
-    -- With these pages always too full, each read removes the old versions of their rows. A standby
-    -- that replays this cancels the snapshots which are too old for the twins, of which the primary
-    -- knows nothing without hot_standby_feedback.
-    EXECUTE format('CREATE TABLE %I.state (rel oid PRIMARY KEY, value jsonb, '
-                   'padding char(900) DEFAULT '''') WITH (fillfactor = 10, autovacuum_enabled = off)',
-                   home);
-    PERFORM idgen_private.widen_close('pg_class', format('%I.state', home)::regclass);
-    EXECUTE format('INSERT INTO %I.state VALUES (0, $1)', home)
-    USING jsonb_build_object('tbl', tbl::oid, 'table_name', tbl::text,
-                             'home_oid', home::regnamespace::oid);
-    PERFORM idgen_private.widen_admit(home, relnamespace, relowner) FROM pg_class WHERE oid = tbl;
-    RETURN home;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.widen_create_home IS 'begins the widening of a table';
-
-CREATE FUNCTION idgen_private.widen_admit(home name, for_schema oid, owner regrole) RETURNS void
-LANGUAGE plpgsql STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    schema name := home || '_' || for_schema;
-BEGIN
-    PERFORM idgen_private.widen_authorize(home);
-    IF NOT pg_has_role(session_user, owner, 'MEMBER') THEN
-        RAISE insufficient_privilege USING
-            MESSAGE = format('%I is not a member of %s', session_user, owner),
-            HINT = 'Call as a role that is a member of every owner.';
-    END IF;
-    IF NOT EXISTS (SELECT FROM idgen_private.widen_schemas(home) s WHERE s = to_regnamespace(schema))
-    THEN
-        PERFORM idgen_private.widen_create_schema(schema);
-    END IF;
-    EXECUTE format('GRANT USAGE, CREATE ON SCHEMA %I, %I TO %s', home, schema, owner);
-END
-$$;
-COMMENT ON FUNCTION idgen_private.widen_admit IS
-    'makes room for the twin of an object that has this schema and this owner';
 
 CREATE FUNCTION idgen_private.widen_store(home name, rel oid, value jsonb) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -176,13 +86,3 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT idgen_private.widen_store(home, part.rel, to_jsonb(part))
 $$;
 COMMENT ON FUNCTION idgen_private.widen_save IS 'stores a part';
-
-CREATE FUNCTION idgen_private.widen_drop_home(home name) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    PERFORM idgen_private.widen_authorize(home);
-    EXECUTE (SELECT format('DROP TABLE %I.state; DROP SCHEMA %s', home, string_agg(s::text, ', '))
-             FROM idgen_private.widen_schemas(home) s);
-END
-$$;
-COMMENT ON FUNCTION idgen_private.widen_drop_home IS 'removes working schemas that have been emptied';
