@@ -69,7 +69,8 @@ COMMENT ON FUNCTION idgen_private.widen_make_room IS
     'makes a table''s home unless one is given, and admits an owner if one is given';
 
 CREATE FUNCTION idgen_private.widen_create_home(tbl regclass) RETURNS name
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp SET default_tablespace = '' AS $$
 DECLARE
     home name := 'idgen_widen_' || tbl::oid;
 BEGIN
