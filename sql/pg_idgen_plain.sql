@@ -2627,11 +2627,13 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET quote_all_identifi
         FROM pg_type JOIN pg_namespace ON pg_namespace.oid = typnamespace
         WHERE pg_type.oid = '@extschema@.snowflake_layout'::regtype
     ), func AS (
-        SELECT pg_proc.oid, proname, proargtypes FROM pg_proc JOIN home ON pronamespace = home.oid
+        SELECT pg_proc.oid, proname, proargtypes,
+               CASE prokind WHEN 'p' THEN 'PROCEDURE' ELSE 'FUNCTION' END AS kind
+        FROM pg_proc JOIN home ON pronamespace = home.oid
         WHERE idgen_private.plain_signature(pg_proc.oid) = ANY (idgen_private.plain_functions())
     ), object (kind, name, commented_kind, commented_name) AS (
-        SELECT 'FUNCTION', format('%s(%s)', proname, oidvectortypes(proargtypes)),
-               'FUNCTION', format('%s(%s)', proname, pg_get_function_identity_arguments(oid))
+        SELECT kind, format('%s(%s)', proname, oidvectortypes(proargtypes)),
+               kind, format('%s(%s)', proname, pg_get_function_identity_arguments(oid))
         FROM func
         UNION ALL
         VALUES ('DOMAIN', 'snowflake_layout', 'DOMAIN', 'snowflake_layout'),

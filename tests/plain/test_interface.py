@@ -1,7 +1,7 @@
 """What the plain-SQL edition offers, held against the extension."""
 
 FUNCTIONS = """
-    SELECT proname, pg_get_function_arguments(oid), pg_get_function_result(oid),
+    SELECT proname, pg_get_function_arguments(oid), concat(pg_get_function_result(oid)),
            provolatile, proisstrict, proparallel
     FROM pg_proc WHERE pronamespace = 'public'::regnamespace
 """

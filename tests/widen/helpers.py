@@ -78,35 +78,28 @@ def refusal(site, by=None, **arguments):
 class Steps:
     """A call of id_widen whose transactions the test takes one by one."""
 
-    def __init__(self, site, accept="{}"):
+    def __init__(self, site, accept="{}", lock_wait="50 ms"):
         self.db = site.connections.enter_context(site.connect("shop_owner"))
         self.db.execute(f"""
             CREATE TEMP TABLE held AS SELECT idgen_private.widen_begin(
-                'orders', 'id', '{{}}', '{accept}', '50 ms', '0', false, 'public') AS call""")
+                'orders', 'id', '{{}}', '{accept}', '{lock_wait}', '0', false, 'public') AS call""")
 
     @property
     def next(self):
         return self.db.value("SELECT (call).step FROM held")
 
     def take(self):
-        # The result passes through a setting, so that no statement holds an older snapshot.
         self.db.execute("""DO $$
             DECLARE c idgen_private.widen_call := (SELECT call FROM held);
             BEGIN c := idgen_private.widen_step(c); UPDATE held SET call = c; END $$""")
 
     def until(self, step):
         """Stops before this step, or with None at the end."""
-
-        def is_there():
+        for _ in range(2000):
             if self.next == step:
-                return True
+                return self
             assert self.next, f"the call ended without the step {step}"
             self.take()
-            return False
-
-        for _ in range(2000):
-            if is_there():
-                return self
         raise AssertionError(f"the call is stuck at {self.next}")
 
 

@@ -1,10 +1,12 @@
 """It can be stopped anywhere, and DDL meanwhile is not lost."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import psycopg
 import pytest
 
 from tests.convert.conftest import Site
-from tests.support import fails
+from tests.support import fails, wait_for_event
 from tests.widen.helpers import (
     NARROW,
     SHOP,
@@ -217,3 +219,32 @@ def test_rows_that_broke_a_foreign_key_before_are_reported_and_kept(shop):
         widen(shop.owner)
     assert shop.owner.execute("DELETE FROM notes WHERE order_id = -1").rowcount == 1
     finish_by_the_hint(shop)
+
+
+def test_ddl_that_commits_while_the_swap_waits_for_its_locks_is_carried_over(shop):
+    steps = Steps(shop, lock_wait="20 s").until("swap")
+    shop.admin.execute("BEGIN; SELECT count(*) FROM order_items")
+    with ThreadPoolExecutor(1) as pool:
+        swap = pool.submit(steps.take)
+        wait_for_event(shop.owner, steps.db, "Lock")
+        shop.admin.execute("REVOKE ALL ON orders FROM shop_app; CREATE INDEX late ON lines (item)")
+        shop.admin.execute("COMMIT")
+        swap.result()
+    steps.until(None)
+    assert not shop.admin.value("SELECT has_table_privilege('shop_app', 'orders', 'SELECT')")
+    assert shop.admin.value("SELECT to_regclass('late')")
+
+
+def test_an_index_that_is_being_built_concurrently_is_waited_for(shop):
+    steps = Steps(shop).until("copy")
+    shop.admin.execute("BEGIN; INSERT INTO orders DEFAULT VALUES")
+    build = "CREATE INDEX CONCURRENTLY late ON orders (total)"
+    with shop.connect("shop_owner") as builder, ThreadPoolExecutor(1) as pool:
+        built = pool.submit(builder.execute, build)
+        wait_for_event(shop.owner, builder, "Lock")
+        for _ in range(5):
+            steps.take()
+        shop.admin.execute("COMMIT")
+        built.result()
+    steps.until(None)
+    assert shop.admin.value("SELECT indisvalid FROM pg_index WHERE indexrelid = 'late'::regclass")

@@ -201,3 +201,22 @@ def test_an_old_snapshot_on_a_standby_gets_right_rows_or_an_error(new_shop, new_
         with pytest.raises(psycopg.OperationalError):
             reader.value("SELECT sum(total) FROM orders")
         reader.close()
+
+
+def test_a_busy_row_under_repeatable_read_does_not_keep_the_swap_away(shop):
+    def bump():
+        shop.app.execute("UPDATE orders SET total = total + 1 WHERE id = 1; COMMIT")
+
+    steps = Steps(shop).until("hand over")
+    bumps = 0
+    for _ in range(40):
+        if steps.next == "validate":
+            break
+        # Each hand-over falls between the snapshot and the write of some transaction.
+        bump()
+        shop.app.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        steps.take()
+        bump()
+        bumps += 2
+    assert steps.next == "validate"
+    assert shop.app.row("SELECT count(*), sum(total) FROM orders") == (5000, bumps)
