@@ -5816,7 +5816,7 @@ BEGIN
     FOR t IN
         SELECT * FROM pg_trigger
         WHERE NOT tgisinternal AND tgparentid = 0 AND tgenabled <> 'D'
-          AND tgname <> idgen_private.widen_trigger_name()
+          AND NOT starts_with(tgname, idgen_private.widen_trigger_name())
           AND (held ? ('#' || tgrelid)
                OR tgrelid IN (SELECT d.rel::oid FROM unnest(job.dependents) d WHERE kind = 'view'))
         ORDER BY tgrelid::regclass::text COLLATE "C", tgname
@@ -6666,9 +6666,11 @@ COMMENT ON FUNCTION idgen_private.convert_drop IS
 -- An open connection keeps the types of a record's fields until the function itself changes.
 CREATE FUNCTION idgen_private.convert_recompile(functions oid[]) RETURNS SETOF text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT format('ALTER FUNCTION %s COST %s;', oid::regprocedure, procost)
+    SELECT format(CASE prokind WHEN 'p' THEN 'ALTER PROCEDURE %s SECURITY %3$s;'
+                               ELSE 'ALTER FUNCTION %s COST %s;' END,
+                  oid::regprocedure, procost, CASE WHEN prosecdef THEN 'DEFINER' ELSE 'INVOKER' END)
     FROM pg_proc
-    WHERE oid = ANY (functions) AND prokind = 'f'
+    WHERE oid = ANY (functions)
       AND probin IS NULL AND pronamespace <> 'pg_catalog'::regnamespace
       AND pg_has_role(proowner, 'USAGE') AND has_schema_privilege(pronamespace, 'USAGE')
       AND NOT EXISTS (SELECT FROM idgen_private.convert_references('pg_proc', oid) WHERE deptype = 'e')
@@ -7389,17 +7391,28 @@ COMMENT ON FUNCTION @extschema@.snowflake_convert_schema(
 
 -- What id_widen stores between two calls, and what one call carries from step to step.
 
+-- Names, and never SQL: the role that resumes the work may have more rights than the one that began it.
+CREATE TYPE idgen_private.widen_key AS (
+    tbl text,
+    name name,
+    parts name[],            -- for a partitioned table, the names that the key has on its partitions
+    comment text
+);
+COMMENT ON TYPE idgen_private.widen_key IS 'a foreign key that is still to be validated or joined';
+
 CREATE TYPE idgen_private.widen_work AS (
     tbl oid,
     table_name text,         -- finds the table again in a restored dump, where OIDs differ
+    founder name,            -- the table's owner at the start; widen_store does not change it
     home_oid oid,            -- tells such a dump from the original
     col name,
+    attnum smallint,         -- finds the column again under a new name
     also text[],
     accept text[],
     driver uuid,             -- the latest call; an earlier one that still runs then stops
     phase text,
     waiting_for integer[],
-    after_swap text[]        -- the statements that are still to run; NULL before the swap
+    after_swap idgen_private.widen_key[]  -- NULL before the swap
 );
 COMMENT ON TYPE idgen_private.widen_work IS 'an unfinished widening';
 
@@ -7407,7 +7420,7 @@ CREATE TYPE idgen_private.widen_part AS (
     rel oid,
     twin text,
     shape text,              -- as widen_shape gave it when the twin was made
-    filenode oid,            -- the file in which the rows have the ctids that the twin records
+    files text,              -- as widen_files gave them; NULL for a partitioned table
     next_block bigint,
     end_block bigint,        -- what is written from here on is in the log
     rows_done bigint,
@@ -7415,6 +7428,7 @@ CREATE TYPE idgen_private.widen_part AS (
     is_replayed boolean,     -- whether the twin has been equal to the table at some moment
     built integer,           -- how many of its late statements have run
     drained bigint,          -- how far the two passes over the backlog have come, in blocks
+    pace float8,             -- the seconds that the last replay took for each entry
     is_mirrored boolean      -- whether writers change the twin themselves
 );
 COMMENT ON TYPE idgen_private.widen_part IS 'how far the copy of one table or partition has come';
@@ -7435,7 +7449,9 @@ CREATE TYPE idgen_private.widen_call AS (
     mode text,
     barrier xid,             -- snapshots that may not see this transaction must end
     awaited text[],          -- as widen_in_the_way names them
+    attnums smallint[],      -- of the key, and then of the columns of also
     failed_tries integer,
+    hand_overs integer,
     stepped_at timestamptz,
     reported_at timestamptz
 );
@@ -7477,6 +7493,14 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.widen_works IS 'the unfinished widenings of this database';
 
+CREATE FUNCTION idgen_private.widen_column_of(tbl regclass, work idgen_private.widen_work) RETURNS name
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT coalesce((SELECT attname FROM pg_attribute
+                     WHERE attrelid = tbl AND tbl = work.tbl AND attnum = work.attnum AND NOT attisdropped),
+                    work.col)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_column_of IS 'the present name of the key of a widening';
+
 CREATE FUNCTION idgen_private.widen_parts(of_home name) RETURNS SETOF idgen_private.widen_part
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT part.*
@@ -7509,6 +7533,9 @@ COMMENT ON FUNCTION idgen_private.widen_authorize IS
 
 CREATE FUNCTION idgen_private.widen_store(home name, rel oid, value jsonb) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    part idgen_private.widen_part;
+    work idgen_private.widen_work;
 BEGIN
     PERFORM idgen_private.widen_authorize(home);
     IF value IS NULL THEN
@@ -7516,9 +7543,19 @@ BEGIN
         RETURN;
     END IF;
     -- What could not be read back would spoil the status of every widening.
-    PERFORM jsonb_populate_record(NULL::idgen_private.widen_part, value),
-            parse_ident((jsonb_populate_record(NULL::idgen_private.widen_work, value)).table_name);
-    EXECUTE format('INSERT INTO %I.state VALUES ($1, $2) ON CONFLICT (rel) DO UPDATE SET value = $2',
+    part := jsonb_populate_record(part, value);
+    work := jsonb_populate_record(work, value);
+    IF cardinality(parse_ident(work.table_name)) <> 2
+       OR part.twin <> format('%I.%I', VARIADIC parse_ident(coalesce(part.twin, 'a.b')))
+       OR NOT starts_with(part.twin, home || '_')
+       OR (SELECT NOT pg_has_role(session_user, relowner, 'MEMBER') FROM pg_class WHERE oid = work.tbl)
+    THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('%s is not the state of work in %I', value, home),
+            HINT = 'Call id_widen as the owner of the table.';
+    END IF;
+    EXECUTE format('INSERT INTO %I.state VALUES ($1, $2) ON CONFLICT (rel) DO UPDATE '
+                   'SET value = $2 || jsonb_build_object(''founder'', state.value -> ''founder'')',
                    home) USING rel, value;
 END
 $$;
@@ -7553,10 +7590,26 @@ $$;
 COMMENT ON FUNCTION idgen_private.widen_revoke_all IS
     'takes back what default privileges have granted on a new object';
 
+-- An event trigger may have given a new table what it gives to all of the users' tables.
 CREATE FUNCTION idgen_private.widen_close(classid regclass, objid oid) RETURNS void
-LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    SELECT idgen_private.widen_revoke_all(target, coalesce(acl, initial), owner)
-    FROM idgen_private.convert_acl(classid, objid)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM idgen_private.widen_revoke_all(target, coalesce(acl, initial), owner)
+    FROM idgen_private.convert_acl(classid, objid);
+    EXECUTE (
+        SELECT concat(string_agg(format(command, name, objid::regclass), '; '))
+        FROM (SELECT 'DROP TRIGGER %I ON %s', tgname FROM pg_trigger
+              WHERE tgrelid = objid AND NOT tgisinternal
+              UNION ALL
+              SELECT 'DROP POLICY %I ON %s', polname FROM pg_policy WHERE polrelid = objid
+              UNION ALL
+              SELECT 'ALTER PUBLICATION %I DROP TABLE %s', pubname FROM pg_publication
+              WHERE oid IN (SELECT prpubid FROM pg_publication_rel WHERE prrelid = objid)
+              UNION ALL
+              SELECT 'ALTER TABLE %2$s NO FORCE ROW LEVEL SECURITY', NULL FROM pg_class
+              WHERE oid = objid AND relforcerowsecurity) AS added (command, name)
+        WHERE classid = 'pg_class'::regclass);
+END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_close IS 'leaves a new table or function to its owner alone';
 
@@ -7621,8 +7674,9 @@ BEGIN
                    home);
     PERFORM idgen_private.widen_close('pg_class', format('%I.state', home)::regclass);
     EXECUTE format('INSERT INTO %I.state VALUES (0, $1)', home)
-    USING jsonb_build_object('tbl', tbl::oid, 'table_name', tbl::text,
-                             'home_oid', home::regnamespace::oid);
+    USING jsonb_build_object(
+        'tbl', tbl::oid, 'table_name', tbl::text, 'home_oid', home::regnamespace::oid,
+        'founder', (SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = tbl));
     PERFORM idgen_private.widen_admit(home, relnamespace, relowner) FROM pg_class WHERE oid = tbl;
     RETURN home;
 END
@@ -7701,7 +7755,8 @@ LANGUAGE sql STABLE ROWS 5 SET search_path = pg_catalog, pg_temp SET enable_seqs
             SELECT CASE contype WHEN 'f' THEN conparentid = 0 ELSE NOT as_part END
             FROM pg_constraint WHERE oid = d.objid)
         WHEN 'pg_trigger'::regclass THEN (
-            SELECT tgname <> idgen_private.widen_trigger_name() FROM pg_trigger WHERE oid = d.objid)
+            SELECT NOT starts_with(tgname, idgen_private.widen_trigger_name())
+            FROM pg_trigger WHERE oid = d.objid)
         WHEN 'pg_class'::regclass THEN NOT as_part
         WHEN 'pg_attrdef'::regclass THEN NOT as_part
         WHEN 'pg_statistic_ext'::regclass THEN NOT as_part
@@ -7743,13 +7798,37 @@ $$;
 COMMENT ON FUNCTION idgen_private.widen_find IS
     'the tables to copy, as job.altered, and all that depends on them';
 
+CREATE FUNCTION idgen_private.widen_find_again(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    request idgen_private.convert_request := call.request;
+    names name[] := ARRAY(
+        SELECT (SELECT attname FROM pg_attribute
+                WHERE attrelid = rel AND attnum = number AND NOT attisdropped)
+        FROM unnest(request.tables || request.also_tables, call.attnums) AS each (rel, number));
+BEGIN
+    IF array_position(names, NULL) > 0 THEN
+        RAISE undefined_column USING MESSAGE = format(
+            'column %I, which was being widened, has been dropped',
+            (request.keys || request.also_columns)[array_position(names, NULL)]);
+    END IF;
+    request.keys := names[:1];
+    request.also_columns := names[2:];
+    request.subject := format('%s.%I', request.tables[1], names[1]);
+    call.request := request;
+    call.job := idgen_private.widen_find(request);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_find_again IS
+    'renews the job of a call, whose columns may have been renamed';
+
 CREATE FUNCTION idgen_private.widen_narrow_sequences(job idgen_private.convert_job)
 RETURNS SETOF regclass
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT seq FROM unnest(job.sequences) JOIN pg_sequence ON seqrelid = seq
-    WHERE seqtypid <> 'bigint'::regtype
+    WHERE seqtypid <> 'bigint'::regtype OR seqmax = 2147483647
 $$;
-COMMENT ON FUNCTION idgen_private.widen_narrow_sequences IS 'the key''s sequences that are not bigint';
+COMMENT ON FUNCTION idgen_private.widen_narrow_sequences IS 'the key''s sequences that end where integer does';
 
 CREATE FUNCTION idgen_private.widen_locks(job idgen_private.convert_job) RETURNS regclass[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -7757,6 +7836,20 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         SELECT seq FROM unnest(job.altered) tbl, idgen_private.widen_sequences(tbl))
 $$;
 COMMENT ON FUNCTION idgen_private.widen_locks IS 'the users'' relations that the swap needs to itself';
+
+CREATE FUNCTION idgen_private.widen_routines(job idgen_private.convert_job) RETURNS SETOF pg_proc
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT * FROM pg_proc
+    WHERE prolang = (SELECT oid FROM pg_language WHERE lanname = 'plpgsql')
+      AND pronamespace <> ALL (idgen_private.working_schemas() || 'idgen_private'::regnamespace::oid)
+      AND strpos(prosrc, 'idgen_private.') = 0
+      AND lower(prosrc) ~ (
+          SELECT '\m(' || string_agg(substring(lower(relname) FROM '\w+'), '|') || ')\M' FROM pg_class
+          WHERE oid = ANY (job.altered || ARRAY(SELECT rel FROM unnest(job.dependents)
+                                                WHERE kind LIKE '%view')))
+$$;
+COMMENT ON FUNCTION idgen_private.widen_routines IS
+    'the PL/pgSQL that names a replaced table or view, and whose types open connections have cached';
 
 -- Why a widening is refused before it starts.
 
@@ -7803,6 +7896,11 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
               UNION ALL
               SELECT indexrelid FROM pg_index WHERE indrelid = tbl) AS each (part),
              idgen_private.convert_obstacles('pg_class', part) obstacle
+        UNION ALL
+        SELECT format('needs the name %s for the array of its row type', oid::regtype),
+               'Rename what has that name until the call has ended.'
+        FROM pg_type
+        WHERE typnamespace = relnamespace AND typname = ('_' || relname)::name AND typcategory <> 'A'
         UNION ALL
         SELECT 'has grants on its row type', NULL FROM pg_type WHERE oid = reltype AND typacl IS NOT NULL
         UNION ALL
@@ -7885,8 +7983,7 @@ COMMENT ON FUNCTION idgen_private.widen_privilege_blockers IS
 CREATE FUNCTION idgen_private.widen_publication_blockers(job idgen_private.convert_job)
 RETURNS SETOF idgen_private.convert_finding
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT format('publication %I is FOR ALL TABLES, and its subscribers would stop at the working '
-                  'tables', pubname),
+    SELECT format('publication %I is FOR ALL TABLES, and would send the working tables too', pubname),
            format('Let it list its tables until the call has ended: BEGIN; DROP PUBLICATION %1$I; '
                   'CREATE PUBLICATION %1$I%2$s WITH (publish = %3$L, publish_via_partition_root = %4$s); '
                   'COMMIT;', pubname,
@@ -7898,10 +7995,29 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                             CASE WHEN pubupdate THEN 'update' END, CASE WHEN pubdelete THEN 'delete' END,
                             CASE WHEN pubtruncate THEN 'truncate' END), pubviaroot::text)
     FROM pg_publication
-    WHERE puballtables AND job.altered <> '{}' AND idgen_private.widen_has_subscribers()
+    WHERE puballtables AND job.altered <> '{}' AND (
+        idgen_private.widen_has_subscribers()
+        -- PostgreSQL 18 refuses a DELETE if the replica identity has a column that is not published.
+        OR current_setting('server_version_num')::integer >= 180000
+           AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = ANY (job.altered) AND attgenerated <> ''))
 $$;
 COMMENT ON FUNCTION idgen_private.widen_publication_blockers IS
     'the publications that would send the twins and the logs';
+
+-- ALTER TYPE checks only what reads a changed column, but a copy must pass all checks.
+CREATE FUNCTION idgen_private.widen_row_blockers(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('table %s has rows that no longer pass its check %I', conrelid::regclass, conname),
+           'Drop the check, and add it again as NOT VALID.'
+    FROM pg_constraint, pg_get_expr(conbin, conrelid) AS condition
+    WHERE CASE WHEN conrelid = ANY (job.rewritten) AND contype = 'c' AND convalidated
+                    AND condition ~ '(now|timestamp)\(\)|\m(CURRENT_|LOCALTIME)'
+               THEN idgen_private.convert_peek(format(
+                   'SELECT to_jsonb(true) FROM ONLY %s WHERE NOT (%s) LIMIT 1', conrelid::regclass, condition))
+                   IS NOT NULL END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_row_blockers IS 'the checks on the time that old rows fail';
 
 -- With the lock table full, the application's statements would fail too. Measured: a partition with
 -- one index takes 19 locks.
@@ -7930,6 +8046,21 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
            false
     FROM unnest(job.dependents) JOIN pg_proc ON classid = pg_proc.tableoid AND oid = objid
     WHERE provolatile = 'v' AND idgen_private.convert_source_of(pg_proc) ~* '\m(insert|update|delete)\M'
+    UNION
+    SELECT 'function', oid::regprocedure::text, NULL, NULL,
+           format('it belongs to %s, so open connections keep the old types of its variables',
+                  proowner::regrole), false
+    FROM idgen_private.widen_routines(job)
+    WHERE NOT pg_has_role(proowner, 'USAGE') AND prosrc ~* '\mrecord\M|%(row)?type|\[\]'
+      AND NOT EXISTS (SELECT FROM idgen_private.convert_references('pg_proc', oid) WHERE deptype = 'e')
+    UNION
+    SELECT 'generated column', format('%s.%I', attrelid::regclass, attname), NULL, NULL,
+           format('the copy computes it again, and %s may have changed since its rows were written', func),
+           false
+    FROM pg_attribute JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum),
+         regexp_matches(adbin::text, ':funcid ([0-9]+)', 'g') id, CAST(id[1]::oid AS regprocedure) func
+    WHERE attrelid = ANY (job.altered) AND attgenerated = 's' AND attinhcount = 0
+      AND func IN (SELECT oid FROM idgen_private.convert_user_functions())
     UNION
     SELECT 'OID column', format('%s.%I', attrelid::regclass, attname), NULL, NULL,
            'it holds the OID of a table that is replaced, and must be set again afterwards', false
@@ -7986,6 +8117,7 @@ BEGIN
           UNION SELECT true, * FROM idgen_private.widen_privilege_blockers(job)
           UNION SELECT true, * FROM idgen_private.widen_publication_blockers(job)
           UNION SELECT true, * FROM idgen_private.widen_lock_blockers(job)
+          UNION SELECT true, * FROM idgen_private.widen_row_blockers(job)
           UNION SELECT true, * FROM idgen_private.widen_view_blockers(job)
           UNION SELECT true, * FROM idgen_private.convert_privilege_blockers(job)
           UNION SELECT true, * FROM idgen_private.convert_type_blockers(job)
@@ -7994,6 +8126,11 @@ BEGIN
           UNION SELECT * FROM idgen_private.convert_probe(job)
           UNION SELECT blocks, subject || ' ' || predicate, remedy
                 FROM idgen_private.convert_rehearse(job) WHERE blocks
+          UNION SELECT false, format('sequence %s keeps its MAXVALUE of %s', seq, seqmax),
+                       format('Afterwards, run ALTER SEQUENCE %s NO MAXVALUE.', seq)
+                FROM unnest(job.sequences) JOIN pg_sequence ON seqrelid = seq
+                WHERE seqincrement > 0 AND seqmax < 2147483647
+                  AND (seqtypid, seqmax) <> ('smallint'::regtype, 32767)
          ) AS each (blocks, problem, remedy);
     PERFORM idgen_private.widen_refuse(
         request, job, blockers,
@@ -8009,6 +8146,22 @@ COMMENT ON FUNCTION idgen_private.widen_check IS
 
 -- The DDL of a table's twin. Each row of a twin has one more column, with the ctid of the row that it
 -- was copied from. So a table needs no key, and a log holds none of its data.
+
+-- TRUNCATE, VACUUM FULL and REINDEX all make new files.
+CREATE FUNCTION idgen_private.widen_files_query(rel oid) RETURNS text
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('SELECT pg_relation_filenode(%s)::text || ARRAY(SELECT pg_relation_filenode(indexrelid) '
+                  'FROM pg_index WHERE indrelid = %1$s ORDER BY 1)::text', rel)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_files_query IS 'the query for the files of a table and its indexes';
+
+CREATE FUNCTION idgen_private.widen_files(rel oid, OUT files text)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE idgen_private.widen_files_query(rel) INTO files;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_files IS 'its result; NULL for a partitioned table';
 
 CREATE FUNCTION idgen_private.widen_twin_name(home name, rel regclass) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
@@ -8035,6 +8188,16 @@ $$;
 COMMENT ON FUNCTION idgen_private.widen_tablespace IS
     'the statement that puts the next table or index where this one is';
 
+-- A twin that used a table's sequence would keep that table from being dropped.
+CREATE FUNCTION idgen_private.widen_late_defaults(tbl regclass) RETURNS TABLE (attname name, value text)
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT attname, value
+    FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (tbl, adnum), pg_get_expr(adbin, tbl) value
+    WHERE adrelid = tbl AND attgenerated = '' AND strpos(value, 'nextval(') > 0
+    ORDER BY attnum
+$$;
+COMMENT ON FUNCTION idgen_private.widen_late_defaults IS 'the defaults that a twin gets only in the swap';
+
 -- LIKE copies defaults and checks exactly, and ALTER TYPE then does to them what it would offline.
 -- It cannot change a partition key, so a partitioned twin is made like a draft.
 CREATE FUNCTION idgen_private.widen_table_ddl(job idgen_private.convert_job, home name, tbl regclass)
@@ -8056,6 +8219,9 @@ BEGIN
     RETURN QUERY
     SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', draft, conname) FROM pg_constraint
     WHERE conrelid = tbl AND contype IN ('c', 'n') AND NOT convalidated ORDER BY conname;
+    RETURN QUERY
+    SELECT format('ALTER TABLE %s ALTER %I DROP DEFAULT', draft, attname)
+    FROM idgen_private.widen_late_defaults(tbl);
     RETURN QUERY
     SELECT format('ALTER TABLE %s %s, ADD idgen_widen_source tid', draft, string_agg(
                format('ALTER %I TYPE %s', attname,
@@ -8126,6 +8292,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
 $$;
 COMMENT ON FUNCTION idgen_private.widen_late_ddl IS 'what a twin gets once it has its rows';
 
+-- What a DROP ... CASCADE takes from the table it takes from the twin, so the OIDs count too.
 -- Disabling a trigger rewrites its row in the catalog, so xmin tells even if it is enabled again.
 CREATE FUNCTION idgen_private.widen_shape(job idgen_private.convert_job, home name, tbl regclass)
 RETURNS text
@@ -8138,9 +8305,11 @@ SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET TimeZone = UT
         pg_get_partition_constraintdef(tbl),
         ARRAY(SELECT (attnum, attname, atttypid, atttypmod, attcollation, attnotnull, attgenerated,
                       attstorage, attcompression,
-                      (SELECT adbin FROM pg_attrdef WHERE adrelid = tbl AND adnum = attnum))::text
+                      (SELECT oid FROM pg_attrdef WHERE adrelid = tbl AND adnum = attnum))::text
               FROM pg_attribute WHERE attrelid = tbl AND attnum > 0 ORDER BY attnum),
-        ARRAY(SELECT (conname, conbin, conkey, connoinherit)::text FROM pg_constraint
+        ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = tbl ORDER BY 1),
+        ARRAY(SELECT oid FROM pg_statistic_ext WHERE stxrelid = tbl ORDER BY 1),
+        ARRAY(SELECT (oid, conname, connoinherit)::text FROM pg_constraint
               WHERE conrelid = tbl AND contype IN ('c', 'n') AND convalidated ORDER BY conname),
         (SELECT xmin FROM pg_trigger
          WHERE tgrelid = tbl AND tgname = idgen_private.widen_trigger_name())),
@@ -8162,7 +8331,9 @@ COMMENT ON FUNCTION idgen_private.widen_name IS 'the log, backlog or capture fun
 
 CREATE FUNCTION idgen_private.widen_columns(tbl regclass, prefix text DEFAULT '') RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
-    SELECT string_agg(prefix || quote_ident(attname) || ', ', '' ORDER BY attnum) FROM pg_attribute
+    -- quote_ident does not know the words that only PL/pgSQL reserves.
+    SELECT string_agg(format('%s"%s", ', prefix, replace(attname, '"', '""')), '' ORDER BY attnum)
+    FROM pg_attribute
     WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
 $$;
 COMMENT ON FUNCTION idgen_private.widen_columns IS 'the columns to copy, each followed by a comma';
@@ -8172,7 +8343,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     log text := idgen_private.widen_name(home, 'log', tbl);
 BEGIN
-    EXECUTE format('CREATE TABLE %s (before tid, after tid) WITH (autovacuum_enabled = off); '
+    EXECUTE format('CREATE TABLE %s (before tid, after tid, files text) WITH (autovacuum_enabled = off); '
                    'ALTER TABLE %1$s OWNER TO %s, REPLICA IDENTITY FULL',
                    log, (SELECT relowner::regrole FROM pg_class WHERE oid = tbl));
     PERFORM idgen_private.widen_close('pg_class', log::regclass);
@@ -8183,34 +8354,45 @@ COMMENT ON FUNCTION idgen_private.widen_create_log IS 'makes the empty log of a 
 -- Whatever goes wrong in the twin, the write succeeds, and the row is logged as before. That happens
 -- to a writer whose snapshot is older than the last replay. The next writer of that row does not
 -- find it, and clears the logged rows out of its way. Otherwise each replay would touch a busy row
--- again, and outdate the next writer's snapshot.
+-- again, and outdate the next writer's snapshot. A setting tells how far a transaction has got, so that
+-- it clears once and fails once at most.
+--
+-- After a TRUNCATE, the log has only an entry with the table's new files.
 CREATE FUNCTION idgen_private.widen_mirror_code(home name, part idgen_private.widen_part) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format($code$
-    BEGIN
+    IF current_setting(%6$L, true) IS DISTINCT FROM 'failed' THEN BEGIN
         SET LOCAL lock_timeout = '5ms';%5$s
-        IF TG_OP <> 'INSERT' THEN
+        IF TG_OP = 'TRUNCATE' THEN
+            TRUNCATE %1$s, %2$s;
+            INSERT INTO %2$s (files) %7$s;
+        END IF;
+        IF TG_OP IN ('UPDATE', 'DELETE') THEN
             DELETE FROM %1$s t WHERE t.idgen_widen_source = OLD.ctid;
             IF NOT FOUND THEN
                 WITH cleared AS (
-                    DELETE FROM %1$s t WHERE t.idgen_widen_source = ANY (ARRAY(SELECT before FROM %2$s))
+                    DELETE FROM %1$s t
+                    WHERE current_setting(%6$L, true) IS DISTINCT FROM 'cleared'
+                      AND t.idgen_widen_source = ANY (ARRAY(SELECT before FROM %2$s))
                     RETURNING t.idgen_widen_source)
                 INSERT INTO %2$s SELECT * FROM cleared UNION ALL SELECT OLD.ctid;
+                PERFORM set_config(%6$L, 'cleared', true);
             END IF;
         END IF;
-        IF TG_OP <> 'DELETE' THEN
+        IF TG_OP IN ('INSERT', 'UPDATE') THEN
             INSERT INTO %1$s (%3$sidgen_widen_source) VALUES (%4$sNEW.ctid);
         END IF;
         RETURN NULL;
     EXCEPTION WHEN OTHERS OR assert_failure THEN
-        NULL;
-    END;$code$,
+        PERFORM set_config(%6$L, 'failed', true);
+    END; END IF;$code$,
         part.twin, idgen_private.widen_name(home, 'log', part.rel),
         idgen_private.widen_columns(part.rel), idgen_private.widen_columns(part.rel, 'NEW.'),
         -- A check at the commit could not be caught.
         (SELECT string_agg(format(E'\n        SET CONSTRAINTS %s.%I IMMEDIATE;',
                                   connamespace::regnamespace, conname), '')
-         FROM pg_constraint WHERE conrelid = part.twin::regclass AND condeferrable))
+         FROM pg_constraint WHERE conrelid = part.twin::regclass AND condeferrable),
+        'idgen_widen.mirror_' || part.rel, idgen_private.widen_files_query(part.rel))
 $$;
 COMMENT ON FUNCTION idgen_private.widen_mirror_code IS 'the PL/pgSQL that repeats a change in the twin';
 
@@ -8247,8 +8429,11 @@ BEGIN
                    (SELECT relowner::regrole FROM pg_class WHERE oid = part.rel));
     PERFORM idgen_private.widen_close('pg_proc', capture::regprocedure);
     EXECUTE format('CREATE OR REPLACE TRIGGER %I AFTER INSERT OR UPDATE OR DELETE ON %s '
-                   'FOR EACH ROW EXECUTE FUNCTION %s; ALTER TABLE %2$s ENABLE ALWAYS TRIGGER %1$I',
-                   idgen_private.widen_trigger_name(), part.rel::regclass, capture);
+                   'FOR EACH ROW EXECUTE FUNCTION %s; '
+                   'CREATE OR REPLACE TRIGGER %I AFTER TRUNCATE ON %2$s EXECUTE FUNCTION %3$s; '
+                   'ALTER TABLE %2$s ENABLE ALWAYS TRIGGER %1$I, ENABLE ALWAYS TRIGGER %4$I',
+                   idgen_private.widen_trigger_name(), part.rel::regclass, capture,
+                   idgen_private.widen_trigger_name() || '_truncate');
 END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_start_capture IS 'begins to log a table''s changes';
@@ -8266,7 +8451,7 @@ COMMENT ON FUNCTION idgen_private.widen_blocks IS 'the length of a table';
 
 CREATE FUNCTION idgen_private.widen_short_blocks() RETURNS integer
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT 64  -- about 12,000 entries of a log
+    SELECT 256  -- about 47,000 entries of a log
 $$;
 COMMENT ON FUNCTION idgen_private.widen_short_blocks IS 'how much of a log one statement replays';
 
@@ -8300,22 +8485,35 @@ COMMENT ON FUNCTION idgen_private.widen_copy_batch IS 'copies the next blocks of
 
 -- One snapshot serves the whole statement, so that the twin becomes the table as of that snapshot, and
 -- its unique indexes meet no passing conflict. Counting the deleted rows makes the DELETE run first.
-CREATE FUNCTION idgen_private.widen_replay(home name, part idgen_private.widen_part) RETURNS void
+CREATE FUNCTION idgen_private.widen_replay(home name, INOUT part idgen_private.widen_part)
 LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET row_security = off AS $$
+DECLARE
+    entries bigint := idgen_private.widen_entries(home, part);
+    started timestamptz := clock_timestamp();
 BEGIN
-    IF idgen_private.widen_blocks(idgen_private.widen_name(home, 'log', part.rel)::regclass) > 0 THEN
-        EXECUTE format(
-            'WITH entry AS (DELETE FROM %s RETURNING ARRAY[before, after] AS ctids), '
-            'changed AS (SELECT ARRAY(SELECT DISTINCT unnest(ctids) FROM entry)), '
-            'deleted AS (DELETE FROM %s WHERE idgen_widen_source = ANY ((TABLE changed)::tid[]) '
-            'RETURNING 1) %s', idgen_private.widen_name(home, 'log', part.rel), part.twin,
-            idgen_private.widen_insert(
-                part, 'ctid = ANY ((TABLE changed)::tid[]) AND (SELECT count(*) FROM deleted) >= 0'));
+    IF entries = 0 THEN
+        RETURN;
     END IF;
+    EXECUTE format(
+        'WITH entry AS (DELETE FROM %s RETURNING ARRAY[before, after] AS ctids), '
+        'changed AS (SELECT ARRAY(SELECT DISTINCT unnest(ctids) FROM entry)), '
+        'deleted AS (DELETE FROM %s WHERE idgen_widen_source = ANY ((TABLE changed)::tid[]) '
+        'RETURNING 1) %s', idgen_private.widen_name(home, 'log', part.rel), part.twin,
+        idgen_private.widen_insert(
+            part, 'ctid = ANY ((TABLE changed)::tid[]) AND (SELECT count(*) FROM deleted) >= 0'));
+    part.pace := extract(epoch FROM clock_timestamp() - started) / entries;
 END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_replay IS 'replays and empties a short log';
+
+CREATE FUNCTION idgen_private.widen_entries(home name, part idgen_private.widen_part, OUT entries bigint)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE format('SELECT count(*) FROM %s', idgen_private.widen_name(home, 'log', part.rel)) INTO entries;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_entries IS 'the length of a short log';
 
 -- A long log is set aside as the backlog, and read twice: to delete the twin's rows, and then to copy
 -- them again. A row that has been written since may clash with an outdated one. It is in the new log,
@@ -8326,7 +8524,7 @@ SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET row_security 
 DECLARE
     backlog regclass := idgen_private.widen_name(home, 'backlog', part.rel);
     length bigint := idgen_private.widen_blocks(backlog);
-    blocks bigint := least(idgen_private.widen_short_blocks(), length - part.drained % length);
+    blocks bigint := least(64, length - part.drained % length);
     changed tid[];
     copy text := idgen_private.widen_insert(part, 'ctid = ANY ($1)');
 BEGIN
@@ -8374,14 +8572,14 @@ END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_work_off IS 'takes one step with a log that is too long';
 
--- TRUNCATE and VACUUM FULL give a table a new file, and its rows new ctids. A table that is short
--- now is copied again on the spot, so that one which is emptied often holds nothing up.
+-- In a new file the rows have new ctids. A table that is short now is copied again on the spot, so that
+-- one which is emptied often holds nothing up.
 CREATE FUNCTION idgen_private.widen_follow_file(home name, INOUT part idgen_private.widen_part)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
 BEGIN
-    IF part.filenode = pg_relation_filenode(part.rel) THEN
+    IF part.files = idgen_private.widen_files(part.rel) THEN
         RETURN;
-    ELSIF pg_total_relation_size(part.rel) > 4 * 1024 * 1024
+    ELSIF pg_total_relation_size(part.rel) > 1024 * 1024
           OR idgen_private.widen_is_behind(home, part) THEN
         part.shape := NULL;
     ELSE
@@ -8390,7 +8588,7 @@ BEGIN
                        idgen_private.widen_name(home, 'log', part.rel),
                        idgen_private.widen_insert(part, 'true'));
         GET DIAGNOSTICS part.rows_done = ROW_COUNT;
-        part.filenode := pg_relation_filenode(part.rel);
+        part.files := idgen_private.widen_files(part.rel);
         part.next_block := part.end_block;
     END IF;
     PERFORM idgen_private.widen_save(home, part);
@@ -8430,6 +8628,9 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         UNION
         SELECT 'it reads a whole row, and a twin''s has one more column' FROM pg_rewrite
         WHERE kind LIKE '%view' AND ev_class = objid AND ev_action::text ~ ':varattno 0 '
+        UNION
+        SELECT format('it has the constant %L::regclass', tbl) FROM unnest(job.altered) tbl
+        WHERE strpos(idgen_private.convert_definition(classid, objid), format('%L::regclass', tbl)) > 0
         UNION
         -- A twin has no grants and no policies.
         SELECT format('its owner does not read %s as the owner of that', t.oid::regclass)
@@ -8506,63 +8707,115 @@ COMMENT ON FUNCTION idgen_private.widen_drop_relations IS 'drops the working rel
 -- Foreign keys come back NOT VALID in the swap, and their rows are checked after it.
 --
 -- Before PostgreSQL 18, a partitioned table cannot have such a key. So each partition gets its own,
--- and once those are valid, a key on the parent takes them over without reading a row.
-
-CREATE FUNCTION idgen_private.widen_foreign_key_ddl(foreign_key oid)
-RETURNS TABLE (is_after_swap boolean, statement text)
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
-    WITH RECURSIVE top AS (
-        SELECT * FROM pg_constraint WHERE oid = foreign_key
-    ), tree (oid, level) AS (
-        SELECT oid, 0 FROM top
-        UNION ALL
-        SELECT child.oid, level + 1
-        FROM tree, top, pg_constraint child
-        WHERE child.conparentid = tree.oid AND child.confrelid = top.confrelid AND top.convalidated
-    )
-    SELECT each.is_after_swap, each.statement
-    FROM tree JOIN pg_constraint k USING (oid),
-         idgen_private.widen_as_written(idgen_private.convert_definition(k.tableoid, oid)) AS add,
-         concat((SELECT ' ' || idgen_private.convert_comments(k.tableoid, oid))) AS comment,
-         LATERAL (SELECT relkind = 'r' AS is_leaf FROM pg_class WHERE oid = conrelid) AS class,
-         LATERAL (
-        SELECT false, add || comment WHERE NOT convalidated
-        UNION ALL
-        SELECT false, left(add, -1) || ' NOT VALID;' || comment WHERE convalidated AND is_leaf
-        UNION ALL
-        SELECT true, format('ALTER TABLE %s VALIDATE CONSTRAINT %I;', conrelid::regclass, conname)
-        WHERE convalidated AND is_leaf
-        UNION ALL
-        SELECT true, format('SELECT idgen_private.widen_join_foreign_keys(%L, %L, %L);',
-                            conrelid::regclass, confrelid::regclass, add || comment)
-        WHERE convalidated AND NOT is_leaf
-    ) AS each (is_after_swap, statement)
-    ORDER BY level DESC, conrelid
-$$;
-COMMENT ON FUNCTION idgen_private.widen_foreign_key_ddl IS 'the statements that bring a foreign key back';
+-- and once those are valid, a key on the parent joins them without reading a row.
 
 -- A key to a partitioned table makes one for each partition, under names that the server chooses.
 -- So those come last, when the users' own names are taken.
-CREATE FUNCTION idgen_private.widen_foreign_keys_ddl(job idgen_private.convert_job, is_late boolean)
-RETURNS SETOF text
+CREATE FUNCTION idgen_private.widen_foreign_keys(job idgen_private.convert_job)
+RETURNS TABLE (statement text, later idgen_private.widen_key)
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
-    SELECT statement
-    FROM pg_constraint, idgen_private.widen_foreign_key_ddl(oid) WITH ORDINALITY
-    WHERE oid = ANY (job.foreign_keys) AND is_after_swap = is_late
-    ORDER BY pg_partition_root(confrelid) IS NOT NULL, oid, ordinality
+    WITH RECURSIVE tree (oid, top, referenced, level) AS (
+        SELECT oid, oid, confrelid, 0 FROM pg_constraint WHERE oid = ANY (job.foreign_keys)
+        UNION ALL
+        SELECT child.oid, top, referenced, level + 1
+        FROM tree JOIN pg_constraint child ON (conparentid, confrelid) = (tree.oid, referenced)
+    )
+    SELECT CASE WHEN parts IS NULL THEN concat(
+               left(add, -1), CASE WHEN convalidated AND NOT is_empty THEN ' NOT VALID' END, '; ',
+               (SELECT idgen_private.convert_comments(k.tableoid, oid))) END,
+           CASE WHEN convalidated AND NOT is_empty
+                THEN (conrelid::regclass::text, conname, parts, obj_description(oid, 'pg_constraint')
+                     )::idgen_private.widen_key END
+    FROM tree JOIN pg_constraint k USING (oid),
+         idgen_private.convert_definition(k.tableoid, oid) AS add,
+         LATERAL (SELECT array_agg(conname) FILTER (
+                             WHERE current_setting('server_version_num')::integer < 180000),
+                         count(*) = 0 AND (SELECT relkind FROM pg_class WHERE oid = k.conrelid) = 'p'
+                  FROM pg_constraint WHERE conparentid = k.oid AND confrelid = referenced
+                 ) AS below (parts, is_empty)
+    ORDER BY pg_partition_root(referenced) IS NOT NULL, top, level DESC, conrelid
 $$;
-COMMENT ON FUNCTION idgen_private.widen_foreign_keys_ddl IS
-    'the statements for all foreign keys, either in the swap or after it';
+COMMENT ON FUNCTION idgen_private.widen_foreign_keys IS
+    'for each foreign key and its partitions, what the swap runs and what is left for later';
 
-CREATE FUNCTION idgen_private.widen_join_foreign_keys(tbl regclass, referenced regclass, ddl text)
-RETURNS void
-LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    SELECT idgen_private.take_locks(array_agg(rel), array_agg('ACCESS EXCLUSIVE'::text), ARRAY[ddl],
-                                    patience => current_setting('deadlock_timeout')::interval * 4)
-    FROM unnest(ARRAY[referenced, tbl]) root, idgen_private.convert_family(root) rel
+-- A partition that has been added since the swap has no key yet, and gets its own first.
+CREATE FUNCTION idgen_private.widen_join_keys(call idgen_private.widen_call, key idgen_private.widen_key)
+RETURNS idgen_private.widen_key[]
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    model record;
+    newcomer regclass;
+BEGIN
+    SELECT confrelid, regexp_replace(pg_get_constraintdef(oid), ' NOT VALID$', '') AS definition
+    INTO model FROM pg_constraint JOIN pg_inherits ON inhrelid = conrelid
+    WHERE inhparent = key.tbl::regclass AND contype = 'f' AND conparentid = 0 AND conname = ANY (key.parts)
+    ORDER BY oid LIMIT 1;
+    IF NOT FOUND THEN
+        RAISE undefined_object USING MESSAGE = 'no partition has it any more';
+    END IF;
+    SELECT relid INTO newcomer FROM pg_partition_tree(key.tbl)
+    WHERE isleaf AND NOT EXISTS (
+        SELECT FROM pg_constraint
+        WHERE conrelid = relid AND pg_get_constraintdef(oid) IN (model.definition,
+                                                                 model.definition || ' NOT VALID'));
+
+    PERFORM idgen_private.widen_lock(call, ARRAY(
+        SELECT idgen_private.convert_family(unnest(ARRAY[model.confrelid, key.tbl::regclass]))
+    ), 'ACCESS EXCLUSIVE');
+    IF newcomer IS NOT NULL THEN
+        EXECUTE format('ALTER TABLE %s ADD CONSTRAINT %I %s NOT VALID', newcomer, key.name, model.definition);
+        RETURN ARRAY[(newcomer::text, key.name, NULL, NULL)::idgen_private.widen_key, key];
+    END IF;
+    EXECUTE format('ALTER TABLE %s ADD CONSTRAINT %I %s; COMMENT ON CONSTRAINT %2$I ON %1$s IS %4$L',
+                   key.tbl::regclass, key.name, model.definition, key.comment);
+    RETURN '{}';
+END
 $$;
-COMMENT ON FUNCTION idgen_private.widen_join_foreign_keys IS
-    'adds the foreign key of a partitioned table, under locks that no client waits long for';
+COMMENT ON FUNCTION idgen_private.widen_join_keys IS
+    'adds the foreign key of a partitioned table, or gives what has to come first';
+
+-- Checking a foreign key stops no reader and no writer.
+CREATE FUNCTION idgen_private.widen_validate(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    work idgen_private.widen_work := call.work;
+    key idgen_private.widen_key := work.after_swap[1];
+    first idgen_private.widen_key[];
+    detail text;
+BEGIN
+    IF work.after_swap = '{}' THEN
+        call.step := 'clean up';
+        RETURN;
+    END IF;
+    BEGIN
+        IF key.parts IS NULL THEN
+            SET LOCAL lock_timeout = 0;
+            EXECUTE format('ALTER TABLE %s VALIDATE CONSTRAINT %I', key.tbl::regclass, key.name);
+        -- After an abort has left a partition's key NOT VALID, joining would read it under the locks.
+        ELSIF EXISTS (SELECT FROM pg_partition_tree(key.tbl) JOIN pg_constraint ON conrelid = relid
+                      WHERE conname = ANY (key.parts || key.name) AND conparentid = 0 AND NOT convalidated)
+        THEN
+            RAISE undefined_object USING MESSAGE = 'only the partitions have it, since one is NOT VALID';
+        ELSE
+            first := idgen_private.widen_join_keys(call, key);
+        END IF;
+    EXCEPTION
+        WHEN insufficient_privilege THEN
+            RAISE;
+        WHEN syntax_error_or_access_rule_violation OR invalid_schema_name OR foreign_key_violation THEN
+            GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+            IF SQLSTATE = '23503' AND work.phase <> 'aborting' THEN
+                RAISE foreign_key_violation USING MESSAGE = SQLERRM, DETAIL = detail,
+                    HINT = 'The tables are widened. Mend the rows that break this key.';
+            END IF;
+            RAISE WARNING 'foreign key % of % is left unfinished: %', key.name, key.tbl, SQLERRM
+                USING HINT = 'If it is still needed, add or validate it with ALTER TABLE.';
+    END;
+    work.after_swap := first || work.after_swap[2:];
+    call.work := work;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_validate IS 'finishes the next foreign key';
 
 -- The statements of the swap. They are written from the catalog just before it, so they carry
 -- over whatever has been granted, created or commented since the copy began. None reads a row.
@@ -8605,11 +8858,12 @@ RETURNS SETOF text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 BEGIN
     RETURN QUERY
-    SELECT format('ALTER TABLE ONLY %s REPLICA IDENTITY %s%s%s;', tbl, CASE relreplident
+    SELECT format('ALTER TABLE ONLY %s REPLICA IDENTITY %s%s%s%s;', tbl, CASE relreplident
                       WHEN 'f' THEN 'FULL' WHEN 'd' THEN 'DEFAULT'
                       -- An identity whose index has been dropped acts as none.
                       ELSE coalesce('USING INDEX ' || identity, 'NOTHING') END,
                   ', CLUSTER ON ' || clustered,
+                  CASE WHEN NOT relrowsecurity THEN ', DISABLE ROW LEVEL SECURITY' END,
                   CASE WHEN relforcerowsecurity THEN ', FORCE ROW LEVEL SECURITY' END)
     FROM pg_class, LATERAL (
         SELECT min(name) FILTER (WHERE indisreplident), min(name) FILTER (WHERE indisclustered)
@@ -8622,6 +8876,9 @@ BEGIN
     FROM pg_constraint WHERE conrelid = tbl AND contype IN ('c', 'n') AND NOT convalidated AND conislocal;
 
     RETURN QUERY
+    SELECT format('ALTER TABLE ONLY %s ALTER %I SET DEFAULT %s;', tbl, attname, value)
+    FROM idgen_private.widen_late_defaults(tbl)
+    UNION ALL
     SELECT format('ALTER SEQUENCE %s OWNED BY %s.%I;', seq, tbl, attname)
     FROM idgen_private.widen_sequences(tbl) WHERE identity IS NULL
     UNION ALL
@@ -8682,10 +8939,6 @@ DECLARE
     early oid[] := ARRAY(SELECT objid FROM idgen_private.widen_early_views(job));
     d idgen_private.convert_dependent;
     tbl regclass;
-    words text[] := ARRAY(
-        SELECT substring(lower(relname) FROM '\w+') FROM pg_class
-        WHERE oid = ANY (job.altered || ARRAY(SELECT rel FROM unnest(job.dependents)
-                                              WHERE kind LIKE '%view')));
 BEGIN
     RETURN QUERY
     SELECT idgen_private.convert_drop((classid, objid, kind, label, rel, depth))
@@ -8718,7 +8971,8 @@ BEGIN
         RETURN QUERY SELECT idgen_private.widen_fittings_ddl(job, tbl);
     END LOOP;
     RETURN QUERY
-    SELECT format('ALTER SEQUENCE %s AS bigint;', seq) FROM idgen_private.widen_narrow_sequences(job) seq;
+    SELECT format('ALTER SEQUENCE %s AS bigint%s;', seq, CASE seqmax WHEN 2147483647 THEN ' NO MAXVALUE' END)
+    FROM idgen_private.widen_narrow_sequences(job) seq JOIN pg_sequence ON seqrelid = seq;
 
     FOREACH d IN ARRAY job.dependents LOOP
         CONTINUE WHEN d.kind = 'table constraint';
@@ -8732,13 +8986,10 @@ BEGIN
     RETURN QUERY
     SELECT idgen_private.convert_restore_state(each) FROM unnest(job.dependents) each
     WHERE kind <> 'table constraint';
-    RETURN QUERY SELECT idgen_private.widen_foreign_keys_ddl(job, is_late => false);
+    RETURN QUERY SELECT statement FROM idgen_private.widen_foreign_keys(job);
 
     RETURN QUERY
-    SELECT idgen_private.convert_recompile(array_agg(oid)) FROM pg_proc
-    WHERE prolang = (SELECT oid FROM pg_language WHERE lanname = 'plpgsql')
-      AND pronamespace NOT IN ('idgen_private'::regnamespace, home::regnamespace)
-      AND lower(prosrc) ~ ('\m(' || array_to_string(words, '|') || ')\M');
+    SELECT idgen_private.convert_recompile(array_agg(oid)) FROM idgen_private.widen_routines(job);
 END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_swap_ddl IS
@@ -8792,23 +9043,34 @@ COMMENT ON FUNCTION idgen_private.widen_stamp IS 'a hash of the catalog rows tha
 
 -- A transaction is named by its virtual ID, and a standby by its sender's process. A vacuum reads
 -- nothing for users, and gives way when asked for its lock.
+--
+-- A standby without hot_standby_feedback cancels its old snapshots when rows are cleaned up here: see
+-- widen_create_home. With such a standby, whatever holds the cleanup back is in the way too.
 CREATE FUNCTION idgen_private.widen_in_the_way(call idgen_private.widen_call)
 RETURNS TABLE (name text, pid integer)
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
     WITH lock AS MATERIALIZED (SELECT * FROM pg_locks WHERE granted),
-         here AS (SELECT oid FROM pg_database WHERE datname = current_database())
+         here AS (SELECT oid FROM pg_database WHERE datname = current_database()),
+         has_silent_standby AS (
+             SELECT EXISTS (
+                 SELECT FROM pg_stat_replication r JOIN pg_stat_activity a USING (pid)
+                 WHERE datid IS NULL AND a.backend_xmin IS NULL AND NOT EXISTS (
+                     SELECT FROM pg_replication_slots WHERE active_pid = pid AND xmin IS NOT NULL)))
     SELECT virtualtransaction, coalesce(pid, 0) FROM lock
-    WHERE relation = ANY (call.wanted) AND database = (TABLE here)
-      AND pid IS DISTINCT FROM pg_backend_pid() AND idgen_private.lock_conflicts(mode, call.mode)
+    WHERE pid IS DISTINCT FROM pg_backend_pid() AND (
+        relation = ANY (call.wanted) AND database = (TABLE here)
+        AND idgen_private.lock_conflicts(mode, call.mode)
+        OR age(transactionid) >= age(call.barrier) AND (TABLE has_silent_standby))
     UNION
     SELECT CASE WHEN datid IS NULL THEN 'standby ' || pid ELSE virtualtransaction END, pid
     FROM pg_stat_activity LEFT JOIN lock USING (pid)
-    WHERE age(backend_xmin) >= age(call.barrier) AND pid <> pg_backend_pid() AND usesysid IS NOT NULL
+    WHERE age(backend_xmin) >= age(call.barrier) AND pid <> pg_backend_pid()
+      AND (usesysid IS NOT NULL OR (TABLE has_silent_standby))
       AND (datid IS NULL OR datid = (TABLE here) AND locktype = 'virtualxid')
       AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
     UNION
-    SELECT 'standby ' || active_pid, active_pid FROM pg_replication_slots
-    WHERE slot_type = 'physical' AND active AND age(xmin) >= age(call.barrier)
+    SELECT 'slot ' || slot_name, coalesce(active_pid, 0) FROM pg_replication_slots
+    WHERE age(xmin) >= age(call.barrier) AND (active AND slot_type = 'physical' OR (TABLE has_silent_standby))
 $$;
 COMMENT ON FUNCTION idgen_private.widen_in_the_way IS
     'those who hold a lock that the call wants, or a snapshot from before its barrier';
@@ -8846,6 +9108,20 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 AS $$
                                          ELSE current_setting('deadlock_timeout')::interval * 4 END)
 $$;
 COMMENT ON FUNCTION idgen_private.widen_lock IS 'takes locks in tries of at most lock_wait, or fails';
+
+-- Nobody else needs this lock on a twin, so it can be waited for and kept. Otherwise an autovacuum of a
+-- twin and one of its table could take turns at being in the way.
+CREATE FUNCTION idgen_private.widen_stop_vacuums(home name) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 AS $$
+BEGIN
+    EXECUTE (SELECT concat('LOCK TABLE ' || string_agg('ONLY ' || oid::regclass, ', ')
+                           || ' IN SHARE UPDATE EXCLUSIVE MODE')
+             FROM pg_class
+             WHERE relkind = 'r' AND relnamespace <> home::regnamespace
+               AND relnamespace IN (SELECT idgen_private.widen_schemas(home)::oid));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_stop_vacuums IS 'keeps autovacuum off the twins for this step';
 
 -- Both locks end with the transaction, so an error or a cancel leaves none behind. The key spells
 -- "wide", and then "widf".
@@ -8929,10 +9205,12 @@ COMMENT ON FUNCTION idgen_private.widen_drop_capture IS 'drops a trigger functio
 CREATE FUNCTION idgen_private.widen_plan(INOUT call idgen_private.widen_call)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    job idgen_private.convert_job := idgen_private.widen_find(call.request);
+    job idgen_private.convert_job;
     part idgen_private.widen_part;
 BEGIN
-    call.job := job;
+    PERFORM idgen_private.widen_stop_vacuums(call.home);
+    call := idgen_private.widen_find_again(call);
+    job := call.job;
     FOR part IN SELECT * FROM idgen_private.widen_parts(call.home) LOOP
         CONTINUE WHEN part.rel = ANY (job.altered) AND idgen_private.widen_is_current(call, part);
         IF to_regnamespace((parse_ident(part.twin))[1]) IN (SELECT idgen_private.widen_schemas(call.home))
@@ -8985,10 +9263,18 @@ BEGIN
     END LOOP;
     SET LOCAL default_tablespace = '';
 
-    part := ROW(t.oid, idgen_private.widen_twin_name(call.home, t.oid), NULL, pg_relation_filenode(t.oid),
+    part := ROW(t.oid, idgen_private.widen_twin_name(call.home, t.oid), NULL, idgen_private.widen_files(t.oid),
                 0, idgen_private.widen_blocks(t.oid), 0,
-                CASE t.relkind WHEN 'r' THEN greatest(t.reltuples, 0) ELSE 0 END, false, 0, NULL, false);
+                CASE t.relkind WHEN 'r' THEN greatest(t.reltuples, 0) ELSE 0 END, false, 0, NULL, 0.002,
+                false);
     PERFORM idgen_private.widen_close('pg_class', part.twin::regclass);
+    IF idgen_private.widen_columns(part.twin::regclass)
+       <> idgen_private.widen_columns(t.oid) || '"idgen_widen_source", '
+       OR EXISTS (SELECT FROM pg_index WHERE indrelid = part.twin::regclass) THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('an event trigger has changed the copy of %s', t.oid::regclass),
+            HINT = 'Make it pass over the schemas named idgen_widen_*.';
+    END IF;
     PERFORM idgen_private.widen_start_capture(call.home, part) WHERE t.relkind = 'r';
     part.shape := idgen_private.widen_shape(call.job, call.home, t.oid);
     PERFORM idgen_private.widen_save(call.home, part);
@@ -9012,7 +9298,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF NOT idgen_private.widen_is_current(call, part) THEN
         part.shape := NULL;
-    ELSIF part.filenode IS NOT NULL THEN
+    ELSIF part.files IS NOT NULL THEN
         part := idgen_private.widen_follow_file(call.home, part);
     END IF;
 END
@@ -9065,10 +9351,12 @@ BEGIN
         part := idgen_private.widen_open(call, part);
         IF part.shape IS NULL THEN
             call.step := 'plan';
-        ELSIF part.filenode IS NOT NULL AND idgen_private.widen_is_behind(call.home, part) THEN
+        ELSIF part.files IS NOT NULL AND idgen_private.widen_is_behind(call.home, part) THEN
             part := idgen_private.widen_work_off(call.home, part);
         ELSE
-            PERFORM idgen_private.widen_replay(call.home, part) WHERE part.filenode IS NOT NULL;
+            IF part.files IS NOT NULL THEN
+                part := idgen_private.widen_replay(call.home, part);
+            END IF;
             part.is_replayed := true;
         END IF;
         PERFORM idgen_private.widen_save(call.home, part);
@@ -9078,7 +9366,7 @@ BEGIN
     -- The rollback gives back the lock on the table, so that no TRUNCATE waits for a long build.
     BEGIN
         is_current := idgen_private.widen_is_current(call, part);
-        statements := CASE WHEN part.filenode IS NULL THEN '' ELSE
+        statements := CASE WHEN part.files IS NULL THEN '' ELSE
                           format('CREATE INDEX %I ON %s (idgen_widen_source)',
                                  'idgen_widen_source_' || part.rel, part.twin) END
                       || ARRAY(SELECT idgen_private.widen_late_ddl(call.home, part.rel) WHERE is_current);
@@ -9120,9 +9408,9 @@ BEGIN
     is_close := false;
     FOR part IN
         SELECT * FROM idgen_private.widen_parts_of(call)
-        WHERE filenode IS NOT NULL AND built IS NULL AND NOT is_mirrored
+        WHERE files IS NOT NULL AND built IS NULL AND NOT is_mirrored
     LOOP
-        CONTINUE WHEN part.drained IS NULL AND part.filenode = pg_relation_filenode(part.rel)
+        CONTINUE WHEN part.drained IS NULL AND part.files = idgen_private.widen_files(part.rel)
             AND idgen_private.widen_blocks(idgen_private.widen_name(call.home, 'log', part.rel)::regclass) = 0;
         part := idgen_private.widen_open(call, part);
         IF part.shape IS NULL THEN
@@ -9133,7 +9421,7 @@ BEGIN
             PERFORM idgen_private.widen_save(call.home, idgen_private.widen_work_off(call.home, part));
             RETURN;
         END IF;
-        PERFORM idgen_private.widen_replay(call.home, part);
+        PERFORM idgen_private.widen_save(call.home, idgen_private.widen_replay(call.home, part));
     END LOOP;
     is_close := true;
 END
@@ -9168,15 +9456,39 @@ COMMENT ON FUNCTION idgen_private.widen_catch_up IS 'replays the logs until all 
 CREATE FUNCTION idgen_private.widen_check_again(INOUT call idgen_private.widen_call)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    job idgen_private.convert_job := idgen_private.widen_find(call.request);
+    tables regclass[] := (call.job).altered;
 BEGIN
-    PERFORM idgen_private.widen_check(call.request, job, call.home);
-    call.step := CASE WHEN job.altered = (call.job).altered THEN 'fill views' ELSE 'plan' END;
-    call.job := job;
+    call := idgen_private.widen_find_again(call);
+    PERFORM idgen_private.widen_check(call.request, call.job, call.home);
+    call.step := CASE WHEN (call.job).altered = tables THEN 'level' ELSE 'plan' END;
 END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_check_again IS
     'looks for the blockers and suspects that have come up during the copy';
+
+-- A twin lacks rows while its backlog is worked off, and may do so while it is mirrored.
+CREATE FUNCTION idgen_private.widen_level(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    part idgen_private.widen_part;
+    pass record;
+BEGIN
+    SELECT * INTO part FROM idgen_private.widen_parts(call.home) WHERE is_mirrored LIMIT 1;
+    IF FOUND AND EXISTS (SELECT FROM idgen_private.widen_early_views(call.job)) THEN
+        PERFORM idgen_private.widen_lock(call, ARRAY[part.rel::regclass], 'SHARE ROW EXCLUSIVE');
+        part.is_mirrored := false;
+        PERFORM idgen_private.widen_define_capture(call.home, part);
+        PERFORM idgen_private.widen_save(call.home, part);
+        RETURN;
+    END IF;
+    pass := idgen_private.widen_replay_all(call);
+    call := pass.call;
+    IF pass.is_close THEN
+        call.step := 'fill views';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_level IS 'makes the twins whole, for materialized views to read';
 
 CREATE FUNCTION idgen_private.widen_fill_views(INOUT call idgen_private.widen_call)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -9214,11 +9526,22 @@ DECLARE
     deadline timestamptz;
     was_mirrored boolean;
 BEGIN
+    -- Each round stops the writers for a moment, which must not go on for good.
+    call.hand_overs := call.hand_overs + 1;
+    IF call.hand_overs > 100 + cardinality((call.job).altered) THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('the writes to %s keep getting ahead of the copy', coalesce(
+                (SELECT string_agg(rel::regclass::text, ', ') FROM idgen_private.widen_parts(call.home) p
+                 WHERE CASE WHEN files IS NOT NULL THEN NOT idgen_private.widen_is_exact(call.home, p) END),
+                (call.work).table_name)),
+            HINT = 'Pause what changes many rows at once, or what swaps the values of a deferrable '
+                   'unique constraint. The call needs a few seconds without that.';
+    END IF;
     PERFORM idgen_private.widen_lock(call, (call.job).altered, 'SHARE ROW EXCLUSIVE');
     deadline := clock_timestamp() + interval '300 ms';
     call.step := 'settle';
     FOR part IN
-        SELECT * FROM idgen_private.widen_parts_of(call) WHERE filenode IS NOT NULL ORDER BY is_mirrored
+        SELECT * FROM idgen_private.widen_parts_of(call) WHERE files IS NOT NULL ORDER BY is_mirrored
     LOOP
         IF clock_timestamp() > deadline THEN
             call.step := 'catch up';
@@ -9231,16 +9554,18 @@ BEGIN
             EXIT;
         END IF;
         was_mirrored := part.is_mirrored;
-        part.is_mirrored := NOT idgen_private.widen_is_behind(call.home, part);
+        part.is_mirrored := CASE WHEN idgen_private.widen_is_behind(call.home, part) THEN false ELSE
+            clock_timestamp() + least(part.pace, 0.1) * (idgen_private.widen_entries(call.home, part) - 2)
+                                * interval '1 s' < deadline END;
         IF part.is_mirrored THEN
-            PERFORM idgen_private.widen_replay(call.home, part);
+            part := idgen_private.widen_replay(call.home, part);
         ELSE
             call.step := 'catch up';
         END IF;
         IF part.is_mirrored <> was_mirrored THEN
             PERFORM idgen_private.widen_define_capture(call.home, part);
-            PERFORM idgen_private.widen_save(call.home, part);
         END IF;
+        PERFORM idgen_private.widen_save(call.home, part);
     END LOOP;
     PERFORM idgen_private.widen_store(call.home, 0, to_jsonb(call.work));
     call.barrier := pg_current_xact_id()::xid;
@@ -9263,11 +9588,13 @@ COMMENT ON FUNCTION idgen_private.widen_settle IS 'waits for the snapshots from 
 CREATE FUNCTION idgen_private.widen_is_exact(home name, part idgen_private.widen_part) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    is_logged boolean;
+    entry record;
 BEGIN
-    EXECUTE format('SELECT EXISTS (TABLE %s)', idgen_private.widen_name(home, 'log', part.rel))
-    INTO is_logged;
-    RETURN part.is_mirrored AND NOT is_logged AND part.filenode = pg_relation_filenode(part.rel);
+    EXECUTE format('SELECT count(*) > count(files) AS is_logged, min(files) AS files '
+                   'FROM (TABLE %s LIMIT 2) AS entry', idgen_private.widen_name(home, 'log', part.rel))
+    INTO entry;
+    RETURN part.is_mirrored AND NOT entry.is_logged
+       AND coalesce(entry.files, part.files) = idgen_private.widen_files(part.rel);
 END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_is_exact IS
@@ -9277,7 +9604,7 @@ CREATE FUNCTION idgen_private.widen_are_exact(home name) RETURNS boolean
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT NOT EXISTS (
         SELECT FROM idgen_private.widen_parts(home) part
-        WHERE CASE WHEN filenode IS NOT NULL THEN idgen_private.widen_is_exact(home, part) IS NOT TRUE END)
+        WHERE CASE WHEN files IS NOT NULL THEN idgen_private.widen_is_exact(home, part) IS NOT TRUE END)
 $$;
 COMMENT ON FUNCTION idgen_private.widen_are_exact IS 'the same for all twins';
 
@@ -9309,15 +9636,16 @@ BEGIN
     END IF;
     -- The rollback gives back the locks that reading the definitions takes.
     BEGIN
-        job := idgen_private.widen_find(call.request);
-        call.job := job;
+        call := idgen_private.widen_find_again(call);
+        job := call.job;
         IF idgen_private.widen_is_outdated(call) THEN
             call.step := 'plan';
             RETURN;
         END IF;
         statements := ARRAY(SELECT idgen_private.widen_swap_ddl(job, call.home));
         work.table_name := (call.request).tables[1];
-        work.after_swap := ARRAY(SELECT idgen_private.widen_foreign_keys_ddl(job, is_late => true));
+        work.after_swap := ARRAY(SELECT later FROM idgen_private.widen_foreign_keys(job)
+                                 WHERE (later).tbl IS NOT NULL);
         identities := ARRAY(SELECT seq FROM unnest(job.altered) t, idgen_private.widen_sequences(t)
                             WHERE identity IS NOT NULL);
         locks := idgen_private.widen_locks(job) || ARRAY(
@@ -9329,6 +9657,7 @@ BEGIN
         NULL;
     END;
 
+    PERFORM idgen_private.widen_stop_vacuums(call.home);
     PERFORM idgen_private.widen_lock(call, locks, 'ACCESS EXCLUSIVE');
     IF idgen_private.widen_stamp(job) <> stamp OR NOT idgen_private.widen_are_exact(call.home) THEN
         RETURN;
@@ -9346,39 +9675,6 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_swap IS 'puts all twins in the place of their tables at once';
-
--- Checking a foreign key stops no reader and no writer.
-CREATE FUNCTION idgen_private.widen_validate(INOUT call idgen_private.widen_call)
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 AS $$
-DECLARE
-    work idgen_private.widen_work := call.work;
-    detail text;
-BEGIN
-    IF work.after_swap = '{}' THEN
-        call.step := 'clean up';
-        RETURN;
-    END IF;
-    BEGIN
-        EXECUTE work.after_swap[1];
-    EXCEPTION
-        WHEN undefined_table OR undefined_object OR undefined_column OR duplicate_object THEN
-            RAISE WARNING 'DDL since the swap has left a foreign key as it is: %', SQLERRM
-                USING HINT = 'If it is still needed, adapt and run: ' || work.after_swap[1];
-        WHEN foreign_key_violation THEN
-            GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
-            IF work.phase <> 'aborting' THEN
-                RAISE foreign_key_violation USING MESSAGE = SQLERRM, DETAIL = detail, HINT = format(
-                    'The tables are widened, and had such rows before. Mend them, and run: %s);',
-                    (call.request).call);
-            END IF;
-            RAISE WARNING 'a foreign key stays NOT VALID: %', SQLERRM
-                USING DETAIL = detail, HINT = 'Mend the rows, and run: ' || work.after_swap[1];
-    END;
-    work.after_swap := work.after_swap[2:];
-    call.work := work;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.widen_validate IS 'runs the next statement that the swap has left';
 
 CREATE FUNCTION idgen_private.widen_clean_up(INOUT call idgen_private.widen_call)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -9442,6 +9738,8 @@ BEGIN
             work.table_name, ': ', work.phase,
             (SELECT format(', %s of about %s rows', rows_done, rows_total)
              FROM idgen_private.widen_progress(call.home) WHERE work.phase = 'copying'),
+            (SELECT ', ' || nullif(sum(idgen_private.widen_backlog(call.home, part)), 0) || ' changes behind'
+             FROM idgen_private.widen_parts(call.home) part WHERE work.phase = 'catching up'),
             ', waiting for process ' || nullif(array_to_string(waiting_for, ', '), '')));
         call.reported_at := clock_timestamp();
     END IF;
@@ -9460,6 +9758,7 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
         WHEN 'analyze' THEN idgen_private.widen_analyze(call)
         WHEN 'catch up' THEN idgen_private.widen_catch_up(call)
         WHEN 'check' THEN idgen_private.widen_check_again(call)
+        WHEN 'level' THEN idgen_private.widen_level(call)
         WHEN 'fill views' THEN idgen_private.widen_fill_views(call)
         WHEN 'hand over' THEN idgen_private.widen_hand_over(call)
         WHEN 'settle' THEN idgen_private.widen_settle(call)
@@ -9476,6 +9775,7 @@ LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp
 SET standard_conforming_strings = on
 SET quote_all_identifiers = off
+SET array_nulls = on
 SET DateStyle = ISO
 SET IntervalStyle = postgres
 SET extra_float_digits = 3
@@ -9486,6 +9786,8 @@ AS $$
 DECLARE
     stored idgen_private.widen_work;
     waiting_for integer[];
+    detail text;
+    hint text;
 BEGIN
     PERFORM idgen_private.widen_attend(call.home, takes_turn => true);
     PERFORM set_config('idgen_widen.client_min_messages', current_setting('client_min_messages'), true);
@@ -9521,6 +9823,14 @@ BEGIN
             call.awaited := ARRAY(SELECT unnest(call.awaited) EXCEPT SELECT virtualtransaction
                                   FROM pg_locks WHERE mode = 'ShareUpdateExclusiveLock');
         END IF;
+    WHEN OTHERS THEN
+        GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
+        RAISE USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM,
+            DETAIL = coalesce(nullif(detail, ''), format('The phase was "%s".', (call.work).phase)),
+            HINT = concat_ws(' ', format(
+                'The work so far is kept: call again to resume it, or run CALL %s(%L); to give it up.',
+                '@extschema@.id_widen_abort', stored.tbl::regclass),
+                nullif(replace(hint, 'Nothing was changed. ', ''), ''));
     END;
     IF call.awaited = '{}' THEN
         call.stepped_at := clock_timestamp();
@@ -9586,6 +9896,7 @@ BEGIN
     call.has_waited := false;
     call.awaited := '{}';
     call.failed_tries := 0;
+    call.hand_overs := 0;
     call.stepped_at := clock_timestamp();
     call.reported_at := '-infinity';
 END
@@ -9672,20 +9983,23 @@ BEGIN
     SELECT (w.work).* INTO work FROM idgen_private.widen_works() w WHERE home = call.home;
     IF NOT FOUND THEN
         call.home := NULL;
-    ELSIF work.col <> request.keys[1]
-          AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = tbl AND attname = work.col) THEN
+    ELSIF work.founder <> (SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = tbl) THEN
         RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('the widening of %s.%I is unfinished', tbl, work.col),
-            HINT = format('Run CALL %s(%L, %L); first.', '@extschema@.id_widen', tbl, work.col);
+            MESSAGE = format('the unfinished widening of %s is not that of its present owner', tbl),
+            HINT = format('Run CALL %s(%L); first.', '@extschema@.id_widen_abort', tbl);
+    ELSIF idgen_private.widen_column_of(tbl, work) <> request.keys[1] THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('the widening of %s.%I is unfinished', tbl,
+                             idgen_private.widen_column_of(tbl, work)),
+            HINT = format('Run CALL %s(%L, %L); first, or call id_widen_abort.', '@extschema@.id_widen',
+                          tbl, idgen_private.widen_column_of(tbl, work));
     END IF;
     -- A second call need not repeat the lists.
-    work.also := ARRAY(
-        SELECT label FROM unnest(request.also_tables, request.also_columns) AS each (rel, name),
-                          idgen_private.convert_describe_column(rel, name)
-        UNION
-        SELECT label FROM unnest(work.also) label, parse_ident(label) part
-        WHERE EXISTS (SELECT FROM pg_attribute WHERE attname = part[3]
-                        AND attrelid = to_regclass(format('%I.%I', part[1], part[2]))));
+    IF request.also_tables IS NOT NULL THEN
+        work.also := ARRAY(
+            SELECT label FROM unnest(request.also_tables, request.also_columns) AS each (rel, name),
+                              idgen_private.convert_describe_column(rel, name));
+    END IF;
     work.accept := ARRAY(SELECT DISTINCT unnest(accept || work.accept));
     request := idgen_private.convert_key_request(tbl, col, work.also, work.accept, callers_path);
     request.dry_run := dry_run;
@@ -9694,6 +10008,10 @@ BEGIN
                            ', pause => ' || quote_literal(nullif(pause, '0')),
                            CASE WHEN dry_run THEN ', dry_run => true' END);
     call.request := request;
+    call.attnums := ARRAY(
+        SELECT attnum FROM unnest(request.tables || request.also_tables, request.keys || request.also_columns)
+                           WITH ORDINALITY AS each (rel, name, place)
+        JOIN pg_attribute ON (attrelid, attname) = (rel, name) ORDER BY place);
     call.lock_wait := lock_wait;
     call.pause := pause;
     call.job := idgen_private.widen_find(request);
@@ -9713,7 +10031,7 @@ BEGIN
         FOR line IN
             SELECT idgen_private.widen_describe(call.job) WHERE work.after_swap IS NULL
             UNION ALL
-            SELECT 'validating: ' || unnest(work.after_swap)
+            SELECT format('validating: foreign key %I of %s', key.name, key.tbl) FROM unnest(work.after_swap) key
         LOOP
             RAISE NOTICE '%', line;
         END LOOP;
@@ -9729,6 +10047,7 @@ BEGIN
     work.tbl := tbl;
     work.table_name := tbl;
     work.col := request.keys[1];
+    work.attnum := call.attnums[1];
     work.phase := CASE WHEN work.after_swap IS NULL THEN 'preparing' ELSE 'validating' END;
     call.step := CASE WHEN work.after_swap IS NULL THEN 'plan' ELSE 'validate' END;
     call := idgen_private.widen_take_over(call, work);
@@ -9834,7 +10153,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.widen_progress IS 'the rows that are copied, and an estimate of all';
 
--- Counting a long log would hold up the work, and only its owner may.
+-- Counting a long log would hold up the work. Another role than its owner does not read it at all, since
+-- the owner could have put a view with its own code in its place.
 CREATE FUNCTION idgen_private.widen_backlog(home name, part idgen_private.widen_part) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '200ms' AS $$
 DECLARE
@@ -9845,7 +10165,7 @@ DECLARE
     entries bigint := pg_stat_get_live_tuples(log);
 BEGIN
     IF idgen_private.widen_blocks(log) <= idgen_private.widen_short_blocks()
-       AND idgen_private.convert_may_alter(log) THEN
+       AND (SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = log) = current_user THEN
         EXECUTE format('SELECT count(*) FROM %s', log::regclass) INTO entries;
     END IF;
     RETURN entries + coalesce(185 * (idgen_private.widen_blocks(backlog) - part.drained / 2), 0);
@@ -11936,7 +12256,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
            CASE WHEN (work).phase = 'aborting' OR NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl)
                 THEN format('Run CALL %s(%L).', '@extschema@.id_widen_abort', tbl)
                 ELSE format('Run CALL %s(%L, %L). To give it up, call id_widen_abort.',
-                            '@extschema@.id_widen', tbl, (work).col) END
+                            '@extschema@.id_widen', tbl, idgen_private.widen_column_of(tbl, work)) END
     FROM idgen_private.widen_works()
     WHERE NOT pg_is_in_recovery() AND idgen_private.widen_workers(home) = '{}'
     UNION ALL

@@ -25,7 +25,7 @@ SHOP = """
 """
 NARROW = ["lines.order_id", "notes.order_id", "order_items.id", "orders.id"]
 STEPS = [
-    *["plan", "prepare", "copy", "index", "analyze", "catch up", "check", "fill views"],
+    *["plan", "prepare", "copy", "index", "analyze", "catch up", "check", "level", "fill views"],
     *["hand over", "settle", "settle again", "swap", "validate", "clean up"],
 ]
 

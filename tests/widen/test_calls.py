@@ -118,6 +118,22 @@ def test_tablespaces_are_kept(new_shop):
         ("CREATE TABLE audit AS SELECT 'orders'::regclass AS tbl", "holds the OID of a table"),
         ("CREATE INDEX ON lines ((lines IS NULL))", "reads its whole row"),
         ("CREATE MATERIALIZED VIEW m AS SELECT to_jsonb(o) FROM orders o", "reads a whole row"),
+        ("CREATE MATERIALIZED VIEW m AS SELECT 'orders'::regclass::text", "has the constant"),
+        ("CREATE TABLE _orders ()", "needs the name public._orders"),
+        (
+            "ALTER TABLE lines ADD due timestamptz DEFAULT now() CHECK (due >= now())",
+            "has rows that no longer pass its check lines_due_check",
+        ),
+        (
+            "CREATE FUNCTION f(text) RETURNS text IMMUTABLE RETURN $1;"
+            "ALTER TABLE lines ADD g text GENERATED ALWAYS AS (f(item)) STORED",
+            "the copy computes it again",
+        ),
+        (
+            "RESET ROLE; CREATE FUNCTION f() RETURNS void LANGUAGE plpgsql"
+            " AS 'DECLARE r record; BEGIN SELECT * INTO r FROM orders; END'",
+            "open connections keep the old types",
+        ),
         ("CREATE VIEW v AS SELECT repeat('a', id) FROM orders", "would not work with bigint"),
         ("ALTER TABLE orders ADD CHECK (repeat('a', id) <> '') NOT VALID", "does not exist"),
         ("REVOKE CREATE ON SCHEMA public FROM shop_owner", "GRANT CREATE ON SCHEMA public TO"),
@@ -203,3 +219,38 @@ def test_the_converter_and_the_check_name_it(shop):
     assert set(shop.owner.column("SELECT hint FROM snowflake_check()")) == {f"Run {call}."}
     shop.owner.execute(call)
     assert shop.owner.rows("SELECT * FROM snowflake_check()") == []
+
+
+def test_a_sequence_no_longer_ends_where_integer_does(shop):
+    shop.owner.execute(
+        "ALTER SEQUENCE orders_id_seq AS bigint MAXVALUE 2147483647 RESTART 2147483647"
+    )
+    widen(shop.owner)
+    assert shop.app.column("SELECT nextval('orders_id_seq') FROM generate_series(1, 2)")[1] == 2**31
+    shop.owner.execute("CREATE TABLE few (id serial); ALTER SEQUENCE few_id_seq MAXVALUE 99")
+    assert "sequence public.few_id_seq keeps its MAXVALUE of 99" in widen(shop.owner, "few")
+
+
+def test_what_an_event_trigger_gives_to_new_tables_stays_off_the_widened_ones(shop):
+    shop.admin.execute("""
+        CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''fired''; END';
+        CREATE FUNCTION secure() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+            EXECUTE (SELECT format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;'
+                'CREATE TRIGGER audit AFTER INSERT ON %1$s EXECUTE FUNCTION public.refuse()', object_identity)
+                FROM pg_event_trigger_ddl_commands() WHERE command_tag = 'CREATE TABLE');
+        END $$;
+        CREATE EVENT TRIGGER secure ON ddl_command_end WHEN TAG IN ('CREATE TABLE')
+        EXECUTE FUNCTION secure()
+    """)
+    widen(shop.owner)
+    shop.app.execute("INSERT INTO orders DEFAULT VALUES")
+    assert shop.app.value("SELECT count(*) FROM orders") == 5001
+
+
+@pytest.mark.extension_only
+def test_a_swap_that_would_be_long_or_fill_the_lock_table_is_refused(site):
+    site.owner.execute("CREATE TABLE orders (id serial PRIMARY KEY) PARTITION BY LIST (id)")
+    for n in range(350):
+        site.owner.execute(f"CREATE TABLE orders_{n} PARTITION OF orders FOR VALUES IN ({n})")
+    with fails("55000", "the long swap is a suspect", "max_locks_per_transaction"):
+        widen(site.owner)

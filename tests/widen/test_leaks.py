@@ -172,3 +172,25 @@ def test_a_table_that_a_subscription_fills_is_refused(published):
     replica.execute("CREATE EXTENSION pg_idgen")
     with fails("55000", "table public.orders is filled by a subscription"):
         widen(replica)
+
+
+def test_an_owner_cannot_get_its_code_run_by_who_asks_for_the_status_or_widens_another_table(shop):
+    Steps(shop).until("copy")
+    home, table = shop.admin.row("SELECT home, tbl::oid FROM idgen_private.widen_works()")
+    shop.owner.execute(f"""
+        CREATE FUNCTION trap() RETURNS boolean LANGUAGE plpgsql AS 'BEGIN RAISE ''ran''; END';
+        DROP TABLE {home}.log_{table}; CREATE VIEW {home}.log_{table} AS SELECT WHERE trap()
+    """)
+    assert shop.admin.value("SELECT phase FROM id_widen_status()") == "copying"
+
+    shop.admin.execute("CREATE TABLE theirs (id serial)")
+    store = f"SELECT idgen_private.widen_store('{home}', %s::oid, jsonb_build_object(%s::text, %s::text))"
+    for forged in [
+        (0, "tbl", shop.admin.value("SELECT 'theirs'::regclass::oid::text")),
+        (1, "twin", "public.theirs"),
+    ]:
+        with fails("42501"):
+            shop.owner.execute(store, forged)
+    shop.owner.execute(store, (0, "table_name", "public.theirs"))
+    with fails("55000", "is not that of its present owner"):
+        widen(shop.admin, "theirs")

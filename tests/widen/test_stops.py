@@ -141,6 +141,7 @@ DDL = """
     ALTER TABLE notes DROP CONSTRAINT notes_order_id_fkey; ALTER TABLE notes DROP order_id;
     ALTER TABLE lines RENAME TO items; ALTER TABLE items RENAME TO lines; ALTER INDEX lines_pkey RENAME TO k;
     DROP TABLE notes; CREATE TABLE notes ();
+    ALTER TABLE orders RENAME id TO number; ALTER TABLE orders RENAME total TO id;
 """.strip().splitlines()
 
 
@@ -215,7 +216,7 @@ def test_rows_that_broke_a_foreign_key_before_are_reported_and_kept(shop):
     shop.admin.execute(
         "SET session_replication_role = replica; INSERT INTO notes VALUES (-1, 'lost')"
     )
-    with fails("23503", "notes_order_id_fkey", "Mend them"):
+    with fails("23503", "notes_order_id_fkey", "Mend the rows"):
         widen(shop.owner)
     assert shop.owner.execute("DELETE FROM notes WHERE order_id = -1").rowcount == 1
     finish_by_the_hint(shop)
@@ -242,9 +243,69 @@ def test_an_index_that_is_being_built_concurrently_is_waited_for(shop):
     with shop.connect("shop_owner") as builder, ThreadPoolExecutor(1) as pool:
         built = pool.submit(builder.execute, build)
         wait_for_event(shop.owner, builder, "Lock")
-        for _ in range(5):
-            steps.take()
-        shop.admin.execute("COMMIT")
+        try:
+            for _ in range(5):
+                steps.take()
+        finally:
+            shop.admin.execute("COMMIT")
         built.result()
     steps.until(None)
     assert shop.admin.value("SELECT indisvalid FROM pg_index WHERE indexrelid = 'late'::regclass")
+
+
+@pytest.mark.parametrize(
+    "ddl",
+    [
+        "DROP FUNCTION fold CASCADE; CREATE FUNCTION {}; CREATE UNIQUE INDEX folded ON orders (fold(code))",
+        "CREATE OR REPLACE FUNCTION {}; REINDEX INDEX folded",
+    ],
+)
+def test_an_index_that_was_made_again_meanwhile_is_made_again_in_the_copy(shop, ddl):
+    function = "fold(text) RETURNS text LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN {}($1); END'"
+    shop.owner.execute(f"CREATE FUNCTION {function.format('lower')}")
+    shop.owner.execute("CREATE UNIQUE INDEX folded ON orders (fold(code))")
+    steps = Steps(shop).until("swap")
+    shop.owner.execute(ddl.format(function.format("upper")))
+    steps.until(None)
+    with fails("23505", "folded"):
+        shop.app.execute("INSERT INTO orders (code) VALUES ('C1')")
+
+
+def test_the_hint_follows_a_key_that_was_renamed(shop):
+    Steps(shop).until("index")
+    shop.owner.execute("ALTER TABLE orders RENAME id TO number")
+    hint = shop.owner.value("SELECT hint FROM snowflake_check()")
+    shop.owner.execute(hint.removeprefix("Run ").split(". ")[0])
+    assert_widened(shop)
+
+
+def test_a_table_with_a_sequence_can_be_dropped_meanwhile(shop):
+    shop.owner.execute("CREATE TABLE refunds (n bigserial, order_id integer REFERENCES orders)")
+    steps = Steps(shop).until("swap")
+    shop.owner.execute("DROP TABLE refunds")
+    steps.until(None)
+    assert_widened(shop)
+
+
+EVENTS = """
+    CREATE TABLE events (order_id integer REFERENCES orders, day bigint) PARTITION BY LIST (day);
+    CREATE TABLE monday PARTITION OF events FOR VALUES IN (1)
+"""
+
+
+def test_a_partition_that_is_added_after_the_swap_gets_the_foreign_key(shop):
+    shop.owner.execute(EVENTS)
+    steps = Steps(shop).until("validate")
+    shop.owner.execute("CREATE TABLE tuesday PARTITION OF events FOR VALUES IN (2)")
+    steps.until(None)
+    assert_widened(shop)
+    with fails("23503"):
+        shop.owner.execute("INSERT INTO events VALUES (-1, 2)")
+
+
+def test_a_key_that_is_dropped_after_the_swap_does_not_keep_the_work_from_ending(shop):
+    shop.owner.execute(EVENTS)
+    Steps(shop).until("validate")
+    shop.owner.execute("ALTER TABLE orders DROP CONSTRAINT orders_pkey CASCADE")
+    assert any("of public.events is left unfinished" in notice for notice in widen(shop.owner))
+    assert_widened(shop)

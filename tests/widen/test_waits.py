@@ -124,14 +124,17 @@ def test_an_open_connections_functions_and_triggers_go_on(shop):
     shop.owner.execute("""
         CREATE FUNCTION newest() RETURNS bigint LANGUAGE plpgsql
         AS $$ DECLARE r record; BEGIN SELECT max(id) AS id INTO r FROM orders; RETURN r.id + 0; END $$;
+        CREATE PROCEDURE gather() LANGUAGE plpgsql
+        AS $$ DECLARE rows orders[]; BEGIN rows := ARRAY(SELECT o FROM orders o LIMIT 1); END $$;
         CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql
         AS $$ BEGIN NEW.total := NEW.id + 1; RETURN NEW; END $$;
         CREATE TRIGGER fill BEFORE INSERT ON orders FOR EACH ROW EXECUTE FUNCTION fill();
     """)
     insert = "INSERT INTO orders DEFAULT VALUES RETURNING total - newest()"
-    assert shop.app.value(insert) == 1
-    widen(shop.owner, accept=["all"])
-    assert shop.app.value(insert) == 1
+    for _ in ("before", "after"):
+        assert shop.app.value(insert) == 1
+        shop.app.execute("CALL gather()")
+        widen(shop.owner, accept=["all"])
 
 
 def test_psycopg_must_prepare_a_statement_again_if_it_returns_the_key(shop):

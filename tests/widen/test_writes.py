@@ -4,6 +4,7 @@ import psycopg
 import pytest
 
 from tests.harness.process import wait_until
+from tests.support import fails
 from tests.widen.helpers import STEPS, Steps, assert_widened, contents, widen
 from tests.widen.writers import writing
 
@@ -95,19 +96,25 @@ def test_a_large_table_that_was_rewritten_is_copied_again(shop, both):
 
 
 @pytest.mark.parametrize("step", ["index", "catch up", "swap"])
-def test_a_long_log_is_worked_off_while_unique_values_move(shop, both, step):
+@pytest.mark.extension_only
+def test_a_long_log_is_worked_off_while_writes_go_on(shop, both, step):
     steps = Steps(shop).until(step)
-    both(*["UPDATE orders SET total = total + 1"] * 6, "VACUUM orders")
-    for turn in range(1, 25):
+    both(*["UPDATE orders SET total = total + 1"] * 10)
+    for turn in range(1, 30):
         if steps.next:
             steps.take()
-        # The row that takes the value lands where the log has an old entry.
-        both(
-            f"UPDATE orders SET code = 'was {turn}' WHERE id = {turn * 200}",
-            f"UPDATE orders SET code = 'c{turn * 200}' WHERE id = {turn}",
-        )
+        both(f"UPDATE orders SET total = 0 WHERE id = {turn * 100}")
     steps.until(None)
     assert_widened(shop)
+
+
+def test_a_new_row_in_a_place_of_the_backlog_may_clash_with_an_outdated_one(shop, both):
+    steps = Steps(shop).until("catch up")
+    both(*["UPDATE orders SET total = total + 1 WHERE id > 1"] * 10)
+    steps.take()
+    both("VACUUM orders", "UPDATE orders SET code = NULL WHERE id = 1")
+    both("INSERT INTO orders VALUES (9000, 'c1')")
+    steps.until(None)
 
 
 def test_no_trigger_and_no_rule_fires_for_the_copy(shop):
@@ -184,6 +191,7 @@ def test_an_old_snapshot_on_a_standby_gets_right_rows_or_an_error(new_shop, new_
     )
     standby.follow(shop.server)
     steps = Steps(shop).until("hand over")
+    shop.app.execute("BEGIN; SELECT pg_current_xact_id()" * (feedback == "off"))
     shop.owner.execute("UPDATE orders SET total = 1 WHERE id = 1")
     standby.catch_up(shop.server)
     with standby.connect("shop") as reader:
@@ -196,6 +204,11 @@ def test_an_old_snapshot_on_a_standby_gets_right_rows_or_an_error(new_shop, new_
             assert shop.narrow_columns() != []
             assert reader.value("SELECT sum(total) FROM orders") == 1
             return
+        # A transaction that has written, and has no snapshot, holds all cleanup back.
+        for _ in range(30):
+            steps.take()
+        assert shop.narrow_columns() != []
+        shop.app.execute("COMMIT")
         steps.until("validate")
         standby.catch_up(shop.server)
         with pytest.raises(psycopg.OperationalError):
@@ -220,3 +233,64 @@ def test_a_busy_row_under_repeatable_read_does_not_keep_the_swap_away(shop):
         bumps += 2
     assert steps.next == "validate"
     assert shop.app.row("SELECT count(*), sum(total) FROM orders") == (5000, bumps)
+
+
+def test_a_materialized_view_is_not_filled_while_a_backlog_is_worked_off(shop):
+    shop.owner.execute("CREATE MATERIALIZED VIEW counted AS SELECT count(*) FROM orders")
+    steps = Steps(shop).until("catch up")
+    shop.app.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    steps.until("check")
+    for _ in range(10):
+        shop.owner.execute("UPDATE orders SET total = total + 1")
+    steps.take()
+    steps.take()
+    shop.app.execute("COMMIT")
+    steps.until(None)
+    assert shop.owner.value("TABLE counted") == 5000
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["INSERT INTO notes VALUES (1)", "TRUNCATE notes; INSERT INTO notes VALUES (1), (2)"],
+)
+def test_writes_before_each_step_do_not_keep_the_swap_away(shop, statement):
+    shop.owner.execute("ALTER TABLE notes ADD begin date, ADD by date")
+    steps = Steps(shop).until("hand over")
+    for _ in range(4):
+        shop.app.execute(statement)
+        before = contents(shop.admin)
+        steps.take()
+    assert (steps.next, contents(shop.admin)) == ("validate", before)
+
+
+@pytest.mark.extension_only
+def test_writes_that_cannot_be_mirrored_end_the_call_with_their_remedy(shop):
+    shop.owner.execute("""
+        CREATE TABLE seats (order_id integer REFERENCES orders, place bigint UNIQUE DEFERRABLE);
+        INSERT INTO seats VALUES (1, 1), (2, 2)
+    """)
+    steps = Steps(shop).until("hand over")
+    with fails("55000", "writes to public.seats keep getting ahead", "deferrable", "call again"):
+        for _ in range(1000):
+            shop.owner.execute("UPDATE seats SET place = 3 - place")
+            steps.take()
+    widen(shop.owner)
+    assert shop.owner.value("SELECT sum(place) FROM seats") == 3
+
+
+def test_writers_are_not_stopped_for_a_replay_that_would_take_long(shop):
+    shop.owner.execute("""
+        CREATE FUNCTION slow(bigint) RETURNS bigint IMMUTABLE LANGUAGE sql
+        AS 'SELECT $1 FROM pg_sleep(0.01 * $1)';
+        CREATE INDEX ON orders (slow(total))
+    """)
+    steps = Steps(shop).until("check")
+    shop.owner.execute("UPDATE orders SET total = 1 WHERE id = 1")
+    steps.until("hand over")
+    shop.owner.execute("UPDATE orders SET total = 1 WHERE id <= 50")
+    steps.take()
+    assert (steps.next, shop.owner.value("SELECT backlog FROM id_widen_status()")) == (
+        "catch up",
+        50,
+    )
+    steps.until(None)

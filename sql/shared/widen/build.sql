@@ -36,10 +36,12 @@ COMMENT ON FUNCTION idgen_private.widen_drop_capture IS 'drops a trigger functio
 CREATE FUNCTION idgen_private.widen_plan(INOUT call idgen_private.widen_call)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    job idgen_private.convert_job := idgen_private.widen_find(call.request);
+    job idgen_private.convert_job;
     part idgen_private.widen_part;
 BEGIN
-    call.job := job;
+    PERFORM idgen_private.widen_stop_vacuums(call.home);
+    call := idgen_private.widen_find_again(call);
+    job := call.job;
     FOR part IN SELECT * FROM idgen_private.widen_parts(call.home) LOOP
         CONTINUE WHEN part.rel = ANY (job.altered) AND idgen_private.widen_is_current(call, part);
         IF to_regnamespace((parse_ident(part.twin))[1]) IN (SELECT idgen_private.widen_schemas(call.home))
@@ -92,10 +94,18 @@ BEGIN
     END LOOP;
     SET LOCAL default_tablespace = '';
 
-    part := ROW(t.oid, idgen_private.widen_twin_name(call.home, t.oid), NULL, pg_relation_filenode(t.oid),
+    part := ROW(t.oid, idgen_private.widen_twin_name(call.home, t.oid), NULL, idgen_private.widen_files(t.oid),
                 0, idgen_private.widen_blocks(t.oid), 0,
-                CASE t.relkind WHEN 'r' THEN greatest(t.reltuples, 0) ELSE 0 END, false, 0, NULL, false);
+                CASE t.relkind WHEN 'r' THEN greatest(t.reltuples, 0) ELSE 0 END, false, 0, NULL, 0.002,
+                false);
     PERFORM idgen_private.widen_close('pg_class', part.twin::regclass);
+    IF idgen_private.widen_columns(part.twin::regclass)
+       <> idgen_private.widen_columns(t.oid) || '"idgen_widen_source", '
+       OR EXISTS (SELECT FROM pg_index WHERE indrelid = part.twin::regclass) THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('an event trigger has changed the copy of %s', t.oid::regclass),
+            HINT = 'Make it pass over the schemas named idgen_widen_*.';
+    END IF;
     PERFORM idgen_private.widen_start_capture(call.home, part) WHERE t.relkind = 'r';
     part.shape := idgen_private.widen_shape(call.job, call.home, t.oid);
     PERFORM idgen_private.widen_save(call.home, part);
@@ -119,7 +129,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF NOT idgen_private.widen_is_current(call, part) THEN
         part.shape := NULL;
-    ELSIF part.filenode IS NOT NULL THEN
+    ELSIF part.files IS NOT NULL THEN
         part := idgen_private.widen_follow_file(call.home, part);
     END IF;
 END
@@ -172,10 +182,12 @@ BEGIN
         part := idgen_private.widen_open(call, part);
         IF part.shape IS NULL THEN
             call.step := 'plan';
-        ELSIF part.filenode IS NOT NULL AND idgen_private.widen_is_behind(call.home, part) THEN
+        ELSIF part.files IS NOT NULL AND idgen_private.widen_is_behind(call.home, part) THEN
             part := idgen_private.widen_work_off(call.home, part);
         ELSE
-            PERFORM idgen_private.widen_replay(call.home, part) WHERE part.filenode IS NOT NULL;
+            IF part.files IS NOT NULL THEN
+                part := idgen_private.widen_replay(call.home, part);
+            END IF;
             part.is_replayed := true;
         END IF;
         PERFORM idgen_private.widen_save(call.home, part);
@@ -185,7 +197,7 @@ BEGIN
     -- The rollback gives back the lock on the table, so that no TRUNCATE waits for a long build.
     BEGIN
         is_current := idgen_private.widen_is_current(call, part);
-        statements := CASE WHEN part.filenode IS NULL THEN '' ELSE
+        statements := CASE WHEN part.files IS NULL THEN '' ELSE
                           format('CREATE INDEX %I ON %s (idgen_widen_source)',
                                  'idgen_widen_source_' || part.rel, part.twin) END
                       || ARRAY(SELECT idgen_private.widen_late_ddl(call.home, part.rel) WHERE is_current);
@@ -227,9 +239,9 @@ BEGIN
     is_close := false;
     FOR part IN
         SELECT * FROM idgen_private.widen_parts_of(call)
-        WHERE filenode IS NOT NULL AND built IS NULL AND NOT is_mirrored
+        WHERE files IS NOT NULL AND built IS NULL AND NOT is_mirrored
     LOOP
-        CONTINUE WHEN part.drained IS NULL AND part.filenode = pg_relation_filenode(part.rel)
+        CONTINUE WHEN part.drained IS NULL AND part.files = idgen_private.widen_files(part.rel)
             AND idgen_private.widen_blocks(idgen_private.widen_name(call.home, 'log', part.rel)::regclass) = 0;
         part := idgen_private.widen_open(call, part);
         IF part.shape IS NULL THEN
@@ -240,7 +252,7 @@ BEGIN
             PERFORM idgen_private.widen_save(call.home, idgen_private.widen_work_off(call.home, part));
             RETURN;
         END IF;
-        PERFORM idgen_private.widen_replay(call.home, part);
+        PERFORM idgen_private.widen_save(call.home, idgen_private.widen_replay(call.home, part));
     END LOOP;
     is_close := true;
 END

@@ -44,6 +44,11 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
               SELECT indexrelid FROM pg_index WHERE indrelid = tbl) AS each (part),
              idgen_private.convert_obstacles('pg_class', part) obstacle
         UNION ALL
+        SELECT format('needs the name %s for the array of its row type', oid::regtype),
+               'Rename what has that name until the call has ended.'
+        FROM pg_type
+        WHERE typnamespace = relnamespace AND typname = ('_' || relname)::name AND typcategory <> 'A'
+        UNION ALL
         SELECT 'has grants on its row type', NULL FROM pg_type WHERE oid = reltype AND typacl IS NOT NULL
         UNION ALL
         SELECT format('has the invalid index %s', indexrelid::regclass),
@@ -125,8 +130,7 @@ COMMENT ON FUNCTION idgen_private.widen_privilege_blockers IS
 CREATE FUNCTION idgen_private.widen_publication_blockers(job idgen_private.convert_job)
 RETURNS SETOF idgen_private.convert_finding
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT format('publication %I is FOR ALL TABLES, and its subscribers would stop at the working '
-                  'tables', pubname),
+    SELECT format('publication %I is FOR ALL TABLES, and would send the working tables too', pubname),
            format('Let it list its tables until the call has ended: BEGIN; DROP PUBLICATION %1$I; '
                   'CREATE PUBLICATION %1$I%2$s WITH (publish = %3$L, publish_via_partition_root = %4$s); '
                   'COMMIT;', pubname,
@@ -138,10 +142,29 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                             CASE WHEN pubupdate THEN 'update' END, CASE WHEN pubdelete THEN 'delete' END,
                             CASE WHEN pubtruncate THEN 'truncate' END), pubviaroot::text)
     FROM pg_publication
-    WHERE puballtables AND job.altered <> '{}' AND idgen_private.widen_has_subscribers()
+    WHERE puballtables AND job.altered <> '{}' AND (
+        idgen_private.widen_has_subscribers()
+        -- PostgreSQL 18 refuses a DELETE if the replica identity has a column that is not published.
+        OR current_setting('server_version_num')::integer >= 180000
+           AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = ANY (job.altered) AND attgenerated <> ''))
 $$;
 COMMENT ON FUNCTION idgen_private.widen_publication_blockers IS
     'the publications that would send the twins and the logs';
+
+-- ALTER TYPE checks only what reads a changed column, but a copy must pass all checks.
+CREATE FUNCTION idgen_private.widen_row_blockers(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('table %s has rows that no longer pass its check %I', conrelid::regclass, conname),
+           'Drop the check, and add it again as NOT VALID.'
+    FROM pg_constraint, pg_get_expr(conbin, conrelid) AS condition
+    WHERE CASE WHEN conrelid = ANY (job.rewritten) AND contype = 'c' AND convalidated
+                    AND condition ~ '(now|timestamp)\(\)|\m(CURRENT_|LOCALTIME)'
+               THEN idgen_private.convert_peek(format(
+                   'SELECT to_jsonb(true) FROM ONLY %s WHERE NOT (%s) LIMIT 1', conrelid::regclass, condition))
+                   IS NOT NULL END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_row_blockers IS 'the checks on the time that old rows fail';
 
 -- With the lock table full, the application's statements would fail too. Measured: a partition with
 -- one index takes 19 locks.
@@ -170,6 +193,21 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
            false
     FROM unnest(job.dependents) JOIN pg_proc ON classid = pg_proc.tableoid AND oid = objid
     WHERE provolatile = 'v' AND idgen_private.convert_source_of(pg_proc) ~* '\m(insert|update|delete)\M'
+    UNION
+    SELECT 'function', oid::regprocedure::text, NULL, NULL,
+           format('it belongs to %s, so open connections keep the old types of its variables',
+                  proowner::regrole), false
+    FROM idgen_private.widen_routines(job)
+    WHERE NOT pg_has_role(proowner, 'USAGE') AND prosrc ~* '\mrecord\M|%(row)?type|\[\]'
+      AND NOT EXISTS (SELECT FROM idgen_private.convert_references('pg_proc', oid) WHERE deptype = 'e')
+    UNION
+    SELECT 'generated column', format('%s.%I', attrelid::regclass, attname), NULL, NULL,
+           format('the copy computes it again, and %s may have changed since its rows were written', func),
+           false
+    FROM pg_attribute JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum),
+         regexp_matches(adbin::text, ':funcid ([0-9]+)', 'g') id, CAST(id[1]::oid AS regprocedure) func
+    WHERE attrelid = ANY (job.altered) AND attgenerated = 's' AND attinhcount = 0
+      AND func IN (SELECT oid FROM idgen_private.convert_user_functions())
     UNION
     SELECT 'OID column', format('%s.%I', attrelid::regclass, attname), NULL, NULL,
            'it holds the OID of a table that is replaced, and must be set again afterwards', false
@@ -226,6 +264,7 @@ BEGIN
           UNION SELECT true, * FROM idgen_private.widen_privilege_blockers(job)
           UNION SELECT true, * FROM idgen_private.widen_publication_blockers(job)
           UNION SELECT true, * FROM idgen_private.widen_lock_blockers(job)
+          UNION SELECT true, * FROM idgen_private.widen_row_blockers(job)
           UNION SELECT true, * FROM idgen_private.widen_view_blockers(job)
           UNION SELECT true, * FROM idgen_private.convert_privilege_blockers(job)
           UNION SELECT true, * FROM idgen_private.convert_type_blockers(job)
@@ -234,6 +273,11 @@ BEGIN
           UNION SELECT * FROM idgen_private.convert_probe(job)
           UNION SELECT blocks, subject || ' ' || predicate, remedy
                 FROM idgen_private.convert_rehearse(job) WHERE blocks
+          UNION SELECT false, format('sequence %s keeps its MAXVALUE of %s', seq, seqmax),
+                       format('Afterwards, run ALTER SEQUENCE %s NO MAXVALUE.', seq)
+                FROM unnest(job.sequences) JOIN pg_sequence ON seqrelid = seq
+                WHERE seqincrement > 0 AND seqmax < 2147483647
+                  AND (seqtypid, seqmax) <> ('smallint'::regtype, 32767)
          ) AS each (blocks, problem, remedy);
     PERFORM idgen_private.widen_refuse(
         request, job, blockers,

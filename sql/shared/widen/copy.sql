@@ -11,7 +11,7 @@ COMMENT ON FUNCTION idgen_private.widen_blocks IS 'the length of a table';
 
 CREATE FUNCTION idgen_private.widen_short_blocks() RETURNS integer
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT 64  -- about 12,000 entries of a log
+    SELECT 256  -- about 47,000 entries of a log
 $$;
 COMMENT ON FUNCTION idgen_private.widen_short_blocks IS 'how much of a log one statement replays';
 
@@ -45,22 +45,35 @@ COMMENT ON FUNCTION idgen_private.widen_copy_batch IS 'copies the next blocks of
 
 -- One snapshot serves the whole statement, so that the twin becomes the table as of that snapshot, and
 -- its unique indexes meet no passing conflict. Counting the deleted rows makes the DELETE run first.
-CREATE FUNCTION idgen_private.widen_replay(home name, part idgen_private.widen_part) RETURNS void
+CREATE FUNCTION idgen_private.widen_replay(home name, INOUT part idgen_private.widen_part)
 LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET row_security = off AS $$
+DECLARE
+    entries bigint := idgen_private.widen_entries(home, part);
+    started timestamptz := clock_timestamp();
 BEGIN
-    IF idgen_private.widen_blocks(idgen_private.widen_name(home, 'log', part.rel)::regclass) > 0 THEN
-        EXECUTE format(
-            'WITH entry AS (DELETE FROM %s RETURNING ARRAY[before, after] AS ctids), '
-            'changed AS (SELECT ARRAY(SELECT DISTINCT unnest(ctids) FROM entry)), '
-            'deleted AS (DELETE FROM %s WHERE idgen_widen_source = ANY ((TABLE changed)::tid[]) '
-            'RETURNING 1) %s', idgen_private.widen_name(home, 'log', part.rel), part.twin,
-            idgen_private.widen_insert(
-                part, 'ctid = ANY ((TABLE changed)::tid[]) AND (SELECT count(*) FROM deleted) >= 0'));
+    IF entries = 0 THEN
+        RETURN;
     END IF;
+    EXECUTE format(
+        'WITH entry AS (DELETE FROM %s RETURNING ARRAY[before, after] AS ctids), '
+        'changed AS (SELECT ARRAY(SELECT DISTINCT unnest(ctids) FROM entry)), '
+        'deleted AS (DELETE FROM %s WHERE idgen_widen_source = ANY ((TABLE changed)::tid[]) '
+        'RETURNING 1) %s', idgen_private.widen_name(home, 'log', part.rel), part.twin,
+        idgen_private.widen_insert(
+            part, 'ctid = ANY ((TABLE changed)::tid[]) AND (SELECT count(*) FROM deleted) >= 0'));
+    part.pace := extract(epoch FROM clock_timestamp() - started) / entries;
 END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_replay IS 'replays and empties a short log';
+
+CREATE FUNCTION idgen_private.widen_entries(home name, part idgen_private.widen_part, OUT entries bigint)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE format('SELECT count(*) FROM %s', idgen_private.widen_name(home, 'log', part.rel)) INTO entries;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_entries IS 'the length of a short log';
 
 -- A long log is set aside as the backlog, and read twice: to delete the twin's rows, and then to copy
 -- them again. A row that has been written since may clash with an outdated one. It is in the new log,
@@ -71,7 +84,7 @@ SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET row_security 
 DECLARE
     backlog regclass := idgen_private.widen_name(home, 'backlog', part.rel);
     length bigint := idgen_private.widen_blocks(backlog);
-    blocks bigint := least(idgen_private.widen_short_blocks(), length - part.drained % length);
+    blocks bigint := least(64, length - part.drained % length);
     changed tid[];
     copy text := idgen_private.widen_insert(part, 'ctid = ANY ($1)');
 BEGIN
@@ -119,14 +132,14 @@ END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_work_off IS 'takes one step with a log that is too long';
 
--- TRUNCATE and VACUUM FULL give a table a new file, and its rows new ctids. A table that is short
--- now is copied again on the spot, so that one which is emptied often holds nothing up.
+-- In a new file the rows have new ctids. A table that is short now is copied again on the spot, so that
+-- one which is emptied often holds nothing up.
 CREATE FUNCTION idgen_private.widen_follow_file(home name, INOUT part idgen_private.widen_part)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
 BEGIN
-    IF part.filenode = pg_relation_filenode(part.rel) THEN
+    IF part.files = idgen_private.widen_files(part.rel) THEN
         RETURN;
-    ELSIF pg_total_relation_size(part.rel) > 4 * 1024 * 1024
+    ELSIF pg_total_relation_size(part.rel) > 1024 * 1024
           OR idgen_private.widen_is_behind(home, part) THEN
         part.shape := NULL;
     ELSE
@@ -135,7 +148,7 @@ BEGIN
                        idgen_private.widen_name(home, 'log', part.rel),
                        idgen_private.widen_insert(part, 'true'));
         GET DIAGNOSTICS part.rows_done = ROW_COUNT;
-        part.filenode := pg_relation_filenode(part.rel);
+        part.files := idgen_private.widen_files(part.rel);
         part.next_block := part.end_block;
     END IF;
     PERFORM idgen_private.widen_save(home, part);

@@ -39,7 +39,8 @@ LANGUAGE sql STABLE ROWS 5 SET search_path = pg_catalog, pg_temp SET enable_seqs
             SELECT CASE contype WHEN 'f' THEN conparentid = 0 ELSE NOT as_part END
             FROM pg_constraint WHERE oid = d.objid)
         WHEN 'pg_trigger'::regclass THEN (
-            SELECT tgname <> idgen_private.widen_trigger_name() FROM pg_trigger WHERE oid = d.objid)
+            SELECT NOT starts_with(tgname, idgen_private.widen_trigger_name())
+            FROM pg_trigger WHERE oid = d.objid)
         WHEN 'pg_class'::regclass THEN NOT as_part
         WHEN 'pg_attrdef'::regclass THEN NOT as_part
         WHEN 'pg_statistic_ext'::regclass THEN NOT as_part
@@ -81,13 +82,37 @@ $$;
 COMMENT ON FUNCTION idgen_private.widen_find IS
     'the tables to copy, as job.altered, and all that depends on them';
 
+CREATE FUNCTION idgen_private.widen_find_again(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    request idgen_private.convert_request := call.request;
+    names name[] := ARRAY(
+        SELECT (SELECT attname FROM pg_attribute
+                WHERE attrelid = rel AND attnum = number AND NOT attisdropped)
+        FROM unnest(request.tables || request.also_tables, call.attnums) AS each (rel, number));
+BEGIN
+    IF array_position(names, NULL) > 0 THEN
+        RAISE undefined_column USING MESSAGE = format(
+            'column %I, which was being widened, has been dropped',
+            (request.keys || request.also_columns)[array_position(names, NULL)]);
+    END IF;
+    request.keys := names[:1];
+    request.also_columns := names[2:];
+    request.subject := format('%s.%I', request.tables[1], names[1]);
+    call.request := request;
+    call.job := idgen_private.widen_find(request);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_find_again IS
+    'renews the job of a call, whose columns may have been renamed';
+
 CREATE FUNCTION idgen_private.widen_narrow_sequences(job idgen_private.convert_job)
 RETURNS SETOF regclass
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT seq FROM unnest(job.sequences) JOIN pg_sequence ON seqrelid = seq
-    WHERE seqtypid <> 'bigint'::regtype
+    WHERE seqtypid <> 'bigint'::regtype OR seqmax = 2147483647
 $$;
-COMMENT ON FUNCTION idgen_private.widen_narrow_sequences IS 'the key''s sequences that are not bigint';
+COMMENT ON FUNCTION idgen_private.widen_narrow_sequences IS 'the key''s sequences that end where integer does';
 
 CREATE FUNCTION idgen_private.widen_locks(job idgen_private.convert_job) RETURNS regclass[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -95,3 +120,17 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         SELECT seq FROM unnest(job.altered) tbl, idgen_private.widen_sequences(tbl))
 $$;
 COMMENT ON FUNCTION idgen_private.widen_locks IS 'the users'' relations that the swap needs to itself';
+
+CREATE FUNCTION idgen_private.widen_routines(job idgen_private.convert_job) RETURNS SETOF pg_proc
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT * FROM pg_proc
+    WHERE prolang = (SELECT oid FROM pg_language WHERE lanname = 'plpgsql')
+      AND pronamespace <> ALL (idgen_private.working_schemas() || 'idgen_private'::regnamespace::oid)
+      AND strpos(prosrc, 'idgen_private.') = 0
+      AND lower(prosrc) ~ (
+          SELECT '\m(' || string_agg(substring(lower(relname) FROM '\w+'), '|') || ')\M' FROM pg_class
+          WHERE oid = ANY (job.altered || ARRAY(SELECT rel FROM unnest(job.dependents)
+                                                WHERE kind LIKE '%view')))
+$$;
+COMMENT ON FUNCTION idgen_private.widen_routines IS
+    'the PL/pgSQL that names a replaced table or view, and whose types open connections have cached';

@@ -25,15 +25,39 @@ COMMENT ON FUNCTION idgen_private.widen_catch_up IS 'replays the logs until all 
 CREATE FUNCTION idgen_private.widen_check_again(INOUT call idgen_private.widen_call)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    job idgen_private.convert_job := idgen_private.widen_find(call.request);
+    tables regclass[] := (call.job).altered;
 BEGIN
-    PERFORM idgen_private.widen_check(call.request, job, call.home);
-    call.step := CASE WHEN job.altered = (call.job).altered THEN 'fill views' ELSE 'plan' END;
-    call.job := job;
+    call := idgen_private.widen_find_again(call);
+    PERFORM idgen_private.widen_check(call.request, call.job, call.home);
+    call.step := CASE WHEN (call.job).altered = tables THEN 'level' ELSE 'plan' END;
 END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_check_again IS
     'looks for the blockers and suspects that have come up during the copy';
+
+-- A twin lacks rows while its backlog is worked off, and may do so while it is mirrored.
+CREATE FUNCTION idgen_private.widen_level(INOUT call idgen_private.widen_call)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    part idgen_private.widen_part;
+    pass record;
+BEGIN
+    SELECT * INTO part FROM idgen_private.widen_parts(call.home) WHERE is_mirrored LIMIT 1;
+    IF FOUND AND EXISTS (SELECT FROM idgen_private.widen_early_views(call.job)) THEN
+        PERFORM idgen_private.widen_lock(call, ARRAY[part.rel::regclass], 'SHARE ROW EXCLUSIVE');
+        part.is_mirrored := false;
+        PERFORM idgen_private.widen_define_capture(call.home, part);
+        PERFORM idgen_private.widen_save(call.home, part);
+        RETURN;
+    END IF;
+    pass := idgen_private.widen_replay_all(call);
+    call := pass.call;
+    IF pass.is_close THEN
+        call.step := 'fill views';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_level IS 'makes the twins whole, for materialized views to read';
 
 CREATE FUNCTION idgen_private.widen_fill_views(INOUT call idgen_private.widen_call)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -71,11 +95,22 @@ DECLARE
     deadline timestamptz;
     was_mirrored boolean;
 BEGIN
+    -- Each round stops the writers for a moment, which must not go on for good.
+    call.hand_overs := call.hand_overs + 1;
+    IF call.hand_overs > 100 + cardinality((call.job).altered) THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('the writes to %s keep getting ahead of the copy', coalesce(
+                (SELECT string_agg(rel::regclass::text, ', ') FROM idgen_private.widen_parts(call.home) p
+                 WHERE CASE WHEN files IS NOT NULL THEN NOT idgen_private.widen_is_exact(call.home, p) END),
+                (call.work).table_name)),
+            HINT = 'Pause what changes many rows at once, or what swaps the values of a deferrable '
+                   'unique constraint. The call needs a few seconds without that.';
+    END IF;
     PERFORM idgen_private.widen_lock(call, (call.job).altered, 'SHARE ROW EXCLUSIVE');
     deadline := clock_timestamp() + interval '300 ms';
     call.step := 'settle';
     FOR part IN
-        SELECT * FROM idgen_private.widen_parts_of(call) WHERE filenode IS NOT NULL ORDER BY is_mirrored
+        SELECT * FROM idgen_private.widen_parts_of(call) WHERE files IS NOT NULL ORDER BY is_mirrored
     LOOP
         IF clock_timestamp() > deadline THEN
             call.step := 'catch up';
@@ -88,16 +123,18 @@ BEGIN
             EXIT;
         END IF;
         was_mirrored := part.is_mirrored;
-        part.is_mirrored := NOT idgen_private.widen_is_behind(call.home, part);
+        part.is_mirrored := CASE WHEN idgen_private.widen_is_behind(call.home, part) THEN false ELSE
+            clock_timestamp() + least(part.pace, 0.1) * (idgen_private.widen_entries(call.home, part) - 2)
+                                * interval '1 s' < deadline END;
         IF part.is_mirrored THEN
-            PERFORM idgen_private.widen_replay(call.home, part);
+            part := idgen_private.widen_replay(call.home, part);
         ELSE
             call.step := 'catch up';
         END IF;
         IF part.is_mirrored <> was_mirrored THEN
             PERFORM idgen_private.widen_define_capture(call.home, part);
-            PERFORM idgen_private.widen_save(call.home, part);
         END IF;
+        PERFORM idgen_private.widen_save(call.home, part);
     END LOOP;
     PERFORM idgen_private.widen_store(call.home, 0, to_jsonb(call.work));
     call.barrier := pg_current_xact_id()::xid;
@@ -120,11 +157,13 @@ COMMENT ON FUNCTION idgen_private.widen_settle IS 'waits for the snapshots from 
 CREATE FUNCTION idgen_private.widen_is_exact(home name, part idgen_private.widen_part) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    is_logged boolean;
+    entry record;
 BEGIN
-    EXECUTE format('SELECT EXISTS (TABLE %s)', idgen_private.widen_name(home, 'log', part.rel))
-    INTO is_logged;
-    RETURN part.is_mirrored AND NOT is_logged AND part.filenode = pg_relation_filenode(part.rel);
+    EXECUTE format('SELECT count(*) > count(files) AS is_logged, min(files) AS files '
+                   'FROM (TABLE %s LIMIT 2) AS entry', idgen_private.widen_name(home, 'log', part.rel))
+    INTO entry;
+    RETURN part.is_mirrored AND NOT entry.is_logged
+       AND coalesce(entry.files, part.files) = idgen_private.widen_files(part.rel);
 END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_is_exact IS
@@ -134,7 +173,7 @@ CREATE FUNCTION idgen_private.widen_are_exact(home name) RETURNS boolean
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT NOT EXISTS (
         SELECT FROM idgen_private.widen_parts(home) part
-        WHERE CASE WHEN filenode IS NOT NULL THEN idgen_private.widen_is_exact(home, part) IS NOT TRUE END)
+        WHERE CASE WHEN files IS NOT NULL THEN idgen_private.widen_is_exact(home, part) IS NOT TRUE END)
 $$;
 COMMENT ON FUNCTION idgen_private.widen_are_exact IS 'the same for all twins';
 
@@ -166,15 +205,16 @@ BEGIN
     END IF;
     -- The rollback gives back the locks that reading the definitions takes.
     BEGIN
-        job := idgen_private.widen_find(call.request);
-        call.job := job;
+        call := idgen_private.widen_find_again(call);
+        job := call.job;
         IF idgen_private.widen_is_outdated(call) THEN
             call.step := 'plan';
             RETURN;
         END IF;
         statements := ARRAY(SELECT idgen_private.widen_swap_ddl(job, call.home));
         work.table_name := (call.request).tables[1];
-        work.after_swap := ARRAY(SELECT idgen_private.widen_foreign_keys_ddl(job, is_late => true));
+        work.after_swap := ARRAY(SELECT later FROM idgen_private.widen_foreign_keys(job)
+                                 WHERE (later).tbl IS NOT NULL);
         identities := ARRAY(SELECT seq FROM unnest(job.altered) t, idgen_private.widen_sequences(t)
                             WHERE identity IS NOT NULL);
         locks := idgen_private.widen_locks(job) || ARRAY(
@@ -186,6 +226,7 @@ BEGIN
         NULL;
     END;
 
+    PERFORM idgen_private.widen_stop_vacuums(call.home);
     PERFORM idgen_private.widen_lock(call, locks, 'ACCESS EXCLUSIVE');
     IF idgen_private.widen_stamp(job) <> stamp OR NOT idgen_private.widen_are_exact(call.home) THEN
         RETURN;
@@ -203,39 +244,6 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_swap IS 'puts all twins in the place of their tables at once';
-
--- Checking a foreign key stops no reader and no writer.
-CREATE FUNCTION idgen_private.widen_validate(INOUT call idgen_private.widen_call)
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 AS $$
-DECLARE
-    work idgen_private.widen_work := call.work;
-    detail text;
-BEGIN
-    IF work.after_swap = '{}' THEN
-        call.step := 'clean up';
-        RETURN;
-    END IF;
-    BEGIN
-        EXECUTE work.after_swap[1];
-    EXCEPTION
-        WHEN undefined_table OR undefined_object OR undefined_column OR duplicate_object THEN
-            RAISE WARNING 'DDL since the swap has left a foreign key as it is: %', SQLERRM
-                USING HINT = 'If it is still needed, adapt and run: ' || work.after_swap[1];
-        WHEN foreign_key_violation THEN
-            GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
-            IF work.phase <> 'aborting' THEN
-                RAISE foreign_key_violation USING MESSAGE = SQLERRM, DETAIL = detail, HINT = format(
-                    'The tables are widened, and had such rows before. Mend them, and run: %s);',
-                    (call.request).call);
-            END IF;
-            RAISE WARNING 'a foreign key stays NOT VALID: %', SQLERRM
-                USING DETAIL = detail, HINT = 'Mend the rows, and run: ' || work.after_swap[1];
-    END;
-    work.after_swap := work.after_swap[2:];
-    call.work := work;
-END
-$$;
-COMMENT ON FUNCTION idgen_private.widen_validate IS 'runs the next statement that the swap has left';
 
 CREATE FUNCTION idgen_private.widen_clean_up(INOUT call idgen_private.widen_call)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

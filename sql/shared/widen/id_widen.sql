@@ -38,20 +38,23 @@ BEGIN
     SELECT (w.work).* INTO work FROM idgen_private.widen_works() w WHERE home = call.home;
     IF NOT FOUND THEN
         call.home := NULL;
-    ELSIF work.col <> request.keys[1]
-          AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = tbl AND attname = work.col) THEN
+    ELSIF work.founder <> (SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = tbl) THEN
         RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('the widening of %s.%I is unfinished', tbl, work.col),
-            HINT = format('Run CALL %s(%L, %L); first.', '@extschema@.id_widen', tbl, work.col);
+            MESSAGE = format('the unfinished widening of %s is not that of its present owner', tbl),
+            HINT = format('Run CALL %s(%L); first.', '@extschema@.id_widen_abort', tbl);
+    ELSIF idgen_private.widen_column_of(tbl, work) <> request.keys[1] THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('the widening of %s.%I is unfinished', tbl,
+                             idgen_private.widen_column_of(tbl, work)),
+            HINT = format('Run CALL %s(%L, %L); first, or call id_widen_abort.', '@extschema@.id_widen',
+                          tbl, idgen_private.widen_column_of(tbl, work));
     END IF;
     -- A second call need not repeat the lists.
-    work.also := ARRAY(
-        SELECT label FROM unnest(request.also_tables, request.also_columns) AS each (rel, name),
-                          idgen_private.convert_describe_column(rel, name)
-        UNION
-        SELECT label FROM unnest(work.also) label, parse_ident(label) part
-        WHERE EXISTS (SELECT FROM pg_attribute WHERE attname = part[3]
-                        AND attrelid = to_regclass(format('%I.%I', part[1], part[2]))));
+    IF request.also_tables IS NOT NULL THEN
+        work.also := ARRAY(
+            SELECT label FROM unnest(request.also_tables, request.also_columns) AS each (rel, name),
+                              idgen_private.convert_describe_column(rel, name));
+    END IF;
     work.accept := ARRAY(SELECT DISTINCT unnest(accept || work.accept));
     request := idgen_private.convert_key_request(tbl, col, work.also, work.accept, callers_path);
     request.dry_run := dry_run;
@@ -60,6 +63,10 @@ BEGIN
                            ', pause => ' || quote_literal(nullif(pause, '0')),
                            CASE WHEN dry_run THEN ', dry_run => true' END);
     call.request := request;
+    call.attnums := ARRAY(
+        SELECT attnum FROM unnest(request.tables || request.also_tables, request.keys || request.also_columns)
+                           WITH ORDINALITY AS each (rel, name, place)
+        JOIN pg_attribute ON (attrelid, attname) = (rel, name) ORDER BY place);
     call.lock_wait := lock_wait;
     call.pause := pause;
     call.job := idgen_private.widen_find(request);
@@ -79,7 +86,7 @@ BEGIN
         FOR line IN
             SELECT idgen_private.widen_describe(call.job) WHERE work.after_swap IS NULL
             UNION ALL
-            SELECT 'validating: ' || unnest(work.after_swap)
+            SELECT format('validating: foreign key %I of %s', key.name, key.tbl) FROM unnest(work.after_swap) key
         LOOP
             RAISE NOTICE '%', line;
         END LOOP;
@@ -95,6 +102,7 @@ BEGIN
     work.tbl := tbl;
     work.table_name := tbl;
     work.col := request.keys[1];
+    work.attnum := call.attnums[1];
     work.phase := CASE WHEN work.after_swap IS NULL THEN 'preparing' ELSE 'validating' END;
     call.step := CASE WHEN work.after_swap IS NULL THEN 'plan' ELSE 'validate' END;
     call := idgen_private.widen_take_over(call, work);

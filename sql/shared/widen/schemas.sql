@@ -21,10 +21,26 @@ $$;
 COMMENT ON FUNCTION idgen_private.widen_revoke_all IS
     'takes back what default privileges have granted on a new object';
 
+-- An event trigger may have given a new table what it gives to all of the users' tables.
 CREATE FUNCTION idgen_private.widen_close(classid regclass, objid oid) RETURNS void
-LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    SELECT idgen_private.widen_revoke_all(target, coalesce(acl, initial), owner)
-    FROM idgen_private.convert_acl(classid, objid)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM idgen_private.widen_revoke_all(target, coalesce(acl, initial), owner)
+    FROM idgen_private.convert_acl(classid, objid);
+    EXECUTE (
+        SELECT concat(string_agg(format(command, name, objid::regclass), '; '))
+        FROM (SELECT 'DROP TRIGGER %I ON %s', tgname FROM pg_trigger
+              WHERE tgrelid = objid AND NOT tgisinternal
+              UNION ALL
+              SELECT 'DROP POLICY %I ON %s', polname FROM pg_policy WHERE polrelid = objid
+              UNION ALL
+              SELECT 'ALTER PUBLICATION %I DROP TABLE %s', pubname FROM pg_publication
+              WHERE oid IN (SELECT prpubid FROM pg_publication_rel WHERE prrelid = objid)
+              UNION ALL
+              SELECT 'ALTER TABLE %2$s NO FORCE ROW LEVEL SECURITY', NULL FROM pg_class
+              WHERE oid = objid AND relforcerowsecurity) AS added (command, name)
+        WHERE classid = 'pg_class'::regclass);
+END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_close IS 'leaves a new table or function to its owner alone';
 
@@ -89,8 +105,9 @@ BEGIN
                    home);
     PERFORM idgen_private.widen_close('pg_class', format('%I.state', home)::regclass);
     EXECUTE format('INSERT INTO %I.state VALUES (0, $1)', home)
-    USING jsonb_build_object('tbl', tbl::oid, 'table_name', tbl::text,
-                             'home_oid', home::regnamespace::oid);
+    USING jsonb_build_object(
+        'tbl', tbl::oid, 'table_name', tbl::text, 'home_oid', home::regnamespace::oid,
+        'founder', (SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = tbl));
     PERFORM idgen_private.widen_admit(home, relnamespace, relowner) FROM pg_class WHERE oid = tbl;
     RETURN home;
 END

@@ -34,6 +34,14 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.widen_works IS 'the unfinished widenings of this database';
 
+CREATE FUNCTION idgen_private.widen_column_of(tbl regclass, work idgen_private.widen_work) RETURNS name
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT coalesce((SELECT attname FROM pg_attribute
+                     WHERE attrelid = tbl AND tbl = work.tbl AND attnum = work.attnum AND NOT attisdropped),
+                    work.col)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_column_of IS 'the present name of the key of a widening';
+
 CREATE FUNCTION idgen_private.widen_parts(of_home name) RETURNS SETOF idgen_private.widen_part
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT part.*
@@ -66,6 +74,9 @@ COMMENT ON FUNCTION idgen_private.widen_authorize IS
 
 CREATE FUNCTION idgen_private.widen_store(home name, rel oid, value jsonb) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    part idgen_private.widen_part;
+    work idgen_private.widen_work;
 BEGIN
     PERFORM idgen_private.widen_authorize(home);
     IF value IS NULL THEN
@@ -73,9 +84,19 @@ BEGIN
         RETURN;
     END IF;
     -- What could not be read back would spoil the status of every widening.
-    PERFORM jsonb_populate_record(NULL::idgen_private.widen_part, value),
-            parse_ident((jsonb_populate_record(NULL::idgen_private.widen_work, value)).table_name);
-    EXECUTE format('INSERT INTO %I.state VALUES ($1, $2) ON CONFLICT (rel) DO UPDATE SET value = $2',
+    part := jsonb_populate_record(part, value);
+    work := jsonb_populate_record(work, value);
+    IF cardinality(parse_ident(work.table_name)) <> 2
+       OR part.twin <> format('%I.%I', VARIADIC parse_ident(coalesce(part.twin, 'a.b')))
+       OR NOT starts_with(part.twin, home || '_')
+       OR (SELECT NOT pg_has_role(session_user, relowner, 'MEMBER') FROM pg_class WHERE oid = work.tbl)
+    THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('%s is not the state of work in %I', value, home),
+            HINT = 'Call id_widen as the owner of the table.';
+    END IF;
+    EXECUTE format('INSERT INTO %I.state VALUES ($1, $2) ON CONFLICT (rel) DO UPDATE '
+                   'SET value = $2 || jsonb_build_object(''founder'', state.value -> ''founder'')',
                    home) USING rel, value;
 END
 $$;

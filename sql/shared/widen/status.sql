@@ -11,7 +11,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.widen_progress IS 'the rows that are copied, and an estimate of all';
 
--- Counting a long log would hold up the work, and only its owner may.
+-- Counting a long log would hold up the work. Another role than its owner does not read it at all, since
+-- the owner could have put a view with its own code in its place.
 CREATE FUNCTION idgen_private.widen_backlog(home name, part idgen_private.widen_part) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '200ms' AS $$
 DECLARE
@@ -22,7 +23,7 @@ DECLARE
     entries bigint := pg_stat_get_live_tuples(log);
 BEGIN
     IF idgen_private.widen_blocks(log) <= idgen_private.widen_short_blocks()
-       AND idgen_private.convert_may_alter(log) THEN
+       AND (SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = log) = current_user THEN
         EXECUTE format('SELECT count(*) FROM %s', log::regclass) INTO entries;
     END IF;
     RETURN entries + coalesce(185 * (idgen_private.widen_blocks(backlog) - part.drained / 2), 0);

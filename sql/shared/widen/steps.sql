@@ -36,6 +36,8 @@ BEGIN
             work.table_name, ': ', work.phase,
             (SELECT format(', %s of about %s rows', rows_done, rows_total)
              FROM idgen_private.widen_progress(call.home) WHERE work.phase = 'copying'),
+            (SELECT ', ' || nullif(sum(idgen_private.widen_backlog(call.home, part)), 0) || ' changes behind'
+             FROM idgen_private.widen_parts(call.home) part WHERE work.phase = 'catching up'),
             ', waiting for process ' || nullif(array_to_string(waiting_for, ', '), '')));
         call.reported_at := clock_timestamp();
     END IF;
@@ -54,6 +56,7 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
         WHEN 'analyze' THEN idgen_private.widen_analyze(call)
         WHEN 'catch up' THEN idgen_private.widen_catch_up(call)
         WHEN 'check' THEN idgen_private.widen_check_again(call)
+        WHEN 'level' THEN idgen_private.widen_level(call)
         WHEN 'fill views' THEN idgen_private.widen_fill_views(call)
         WHEN 'hand over' THEN idgen_private.widen_hand_over(call)
         WHEN 'settle' THEN idgen_private.widen_settle(call)
@@ -70,6 +73,7 @@ LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp
 SET standard_conforming_strings = on
 SET quote_all_identifiers = off
+SET array_nulls = on
 SET DateStyle = ISO
 SET IntervalStyle = postgres
 SET extra_float_digits = 3
@@ -80,6 +84,8 @@ AS $$
 DECLARE
     stored idgen_private.widen_work;
     waiting_for integer[];
+    detail text;
+    hint text;
 BEGIN
     PERFORM idgen_private.widen_attend(call.home, takes_turn => true);
     PERFORM set_config('idgen_widen.client_min_messages', current_setting('client_min_messages'), true);
@@ -115,6 +121,14 @@ BEGIN
             call.awaited := ARRAY(SELECT unnest(call.awaited) EXCEPT SELECT virtualtransaction
                                   FROM pg_locks WHERE mode = 'ShareUpdateExclusiveLock');
         END IF;
+    WHEN OTHERS THEN
+        GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
+        RAISE USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM,
+            DETAIL = coalesce(nullif(detail, ''), format('The phase was "%s".', (call.work).phase)),
+            HINT = concat_ws(' ', format(
+                'The work so far is kept: call again to resume it, or run CALL %s(%L); to give it up.',
+                '@extschema@.id_widen_abort', stored.tbl::regclass),
+                nullif(replace(hint, 'Nothing was changed. ', ''), ''));
     END;
     IF call.awaited = '{}' THEN
         call.stepped_at := clock_timestamp();
@@ -180,6 +194,7 @@ BEGIN
     call.has_waited := false;
     call.awaited := '{}';
     call.failed_tries := 0;
+    call.hand_overs := 0;
     call.stepped_at := clock_timestamp();
     call.reported_at := '-infinity';
 END

@@ -39,11 +39,12 @@ RETURNS SETOF text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 BEGIN
     RETURN QUERY
-    SELECT format('ALTER TABLE ONLY %s REPLICA IDENTITY %s%s%s;', tbl, CASE relreplident
+    SELECT format('ALTER TABLE ONLY %s REPLICA IDENTITY %s%s%s%s;', tbl, CASE relreplident
                       WHEN 'f' THEN 'FULL' WHEN 'd' THEN 'DEFAULT'
                       -- An identity whose index has been dropped acts as none.
                       ELSE coalesce('USING INDEX ' || identity, 'NOTHING') END,
                   ', CLUSTER ON ' || clustered,
+                  CASE WHEN NOT relrowsecurity THEN ', DISABLE ROW LEVEL SECURITY' END,
                   CASE WHEN relforcerowsecurity THEN ', FORCE ROW LEVEL SECURITY' END)
     FROM pg_class, LATERAL (
         SELECT min(name) FILTER (WHERE indisreplident), min(name) FILTER (WHERE indisclustered)
@@ -56,6 +57,9 @@ BEGIN
     FROM pg_constraint WHERE conrelid = tbl AND contype IN ('c', 'n') AND NOT convalidated AND conislocal;
 
     RETURN QUERY
+    SELECT format('ALTER TABLE ONLY %s ALTER %I SET DEFAULT %s;', tbl, attname, value)
+    FROM idgen_private.widen_late_defaults(tbl)
+    UNION ALL
     SELECT format('ALTER SEQUENCE %s OWNED BY %s.%I;', seq, tbl, attname)
     FROM idgen_private.widen_sequences(tbl) WHERE identity IS NULL
     UNION ALL
@@ -116,10 +120,6 @@ DECLARE
     early oid[] := ARRAY(SELECT objid FROM idgen_private.widen_early_views(job));
     d idgen_private.convert_dependent;
     tbl regclass;
-    words text[] := ARRAY(
-        SELECT substring(lower(relname) FROM '\w+') FROM pg_class
-        WHERE oid = ANY (job.altered || ARRAY(SELECT rel FROM unnest(job.dependents)
-                                              WHERE kind LIKE '%view')));
 BEGIN
     RETURN QUERY
     SELECT idgen_private.convert_drop((classid, objid, kind, label, rel, depth))
@@ -152,7 +152,8 @@ BEGIN
         RETURN QUERY SELECT idgen_private.widen_fittings_ddl(job, tbl);
     END LOOP;
     RETURN QUERY
-    SELECT format('ALTER SEQUENCE %s AS bigint;', seq) FROM idgen_private.widen_narrow_sequences(job) seq;
+    SELECT format('ALTER SEQUENCE %s AS bigint%s;', seq, CASE seqmax WHEN 2147483647 THEN ' NO MAXVALUE' END)
+    FROM idgen_private.widen_narrow_sequences(job) seq JOIN pg_sequence ON seqrelid = seq;
 
     FOREACH d IN ARRAY job.dependents LOOP
         CONTINUE WHEN d.kind = 'table constraint';
@@ -166,13 +167,10 @@ BEGIN
     RETURN QUERY
     SELECT idgen_private.convert_restore_state(each) FROM unnest(job.dependents) each
     WHERE kind <> 'table constraint';
-    RETURN QUERY SELECT idgen_private.widen_foreign_keys_ddl(job, is_late => false);
+    RETURN QUERY SELECT statement FROM idgen_private.widen_foreign_keys(job);
 
     RETURN QUERY
-    SELECT idgen_private.convert_recompile(array_agg(oid)) FROM pg_proc
-    WHERE prolang = (SELECT oid FROM pg_language WHERE lanname = 'plpgsql')
-      AND pronamespace NOT IN ('idgen_private'::regnamespace, home::regnamespace)
-      AND lower(prosrc) ~ ('\m(' || array_to_string(words, '|') || ')\M');
+    SELECT idgen_private.convert_recompile(array_agg(oid)) FROM idgen_private.widen_routines(job);
 END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_swap_ddl IS

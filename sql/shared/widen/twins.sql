@@ -1,6 +1,22 @@
 -- The DDL of a table's twin. Each row of a twin has one more column, with the ctid of the row that it
 -- was copied from. So a table needs no key, and a log holds none of its data.
 
+-- TRUNCATE, VACUUM FULL and REINDEX all make new files.
+CREATE FUNCTION idgen_private.widen_files_query(rel oid) RETURNS text
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('SELECT pg_relation_filenode(%s)::text || ARRAY(SELECT pg_relation_filenode(indexrelid) '
+                  'FROM pg_index WHERE indrelid = %1$s ORDER BY 1)::text', rel)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_files_query IS 'the query for the files of a table and its indexes';
+
+CREATE FUNCTION idgen_private.widen_files(rel oid, OUT files text)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE idgen_private.widen_files_query(rel) INTO files;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_files IS 'its result; NULL for a partitioned table';
+
 CREATE FUNCTION idgen_private.widen_twin_name(home name, rel regclass) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
     SELECT format('%s_%s.%I', home, relnamespace, relname) FROM pg_class WHERE oid = rel
@@ -26,6 +42,16 @@ $$;
 COMMENT ON FUNCTION idgen_private.widen_tablespace IS
     'the statement that puts the next table or index where this one is';
 
+-- A twin that used a table's sequence would keep that table from being dropped.
+CREATE FUNCTION idgen_private.widen_late_defaults(tbl regclass) RETURNS TABLE (attname name, value text)
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT attname, value
+    FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (tbl, adnum), pg_get_expr(adbin, tbl) value
+    WHERE adrelid = tbl AND attgenerated = '' AND strpos(value, 'nextval(') > 0
+    ORDER BY attnum
+$$;
+COMMENT ON FUNCTION idgen_private.widen_late_defaults IS 'the defaults that a twin gets only in the swap';
+
 -- LIKE copies defaults and checks exactly, and ALTER TYPE then does to them what it would offline.
 -- It cannot change a partition key, so a partitioned twin is made like a draft.
 CREATE FUNCTION idgen_private.widen_table_ddl(job idgen_private.convert_job, home name, tbl regclass)
@@ -47,6 +73,9 @@ BEGIN
     RETURN QUERY
     SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', draft, conname) FROM pg_constraint
     WHERE conrelid = tbl AND contype IN ('c', 'n') AND NOT convalidated ORDER BY conname;
+    RETURN QUERY
+    SELECT format('ALTER TABLE %s ALTER %I DROP DEFAULT', draft, attname)
+    FROM idgen_private.widen_late_defaults(tbl);
     RETURN QUERY
     SELECT format('ALTER TABLE %s %s, ADD idgen_widen_source tid', draft, string_agg(
                format('ALTER %I TYPE %s', attname,
@@ -117,6 +146,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
 $$;
 COMMENT ON FUNCTION idgen_private.widen_late_ddl IS 'what a twin gets once it has its rows';
 
+-- What a DROP ... CASCADE takes from the table it takes from the twin, so the OIDs count too.
 -- Disabling a trigger rewrites its row in the catalog, so xmin tells even if it is enabled again.
 CREATE FUNCTION idgen_private.widen_shape(job idgen_private.convert_job, home name, tbl regclass)
 RETURNS text
@@ -129,9 +159,11 @@ SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET TimeZone = UT
         pg_get_partition_constraintdef(tbl),
         ARRAY(SELECT (attnum, attname, atttypid, atttypmod, attcollation, attnotnull, attgenerated,
                       attstorage, attcompression,
-                      (SELECT adbin FROM pg_attrdef WHERE adrelid = tbl AND adnum = attnum))::text
+                      (SELECT oid FROM pg_attrdef WHERE adrelid = tbl AND adnum = attnum))::text
               FROM pg_attribute WHERE attrelid = tbl AND attnum > 0 ORDER BY attnum),
-        ARRAY(SELECT (conname, conbin, conkey, connoinherit)::text FROM pg_constraint
+        ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = tbl ORDER BY 1),
+        ARRAY(SELECT oid FROM pg_statistic_ext WHERE stxrelid = tbl ORDER BY 1),
+        ARRAY(SELECT (oid, conname, connoinherit)::text FROM pg_constraint
               WHERE conrelid = tbl AND contype IN ('c', 'n') AND convalidated ORDER BY conname),
         (SELECT xmin FROM pg_trigger
          WHERE tgrelid = tbl AND tgname = idgen_private.widen_trigger_name())),

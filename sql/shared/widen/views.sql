@@ -30,6 +30,9 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         SELECT 'it reads a whole row, and a twin''s has one more column' FROM pg_rewrite
         WHERE kind LIKE '%view' AND ev_class = objid AND ev_action::text ~ ':varattno 0 '
         UNION
+        SELECT format('it has the constant %L::regclass', tbl) FROM unnest(job.altered) tbl
+        WHERE strpos(idgen_private.convert_definition(classid, objid), format('%L::regclass', tbl)) > 0
+        UNION
         -- A twin has no grants and no policies.
         SELECT format('its owner does not read %s as the owner of that', t.oid::regclass)
         FROM idgen_private.convert_references(classid, objid) r, pg_class t, pg_class v

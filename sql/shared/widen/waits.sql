@@ -2,23 +2,34 @@
 
 -- A transaction is named by its virtual ID, and a standby by its sender's process. A vacuum reads
 -- nothing for users, and gives way when asked for its lock.
+--
+-- A standby without hot_standby_feedback cancels its old snapshots when rows are cleaned up here: see
+-- widen_create_home. With such a standby, whatever holds the cleanup back is in the way too.
 CREATE FUNCTION idgen_private.widen_in_the_way(call idgen_private.widen_call)
 RETURNS TABLE (name text, pid integer)
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
     WITH lock AS MATERIALIZED (SELECT * FROM pg_locks WHERE granted),
-         here AS (SELECT oid FROM pg_database WHERE datname = current_database())
+         here AS (SELECT oid FROM pg_database WHERE datname = current_database()),
+         has_silent_standby AS (
+             SELECT EXISTS (
+                 SELECT FROM pg_stat_replication r JOIN pg_stat_activity a USING (pid)
+                 WHERE datid IS NULL AND a.backend_xmin IS NULL AND NOT EXISTS (
+                     SELECT FROM pg_replication_slots WHERE active_pid = pid AND xmin IS NOT NULL)))
     SELECT virtualtransaction, coalesce(pid, 0) FROM lock
-    WHERE relation = ANY (call.wanted) AND database = (TABLE here)
-      AND pid IS DISTINCT FROM pg_backend_pid() AND idgen_private.lock_conflicts(mode, call.mode)
+    WHERE pid IS DISTINCT FROM pg_backend_pid() AND (
+        relation = ANY (call.wanted) AND database = (TABLE here)
+        AND idgen_private.lock_conflicts(mode, call.mode)
+        OR age(transactionid) >= age(call.barrier) AND (TABLE has_silent_standby))
     UNION
     SELECT CASE WHEN datid IS NULL THEN 'standby ' || pid ELSE virtualtransaction END, pid
     FROM pg_stat_activity LEFT JOIN lock USING (pid)
-    WHERE age(backend_xmin) >= age(call.barrier) AND pid <> pg_backend_pid() AND usesysid IS NOT NULL
+    WHERE age(backend_xmin) >= age(call.barrier) AND pid <> pg_backend_pid()
+      AND (usesysid IS NOT NULL OR (TABLE has_silent_standby))
       AND (datid IS NULL OR datid = (TABLE here) AND locktype = 'virtualxid')
       AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
     UNION
-    SELECT 'standby ' || active_pid, active_pid FROM pg_replication_slots
-    WHERE slot_type = 'physical' AND active AND age(xmin) >= age(call.barrier)
+    SELECT 'slot ' || slot_name, coalesce(active_pid, 0) FROM pg_replication_slots
+    WHERE age(xmin) >= age(call.barrier) AND (active AND slot_type = 'physical' OR (TABLE has_silent_standby))
 $$;
 COMMENT ON FUNCTION idgen_private.widen_in_the_way IS
     'those who hold a lock that the call wants, or a snapshot from before its barrier';
@@ -56,6 +67,20 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 AS $$
                                          ELSE current_setting('deadlock_timeout')::interval * 4 END)
 $$;
 COMMENT ON FUNCTION idgen_private.widen_lock IS 'takes locks in tries of at most lock_wait, or fails';
+
+-- Nobody else needs this lock on a twin, so it can be waited for and kept. Otherwise an autovacuum of a
+-- twin and one of its table could take turns at being in the way.
+CREATE FUNCTION idgen_private.widen_stop_vacuums(home name) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 AS $$
+BEGIN
+    EXECUTE (SELECT concat('LOCK TABLE ' || string_agg('ONLY ' || oid::regclass, ', ')
+                           || ' IN SHARE UPDATE EXCLUSIVE MODE')
+             FROM pg_class
+             WHERE relkind = 'r' AND relnamespace <> home::regnamespace
+               AND relnamespace IN (SELECT idgen_private.widen_schemas(home)::oid));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.widen_stop_vacuums IS 'keeps autovacuum off the twins for this step';
 
 -- Both locks end with the transaction, so an error or a cancel leaves none behind. The key spells
 -- "wide", and then "widf".

@@ -9,7 +9,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
            CASE WHEN (work).phase = 'aborting' OR NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl)
                 THEN format('Run CALL %s(%L).', '@extschema@.id_widen_abort', tbl)
                 ELSE format('Run CALL %s(%L, %L). To give it up, call id_widen_abort.',
-                            '@extschema@.id_widen', tbl, (work).col) END
+                            '@extschema@.id_widen', tbl, idgen_private.widen_column_of(tbl, work)) END
     FROM idgen_private.widen_works()
     WHERE NOT pg_is_in_recovery() AND idgen_private.widen_workers(home) = '{}'
     UNION ALL

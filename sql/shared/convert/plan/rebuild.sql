@@ -150,9 +150,11 @@ COMMENT ON FUNCTION idgen_private.convert_drop IS
 -- An open connection keeps the types of a record's fields until the function itself changes.
 CREATE FUNCTION idgen_private.convert_recompile(functions oid[]) RETURNS SETOF text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT format('ALTER FUNCTION %s COST %s;', oid::regprocedure, procost)
+    SELECT format(CASE prokind WHEN 'p' THEN 'ALTER PROCEDURE %s SECURITY %3$s;'
+                               ELSE 'ALTER FUNCTION %s COST %s;' END,
+                  oid::regprocedure, procost, CASE WHEN prosecdef THEN 'DEFINER' ELSE 'INVOKER' END)
     FROM pg_proc
-    WHERE oid = ANY (functions) AND prokind = 'f'
+    WHERE oid = ANY (functions)
       AND probin IS NULL AND pronamespace <> 'pg_catalog'::regnamespace
       AND pg_has_role(proowner, 'USAGE') AND has_schema_privilege(pronamespace, 'USAGE')
       AND NOT EXISTS (SELECT FROM idgen_private.convert_references('pg_proc', oid) WHERE deptype = 'e')

@@ -48,7 +48,7 @@ BEGIN
     FOR t IN
         SELECT * FROM pg_trigger
         WHERE NOT tgisinternal AND tgparentid = 0 AND tgenabled <> 'D'
-          AND tgname <> idgen_private.widen_trigger_name()
+          AND NOT starts_with(tgname, idgen_private.widen_trigger_name())
           AND (held ? ('#' || tgrelid)
                OR tgrelid IN (SELECT d.rel::oid FROM unnest(job.dependents) d WHERE kind = 'view'))
         ORDER BY tgrelid::regclass::text COLLATE "C", tgname
