@@ -31,8 +31,8 @@ TABLES = """
 WRITES = r"""
 \set old random(1, {rows})
 BEGIN;
-INSERT INTO orders (customer, total, updated_at) VALUES ('new', 1, now());
-INSERT INTO lines VALUES (currval('orders_id_seq'), 1, 'ink');
+INSERT INTO orders (customer, total, updated_at) VALUES ('new', 1, now()) RETURNING id \gset
+INSERT INTO lines VALUES (:id, 1, 'ink');
 UPDATE orders SET total = total + 1, updated_at = now() WHERE id = :old;
 INSERT INTO notes VALUES (:old, 'paid');
 COMMIT;

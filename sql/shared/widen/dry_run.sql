@@ -30,7 +30,8 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('validating: checks %s foreign keys', cardinality(job.foreign_keys))
     UNION ALL
     -- Each row gains a ctid, an index entry for that, and at most 8 bytes for each widened column.
-    SELECT format('Needs about %s of free disk space, and writes about as much WAL.', pg_size_pretty(ceil(
+    SELECT format('Needs about %s of free disk space, and writes up to twice as much WAL.',
+           pg_size_pretty(ceil(
                coalesce(sum(bytes + rows * (32 + 8 * columns)), 0)
                + (SELECT coalesce(sum(pg_total_relation_size(rel)), 0) FROM unnest(job.dependents)
                   WHERE kind = 'materialized view'))))
