@@ -24,7 +24,8 @@ TABLES = """
     CREATE TABLE lines AS SELECT id AS order_id, 1::smallint AS place, 'pen' AS item FROM orders;
     CREATE TABLE notes AS SELECT id AS order_id, 'call' AS body FROM orders WHERE id % 4 = 0;
     ALTER TABLE orders ADD PRIMARY KEY (id);
-    ALTER TABLE lines ADD PRIMARY KEY (order_id, place), ADD FOREIGN KEY (order_id) REFERENCES orders;
+    ALTER TABLE lines ADD PRIMARY KEY (order_id, place),
+        ADD FOREIGN KEY (order_id) REFERENCES orders;
     ALTER TABLE notes ADD FOREIGN KEY (order_id) REFERENCES orders;
     CREATE INDEX ON notes (order_id);
 """
@@ -100,8 +101,8 @@ def measure(run: Run) -> None:
         "widen",
         "One run each. Every order has a line, and every fourth a note, in a table without a key. "
         f"Four pgbench clients run {RATE} transactions a second, each with three inserts and an "
-        "update. The mean write is against the seconds before the call. Memory is the most that the "
-        "backend had to itself, and it and the transactions are sampled 20 times a second.",
+        "update. The mean write is against the seconds before the call. Memory is the most that "
+        "the backend had to itself, and it and the transactions are sampled 20 times a second.",
         table([*header, "Longest batch, s", "Longest transaction, s"], lines, labels=2),
     )
 

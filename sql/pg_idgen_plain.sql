@@ -5423,11 +5423,13 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     -- Printing a definition locks its table, so only those that use the operator are printed.
     SELECT 'index', indexrelid::regclass::text, pg_get_indexdef(indexrelid)
     FROM pg_index, operator WHERE indexprs::text ~ pattern
-      AND (SELECT relnamespace FROM pg_class WHERE oid = indrelid) <> ALL (idgen_private.working_schemas())
+      AND (SELECT relnamespace FROM pg_class WHERE oid = indrelid)
+          <> ALL (idgen_private.working_schemas())
     UNION ALL
     SELECT 'view', ev_class::regclass::text, pg_get_viewdef(ev_class)
     FROM pg_rewrite, operator WHERE ev_type = '1' AND ev_action::text ~ pattern
-      AND (SELECT relnamespace FROM pg_class WHERE oid = ev_class) <> ALL (idgen_private.working_schemas())
+      AND (SELECT relnamespace FROM pg_class WHERE oid = ev_class)
+          <> ALL (idgen_private.working_schemas())
 $$;
 COMMENT ON FUNCTION idgen_private.convert_json_readers IS
     'the source of the functions, indexes and views that may read a field of a JSON value';
@@ -7496,7 +7498,8 @@ COMMENT ON FUNCTION idgen_private.widen_works IS 'the unfinished widenings of th
 CREATE FUNCTION idgen_private.widen_column_of(tbl regclass, work idgen_private.widen_work) RETURNS name
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT coalesce((SELECT attname FROM pg_attribute
-                     WHERE attrelid = tbl AND tbl = work.tbl AND attnum = work.attnum AND NOT attisdropped),
+                     WHERE attrelid = tbl AND tbl = work.tbl AND attnum = work.attnum
+                       AND NOT attisdropped),
                     work.col)
 $$;
 COMMENT ON FUNCTION idgen_private.widen_column_of IS 'the present name of the key of a widening';
@@ -7631,7 +7634,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('GRANT CREATE ON DATABASE %I TO %s', current_database(), nspowner::regrole),
            format('REVOKE CREATE ON DATABASE %I FROM %s', current_database(), nspowner::regrole)
     FROM pg_namespace
-    WHERE nspname = 'idgen_private' AND NOT has_database_privilege(nspowner, current_database(), 'CREATE')
+    WHERE nspname = 'idgen_private'
+      AND NOT has_database_privilege(nspowner, current_database(), 'CREATE')
 $$;
 COMMENT ON FUNCTION idgen_private.widen_create_loan IS
     'the statements that let the owner of pg_idgen make a schema, if it needs any';
@@ -7828,7 +7832,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT seq FROM unnest(job.sequences) JOIN pg_sequence ON seqrelid = seq
     WHERE seqtypid <> 'bigint'::regtype OR seqmax = 2147483647
 $$;
-COMMENT ON FUNCTION idgen_private.widen_narrow_sequences IS 'the key''s sequences that end where integer does';
+COMMENT ON FUNCTION idgen_private.widen_narrow_sequences IS
+    'the key''s sequences that end where integer does';
 
 CREATE FUNCTION idgen_private.widen_locks(job idgen_private.convert_job) RETURNS regclass[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -7850,6 +7855,65 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.widen_routines IS
     'the PL/pgSQL that names a replaced table or view, and whose types open connections have cached';
+
+-- What a widening may break although a conversion would not. The caller can accept each.
+
+CREATE FUNCTION idgen_private.widen_suspects(job idgen_private.convert_job)
+RETURNS SETOF idgen_private.convert_suspect
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT 'publication', quote_ident(pubname), NULL::regclass, NULL::name,
+           'its subscribers must be widened first, or they stop at a key that they cannot hold', false
+    FROM unnest(job.altered) tbl, idgen_private.publications_of(tbl)
+    WHERE idgen_private.widen_has_subscribers()
+    UNION
+    SELECT 'function', objid::regprocedure::text, NULL, NULL,
+           'it takes or gives rows of a table that is replaced, so a call during the swap can fail',
+           false
+    FROM unnest(job.dependents) JOIN pg_proc ON classid = pg_proc.tableoid AND oid = objid
+    WHERE provolatile = 'v' AND idgen_private.convert_source_of(pg_proc) ~* '\m(insert|update|delete)\M'
+    UNION
+    SELECT 'function', oid::regprocedure::text, NULL, NULL,
+           format('it belongs to %s, so open connections keep the old types of its variables',
+                  proowner::regrole), false
+    FROM idgen_private.widen_routines(job)
+    WHERE NOT pg_has_role(proowner, 'USAGE') AND prosrc ~* '\mrecord\M|%(row)?type|\[\]'
+      AND NOT EXISTS (SELECT FROM idgen_private.convert_references('pg_proc', oid) WHERE deptype = 'e')
+    UNION
+    SELECT 'generated column', format('%s.%I', attrelid::regclass, attname), NULL, NULL,
+           format('the copy computes it again, and %s may have changed since its rows were written', func),
+           false
+    FROM pg_attribute JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum),
+         regexp_matches(adbin::text, ':funcid ([0-9]+)', 'g') id, CAST(id[1]::oid AS regprocedure) func
+    WHERE attrelid = ANY (job.altered) AND attgenerated = 's' AND attinhcount = 0
+      AND func IN (SELECT oid FROM idgen_private.convert_user_functions())
+    UNION
+    SELECT 'OID column', format('%s.%I', attrelid::regclass, attname), NULL, NULL,
+           'it holds the OID of a table that is replaced, and must be set again afterwards', false
+    FROM pg_attribute JOIN pg_class ON oid = attrelid
+    WHERE CASE WHEN atttypid = 'regclass'::regtype AND relkind = 'r' AND relpersistence <> 't'
+               THEN idgen_private.convert_peek(format(
+                   'SELECT to_jsonb(true) FROM ONLY %s WHERE %I = ANY (%L::regclass[]) LIMIT 1',
+                   attrelid::regclass, attname, job.altered::oid[])) IS NOT NULL END
+    UNION
+    -- Measured with 300 partitions, and with 100 views.
+    SELECT 'the', 'long swap', NULL, NULL,
+           format('it may stop writes for %s s, to replace %s tables and partitions and %s other objects',
+                  round(seconds, 1), cardinality(job.altered), cardinality(job.dependents)), false
+    FROM CAST(0.0025 * cardinality(job.altered) + 0.001 * cardinality(job.dependents) AS numeric) seconds
+    WHERE seconds > 0.6
+$$;
+COMMENT ON FUNCTION idgen_private.widen_suspects IS 'the suspects that only a widening has';
+
+CREATE FUNCTION idgen_private.widen_for_subscribers(job idgen_private.convert_job) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT string_agg(DISTINCT format(
+               'ALTER TABLE %s ALTER COLUMN %I TYPE %s;', coalesce(pg_partition_root(rel), rel),
+                   attname,
+               idgen_private.convert_wide_type(idgen_private.convert_type_of(rel, attnum))), ' ')
+    FROM unnest(job.columns)
+    WHERE is_narrow AND EXISTS (SELECT FROM idgen_private.publications_of(rel))
+$$;
+COMMENT ON FUNCTION idgen_private.widen_for_subscribers IS 'the statements that widen a subscriber';
 
 -- Why a widening is refused before it starts.
 
@@ -7902,7 +7966,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
         FROM pg_type
         WHERE typnamespace = relnamespace AND typname = ('_' || relname)::name AND typcategory <> 'A'
         UNION ALL
-        SELECT 'has grants on its row type', NULL FROM pg_type WHERE oid = reltype AND typacl IS NOT NULL
+        SELECT 'has grants on its row type', NULL FROM pg_type
+        WHERE oid = reltype AND typacl IS NOT NULL
         UNION ALL
         SELECT format('has the invalid index %s', indexrelid::regclass),
                'Drop that index, or finish building it.'
@@ -7992,14 +8057,16 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                    WHERE relkind IN ('r', 'p') AND relpersistence = 'p' AND NOT relispartition
                      AND oid >= 16384 AND relnamespace::regnamespace::text !~ '^idgen_widen_'),
                   concat_ws(', ', CASE WHEN pubinsert THEN 'insert' END,
-                            CASE WHEN pubupdate THEN 'update' END, CASE WHEN pubdelete THEN 'delete' END,
+                            CASE WHEN pubupdate THEN 'update' END,
+                            CASE WHEN pubdelete THEN 'delete' END,
                             CASE WHEN pubtruncate THEN 'truncate' END), pubviaroot::text)
     FROM pg_publication
     WHERE puballtables AND job.altered <> '{}' AND (
         idgen_private.widen_has_subscribers()
         -- PostgreSQL 18 refuses a DELETE if the replica identity has a column that is not published.
         OR current_setting('server_version_num')::integer >= 180000
-           AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = ANY (job.altered) AND attgenerated <> ''))
+           AND EXISTS (SELECT FROM pg_attribute
+                       WHERE attrelid = ANY (job.altered) AND attgenerated <> ''))
 $$;
 COMMENT ON FUNCTION idgen_private.widen_publication_blockers IS
     'the publications that would send the twins and the logs';
@@ -8014,8 +8081,8 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     WHERE CASE WHEN conrelid = ANY (job.rewritten) AND contype = 'c' AND convalidated
                     AND condition ~ '(now|timestamp)\(\)|\m(CURRENT_|LOCALTIME)'
                THEN idgen_private.convert_peek(format(
-                   'SELECT to_jsonb(true) FROM ONLY %s WHERE NOT (%s) LIMIT 1', conrelid::regclass, condition))
-                   IS NOT NULL END
+                   'SELECT to_jsonb(true) FROM ONLY %s WHERE NOT (%s) LIMIT 1',
+                   conrelid::regclass, condition)) IS NOT NULL END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_row_blockers IS 'the checks on the time that old rows fail';
 
@@ -8032,62 +8099,6 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WHERE needed > current_setting('max_locks_per_transaction')::integer
 $$;
 COMMENT ON FUNCTION idgen_private.widen_lock_blockers IS 'a swap that the lock table could not hold';
-
-CREATE FUNCTION idgen_private.widen_suspects(job idgen_private.convert_job)
-RETURNS SETOF idgen_private.convert_suspect
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT 'publication', quote_ident(pubname), NULL::regclass, NULL::name,
-           'its subscribers must be widened first, or they stop at a key that they cannot hold', false
-    FROM unnest(job.altered) tbl, idgen_private.publications_of(tbl)
-    WHERE idgen_private.widen_has_subscribers()
-    UNION
-    SELECT 'function', objid::regprocedure::text, NULL, NULL,
-           'it takes or gives rows of a table that is replaced, so a call during the swap can fail',
-           false
-    FROM unnest(job.dependents) JOIN pg_proc ON classid = pg_proc.tableoid AND oid = objid
-    WHERE provolatile = 'v' AND idgen_private.convert_source_of(pg_proc) ~* '\m(insert|update|delete)\M'
-    UNION
-    SELECT 'function', oid::regprocedure::text, NULL, NULL,
-           format('it belongs to %s, so open connections keep the old types of its variables',
-                  proowner::regrole), false
-    FROM idgen_private.widen_routines(job)
-    WHERE NOT pg_has_role(proowner, 'USAGE') AND prosrc ~* '\mrecord\M|%(row)?type|\[\]'
-      AND NOT EXISTS (SELECT FROM idgen_private.convert_references('pg_proc', oid) WHERE deptype = 'e')
-    UNION
-    SELECT 'generated column', format('%s.%I', attrelid::regclass, attname), NULL, NULL,
-           format('the copy computes it again, and %s may have changed since its rows were written', func),
-           false
-    FROM pg_attribute JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum),
-         regexp_matches(adbin::text, ':funcid ([0-9]+)', 'g') id, CAST(id[1]::oid AS regprocedure) func
-    WHERE attrelid = ANY (job.altered) AND attgenerated = 's' AND attinhcount = 0
-      AND func IN (SELECT oid FROM idgen_private.convert_user_functions())
-    UNION
-    SELECT 'OID column', format('%s.%I', attrelid::regclass, attname), NULL, NULL,
-           'it holds the OID of a table that is replaced, and must be set again afterwards', false
-    FROM pg_attribute JOIN pg_class ON oid = attrelid
-    WHERE CASE WHEN atttypid = 'regclass'::regtype AND relkind = 'r' AND relpersistence <> 't'
-               THEN idgen_private.convert_peek(format(
-                   'SELECT to_jsonb(true) FROM ONLY %s WHERE %I = ANY (%L::regclass[]) LIMIT 1',
-                   attrelid::regclass, attname, job.altered::oid[])) IS NOT NULL END
-    UNION
-    -- Measured with 300 partitions, and with 100 views.
-    SELECT 'the', 'long swap', NULL, NULL,
-           format('it may stop writes for %s s, to replace %s tables and partitions and %s other objects',
-                  round(seconds, 1), cardinality(job.altered), cardinality(job.dependents)), false
-    FROM CAST(0.0025 * cardinality(job.altered) + 0.001 * cardinality(job.dependents) AS numeric) seconds
-    WHERE seconds > 0.6
-$$;
-COMMENT ON FUNCTION idgen_private.widen_suspects IS 'the suspects that only a widening has';
-
-CREATE FUNCTION idgen_private.widen_for_subscribers(job idgen_private.convert_job) RETURNS text
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT string_agg(DISTINCT format(
-               'ALTER TABLE %s ALTER COLUMN %I TYPE %s;', coalesce(pg_partition_root(rel), rel), attname,
-               idgen_private.convert_wide_type(idgen_private.convert_type_of(rel, attnum))), ' ')
-    FROM unnest(job.columns)
-    WHERE is_narrow AND EXISTS (SELECT FROM idgen_private.publications_of(rel))
-$$;
-COMMENT ON FUNCTION idgen_private.widen_for_subscribers IS 'the statements that widen a subscriber';
 
 CREATE FUNCTION idgen_private.widen_refuse(
     request idgen_private.convert_request, job idgen_private.convert_job,
@@ -8153,7 +8164,8 @@ LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('SELECT pg_relation_filenode(%s)::text || ARRAY(SELECT pg_relation_filenode(indexrelid) '
                   'FROM pg_index WHERE indrelid = %1$s ORDER BY 1)::text', rel)
 $$;
-COMMENT ON FUNCTION idgen_private.widen_files_query IS 'the query for the files of a table and its indexes';
+COMMENT ON FUNCTION idgen_private.widen_files_query IS
+    'the query for the files of a table and its indexes';
 
 CREATE FUNCTION idgen_private.widen_files(rel oid, OUT files text)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -8192,11 +8204,13 @@ COMMENT ON FUNCTION idgen_private.widen_tablespace IS
 CREATE FUNCTION idgen_private.widen_late_defaults(tbl regclass) RETURNS TABLE (attname name, value text)
 LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
     SELECT attname, value
-    FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (tbl, adnum), pg_get_expr(adbin, tbl) value
+    FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (tbl, adnum),
+         pg_get_expr(adbin, tbl) value
     WHERE adrelid = tbl AND attgenerated = '' AND strpos(value, 'nextval(') > 0
     ORDER BY attnum
 $$;
-COMMENT ON FUNCTION idgen_private.widen_late_defaults IS 'the defaults that a twin gets only in the swap';
+COMMENT ON FUNCTION idgen_private.widen_late_defaults IS
+    'the defaults that a twin gets only in the swap';
 
 -- LIKE copies defaults and checks exactly, and ALTER TYPE then does to them what it would offline.
 -- It cannot change a partition key, so a partitioned twin is made like a draft.
@@ -8253,14 +8267,16 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
         -- Only the definition of an exclusion constraint has the options of its index.
         ELSE format('ALTER TABLE ONLY %s ADD CONSTRAINT %I %s%s%s', twin, conname,
                     left(definition, length(definition) - length(deferral)),
-                    CASE WHEN contype <> 'x' THEN idgen_private.convert_storage_options(c) END, deferral)
+                    CASE WHEN contype <> 'x' THEN idgen_private.convert_storage_options(c) END,
+                    deferral)
         END) || concat((
             SELECT string_agg(format('; ALTER INDEX %s ALTER %s SET STATISTICS %s',
                                      idgen_private.widen_twin_name(home, index), attnum, attstattarget),
                               '' ORDER BY attnum)
             FROM pg_attribute WHERE attrelid = index AND attstattarget >= 0))
     FROM pg_index JOIN pg_class c ON c.oid = index
-    LEFT JOIN pg_constraint k ON (conrelid, conindid) = (indrelid, index) AND contype IN ('p', 'u', 'x'),
+    LEFT JOIN pg_constraint k
+           ON (conrelid, conindid) = (indrelid, index) AND contype IN ('p', 'u', 'x'),
          idgen_private.widen_twin_name(home, indrelid) AS twin,
          format('CREATE %sINDEX %I ON %s', CASE WHEN indisunique THEN 'UNIQUE ' END, relname,
                 CASE relkind WHEN 'I' THEN 'ONLY ' END) AS head,
@@ -8286,7 +8302,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
      FROM pg_statistic_ext, format('%s_%s.%I', home, stxnamespace, stxname) AS name
      WHERE stxrelid = tbl ORDER BY name COLLATE "C")
     UNION ALL
-    SELECT format('ALTER TABLE %s ATTACH PARTITION %s %s', idgen_private.widen_twin_name(home, inhparent),
+    SELECT format('ALTER TABLE %s ATTACH PARTITION %s %s',
+                  idgen_private.widen_twin_name(home, inhparent),
                   idgen_private.widen_twin_name(home, tbl), pg_get_expr(relpartbound, tbl))
     FROM pg_inherits JOIN pg_class ON oid = tbl WHERE inhrelid = tbl
 $$;
@@ -8405,7 +8422,8 @@ BEGIN
         'CREATE OR REPLACE FUNCTION %s() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER '
         'SET search_path = pg_catalog, pg_temp %s AS %L',
         idgen_private.widen_name(home, 'capture', part.rel),
-        CASE WHEN part.is_mirrored THEN 'SET lock_timeout = 0 SET enable_seqscan = off SET jit = off' END,
+        CASE WHEN part.is_mirrored
+             THEN 'SET lock_timeout = 0 SET enable_seqscan = off SET jit = off' END,
         format(E'#variable_conflict use_variable\nBEGIN%s\n'
                '    INSERT INTO %s VALUES (OLD.ctid, NEW.ctid);\n    RETURN NULL;\nEND',
                CASE WHEN part.is_mirrored THEN idgen_private.widen_mirror_code(home, part) END,
@@ -8507,10 +8525,13 @@ END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_replay IS 'replays and empties a short log';
 
-CREATE FUNCTION idgen_private.widen_entries(home name, part idgen_private.widen_part, OUT entries bigint)
+CREATE FUNCTION idgen_private.widen_entries(
+    home name, part idgen_private.widen_part, OUT entries bigint
+)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    EXECUTE format('SELECT count(*) FROM %s', idgen_private.widen_name(home, 'log', part.rel)) INTO entries;
+    EXECUTE format('SELECT count(*) FROM %s', idgen_private.widen_name(home, 'log', part.rel))
+    INTO entries;
 END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_entries IS 'the length of a short log';
@@ -8666,7 +8687,8 @@ DECLARE
 BEGIN
     FOREACH d IN ARRAY early LOOP
         IF d.kind = 'index' THEN
-            RETURN NEXT idgen_private.widen_index_ddl(home, d.objid) || '; SET LOCAL default_tablespace = ''''';
+            RETURN NEXT idgen_private.widen_index_ddl(home, d.objid)
+                || '; SET LOCAL default_tablespace = ''''';
             CONTINUE;
         END IF;
         twin := idgen_private.widen_twin_name(home, d.rel);
@@ -8684,7 +8706,8 @@ BEGIN
     WHERE e.kind = 'materialized view';
 END
 $$;
-COMMENT ON FUNCTION idgen_private.widen_view_ddl IS 'the statements that make and fill the views'' twins';
+COMMENT ON FUNCTION idgen_private.widen_view_ddl IS
+    'the statements that make and fill the views'' twins';
 
 CREATE FUNCTION idgen_private.widen_drop_relations(home name, kinds "char"[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -8739,7 +8762,9 @@ COMMENT ON FUNCTION idgen_private.widen_foreign_keys IS
     'for each foreign key and its partitions, what the swap runs and what is left for later';
 
 -- A partition that has been added since the swap has no key yet, and gets its own first.
-CREATE FUNCTION idgen_private.widen_join_keys(call idgen_private.widen_call, key idgen_private.widen_key)
+CREATE FUNCTION idgen_private.widen_join_keys(
+    call idgen_private.widen_call, key idgen_private.widen_key
+)
 RETURNS idgen_private.widen_key[]
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -8748,7 +8773,8 @@ DECLARE
 BEGIN
     SELECT confrelid, regexp_replace(pg_get_constraintdef(oid), ' NOT VALID$', '') AS definition
     INTO model FROM pg_constraint JOIN pg_inherits ON inhrelid = conrelid
-    WHERE inhparent = key.tbl::regclass AND contype = 'f' AND conparentid = 0 AND conname = ANY (key.parts)
+    WHERE inhparent = key.tbl::regclass AND contype = 'f' AND conparentid = 0
+      AND conname = ANY (key.parts)
     ORDER BY oid LIMIT 1;
     IF NOT FOUND THEN
         RAISE undefined_object USING MESSAGE = 'no partition has it any more';
@@ -8763,7 +8789,8 @@ BEGIN
         SELECT idgen_private.convert_family(unnest(ARRAY[model.confrelid, key.tbl::regclass]))
     ), 'ACCESS EXCLUSIVE');
     IF newcomer IS NOT NULL THEN
-        EXECUTE format('ALTER TABLE %s ADD CONSTRAINT %I %s NOT VALID', newcomer, key.name, model.definition);
+        EXECUTE format('ALTER TABLE %s ADD CONSTRAINT %I %s NOT VALID', newcomer, key.name,
+                       model.definition);
         RETURN ARRAY[(newcomer::text, key.name, NULL, NULL)::idgen_private.widen_key, key];
     END IF;
     EXECUTE format('ALTER TABLE %s ADD CONSTRAINT %I %s; COMMENT ON CONSTRAINT %2$I ON %1$s IS %4$L',
@@ -8793,9 +8820,11 @@ BEGIN
             EXECUTE format('ALTER TABLE %s VALIDATE CONSTRAINT %I', key.tbl::regclass, key.name);
         -- After an abort has left a partition's key NOT VALID, joining would read it under the locks.
         ELSIF EXISTS (SELECT FROM pg_partition_tree(key.tbl) JOIN pg_constraint ON conrelid = relid
-                      WHERE conname = ANY (key.parts || key.name) AND conparentid = 0 AND NOT convalidated)
+                      WHERE conname = ANY (key.parts || key.name) AND conparentid = 0
+                        AND NOT convalidated)
         THEN
-            RAISE undefined_object USING MESSAGE = 'only the partitions have it, since one is NOT VALID';
+            RAISE undefined_object
+                USING MESSAGE = 'only the partitions have it, since one is NOT VALID';
         ELSE
             first := idgen_private.widen_join_keys(call, key);
         END IF;
@@ -8873,7 +8902,8 @@ BEGIN
 
     RETURN QUERY
     SELECT idgen_private.widen_as_written(idgen_private.convert_definition(tableoid, oid))
-    FROM pg_constraint WHERE conrelid = tbl AND contype IN ('c', 'n') AND NOT convalidated AND conislocal;
+    FROM pg_constraint
+    WHERE conrelid = tbl AND contype IN ('c', 'n') AND NOT convalidated AND conislocal;
 
     RETURN QUERY
     SELECT format('ALTER TABLE ONLY %s ALTER %I SET DEFAULT %s;', tbl, attname, value)
@@ -8883,7 +8913,8 @@ BEGIN
     FROM idgen_private.widen_sequences(tbl) WHERE identity IS NULL
     UNION ALL
     SELECT idgen_private.widen_identity_ddl(tbl, seq, s.attname, identity, EXISTS (
-               SELECT FROM unnest(job.columns) c WHERE rel = tbl AND c.attname = s.attname AND is_narrow))
+               SELECT FROM unnest(job.columns) c
+               WHERE rel = tbl AND c.attname = s.attname AND is_narrow))
     FROM idgen_private.widen_sequences(tbl) s WHERE identity IS NOT NULL;
 
     RETURN QUERY SELECT idgen_private.convert_restore_grants('pg_class', tbl);
@@ -8893,7 +8924,8 @@ BEGIN
     FROM (SELECT 'pg_class'::regclass, tbl::oid
           UNION ALL SELECT 'pg_class', indexrelid FROM pg_index WHERE indrelid = tbl
           UNION ALL SELECT tableoid, oid FROM pg_statistic_ext WHERE stxrelid = tbl
-          UNION ALL SELECT tableoid, oid FROM pg_constraint WHERE conrelid = tbl AND contype NOT IN ('f', 't')
+          UNION ALL SELECT tableoid, oid FROM pg_constraint
+                    WHERE conrelid = tbl AND contype NOT IN ('f', 't')
          ) AS part (classid, objid)
     WHERE EXISTS (SELECT FROM pg_description WHERE classoid = classid AND objoid = objid);
 END
@@ -8925,7 +8957,8 @@ BEGIN
                       ' WHERE (' || idgen_private.widen_as_written(pg_get_expr(prqual, prrelid)) || ')')
         FROM pg_publication_rel r JOIN pg_publication p ON p.oid = prpubid WHERE r.oid = d.objid;
     ELSE
-        RETURN NEXT idgen_private.widen_as_written(idgen_private.convert_definition(d.classid, d.objid));
+        RETURN NEXT idgen_private.widen_as_written(
+            idgen_private.convert_definition(d.classid, d.objid));
     END IF;
 END
 $$;
@@ -8971,7 +9004,8 @@ BEGIN
         RETURN QUERY SELECT idgen_private.widen_fittings_ddl(job, tbl);
     END LOOP;
     RETURN QUERY
-    SELECT format('ALTER SEQUENCE %s AS bigint%s;', seq, CASE seqmax WHEN 2147483647 THEN ' NO MAXVALUE' END)
+    SELECT format('ALTER SEQUENCE %s AS bigint%s;', seq,
+                  CASE seqmax WHEN 2147483647 THEN ' NO MAXVALUE' END)
     FROM idgen_private.widen_narrow_sequences(job) seq JOIN pg_sequence ON seqrelid = seq;
 
     FOREACH d IN ARRAY job.dependents LOOP
@@ -9020,7 +9054,8 @@ BEGIN
               UNION ALL SELECT ctid, xmin FROM pg_depend
                         WHERE classid = ANY (classes) AND objid = ANY (objects)
               UNION ALL SELECT ctid, xmin FROM pg_class WHERE oid = ANY (objects)
-              UNION ALL SELECT ctid, xmin FROM pg_attribute WHERE attrelid = ANY (objects) AND attnum > 0
+              UNION ALL SELECT ctid, xmin FROM pg_attribute
+                        WHERE attrelid = ANY (objects) AND attnum > 0
               UNION ALL SELECT ctid, xmin FROM pg_index WHERE indexrelid = ANY (objects)
               UNION ALL SELECT ctid, xmin FROM pg_sequence WHERE seqrelid = ANY (objects)
               UNION ALL SELECT ctid, xmin FROM pg_inherits WHERE inhrelid = ANY (objects)
@@ -9037,7 +9072,8 @@ BEGIN
               UNION ALL SELECT ctid, xmin FROM pg_default_acl) AS version);
 END
 $$;
-COMMENT ON FUNCTION idgen_private.widen_stamp IS 'a hash of the catalog rows that a swap is written from';
+COMMENT ON FUNCTION idgen_private.widen_stamp IS
+    'a hash of the catalog rows that a swap is written from';
 
 -- Whom a widening waits for. It waits between its transactions, so that it holds nothing meanwhile.
 
@@ -9070,7 +9106,8 @@ LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
       AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
     UNION
     SELECT 'slot ' || slot_name, coalesce(active_pid, 0) FROM pg_replication_slots
-    WHERE age(xmin) >= age(call.barrier) AND (active AND slot_type = 'physical' OR (TABLE has_silent_standby))
+    WHERE age(xmin) >= age(call.barrier)
+      AND (active AND slot_type = 'physical' OR (TABLE has_silent_standby))
 $$;
 COMMENT ON FUNCTION idgen_private.widen_in_the_way IS
     'those who hold a lock that the call wants, or a snapshot from before its barrier';
@@ -9195,7 +9232,8 @@ RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM idgen_private.widen_lock(
-        call, ARRAY(SELECT tgrelid::regclass FROM pg_trigger WHERE tgfoid = capture), 'ACCESS EXCLUSIVE');
+        call, ARRAY(SELECT tgrelid::regclass FROM pg_trigger WHERE tgfoid = capture),
+        'ACCESS EXCLUSIVE');
     EXECUTE format('DROP FUNCTION %s CASCADE', capture);
 END
 $$;
@@ -9213,13 +9251,15 @@ BEGIN
     job := call.job;
     FOR part IN SELECT * FROM idgen_private.widen_parts(call.home) LOOP
         CONTINUE WHEN part.rel = ANY (job.altered) AND idgen_private.widen_is_current(call, part);
-        IF to_regnamespace((parse_ident(part.twin))[1]) IN (SELECT idgen_private.widen_schemas(call.home))
+        IF to_regnamespace((parse_ident(part.twin))[1])
+            IN (SELECT idgen_private.widen_schemas(call.home))
         THEN
             EXECUTE format('DROP TABLE IF EXISTS %I.%I CASCADE', VARIADIC parse_ident(part.twin));
         END IF;
         IF part.rel <> ALL (job.altered) THEN
             PERFORM idgen_private.widen_drop_capture(call, capture)
-            FROM to_regprocedure(idgen_private.widen_name(call.home, 'capture', part.rel) || '()') capture
+            FROM to_regprocedure(
+                idgen_private.widen_name(call.home, 'capture', part.rel) || '()') capture
             WHERE capture IS NOT NULL;
         END IF;
         PERFORM idgen_private.widen_store(call.home, part.rel, NULL);
@@ -9228,7 +9268,8 @@ BEGIN
         RETURN;
     END LOOP;
     PERFORM idgen_private.widen_refuse(
-        call.request, job, ARRAY(SELECT b FROM idgen_private.widen_table_blockers(job, call.home) b), '{}');
+        call.request, job,
+        ARRAY(SELECT b FROM idgen_private.widen_table_blockers(job, call.home) b), '{}');
     call.has_waited := false;
     call.step := 'prepare';
 END
@@ -9258,13 +9299,15 @@ BEGIN
     FROM (SELECT t.relnamespace, t.relowner
           UNION SELECT stxnamespace, stxowner FROM pg_statistic_ext WHERE stxrelid = t.oid
          ) AS each (schema, owner);
-    FOREACH statement IN ARRAY ARRAY(SELECT idgen_private.widen_table_ddl(call.job, call.home, t.oid)) LOOP
+    FOREACH statement IN ARRAY
+        ARRAY(SELECT idgen_private.widen_table_ddl(call.job, call.home, t.oid))
+    LOOP
         EXECUTE statement;
     END LOOP;
     SET LOCAL default_tablespace = '';
 
-    part := ROW(t.oid, idgen_private.widen_twin_name(call.home, t.oid), NULL, idgen_private.widen_files(t.oid),
-                0, idgen_private.widen_blocks(t.oid), 0,
+    part := ROW(t.oid, idgen_private.widen_twin_name(call.home, t.oid), NULL,
+                idgen_private.widen_files(t.oid), 0, idgen_private.widen_blocks(t.oid), 0,
                 CASE t.relkind WHEN 'r' THEN greatest(t.reltuples, 0) ELSE 0 END, false, 0, NULL, 0.002,
                 false);
     PERFORM idgen_private.widen_close('pg_class', part.twin::regclass);
@@ -9369,7 +9412,8 @@ BEGIN
         statements := CASE WHEN part.files IS NULL THEN '' ELSE
                           format('CREATE INDEX %I ON %s (idgen_widen_source)',
                                  'idgen_widen_source_' || part.rel, part.twin) END
-                      || ARRAY(SELECT idgen_private.widen_late_ddl(call.home, part.rel) WHERE is_current);
+                      || ARRAY(SELECT idgen_private.widen_late_ddl(call.home, part.rel)
+                               WHERE is_current);
         RAISE SQLSTATE 'IDUND';
     EXCEPTION WHEN SQLSTATE 'IDUND' THEN
         NULL;
@@ -9400,7 +9444,9 @@ $$;
 COMMENT ON FUNCTION idgen_private.widen_analyze IS 'gives the planner statistics on the twins';
 
 -- A mirrored part is replayed only while its writers are stopped.
-CREATE FUNCTION idgen_private.widen_replay_all(INOUT call idgen_private.widen_call, OUT is_close boolean)
+CREATE FUNCTION idgen_private.widen_replay_all(
+    INOUT call idgen_private.widen_call, OUT is_close boolean
+)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     part idgen_private.widen_part;
@@ -9411,7 +9457,8 @@ BEGIN
         WHERE files IS NOT NULL AND built IS NULL AND NOT is_mirrored
     LOOP
         CONTINUE WHEN part.drained IS NULL AND part.files = idgen_private.widen_files(part.rel)
-            AND idgen_private.widen_blocks(idgen_private.widen_name(call.home, 'log', part.rel)::regclass) = 0;
+            AND idgen_private.widen_blocks(
+                idgen_private.widen_name(call.home, 'log', part.rel)::regclass) = 0;
         part := idgen_private.widen_open(call, part);
         IF part.shape IS NULL THEN
             call.step := 'plan';
@@ -9488,7 +9535,8 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.widen_level IS 'makes the twins whole, for materialized views to read';
+COMMENT ON FUNCTION idgen_private.widen_level IS
+    'makes the twins whole, for materialized views to read';
 
 CREATE FUNCTION idgen_private.widen_fill_views(INOUT call idgen_private.widen_call)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -9531,8 +9579,10 @@ BEGIN
     IF call.hand_overs > 100 + cardinality((call.job).altered) THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('the writes to %s keep getting ahead of the copy', coalesce(
-                (SELECT string_agg(rel::regclass::text, ', ') FROM idgen_private.widen_parts(call.home) p
-                 WHERE CASE WHEN files IS NOT NULL THEN NOT idgen_private.widen_is_exact(call.home, p) END),
+                (SELECT string_agg(rel::regclass::text, ', ')
+                 FROM idgen_private.widen_parts(call.home) p
+                 WHERE CASE WHEN files IS NOT NULL
+                            THEN NOT idgen_private.widen_is_exact(call.home, p) END),
                 (call.work).table_name)),
             HINT = 'Pause what changes many rows at once, or what swaps the values of a deferrable '
                    'unique constraint. The call needs a few seconds without that.';
@@ -9555,8 +9605,8 @@ BEGIN
         END IF;
         was_mirrored := part.is_mirrored;
         part.is_mirrored := CASE WHEN idgen_private.widen_is_behind(call.home, part) THEN false ELSE
-            clock_timestamp() + least(part.pace, 0.1) * (idgen_private.widen_entries(call.home, part) - 2)
-                                * interval '1 s' < deadline END;
+            clock_timestamp() + least(part.pace, 0.1)
+                * (idgen_private.widen_entries(call.home, part) - 2) * interval '1 s' < deadline END;
         IF part.is_mirrored THEN
             part := idgen_private.widen_replay(call.home, part);
         ELSE
@@ -9738,7 +9788,8 @@ BEGIN
             work.table_name, ': ', work.phase,
             (SELECT format(', %s of about %s rows', rows_done, rows_total)
              FROM idgen_private.widen_progress(call.home) WHERE work.phase = 'copying'),
-            (SELECT ', ' || nullif(sum(idgen_private.widen_backlog(call.home, part)), 0) || ' changes behind'
+            (SELECT ', ' || nullif(sum(idgen_private.widen_backlog(call.home, part)), 0)
+                    || ' changes behind'
              FROM idgen_private.widen_parts(call.home) part WHERE work.phase = 'catching up'),
             ', waiting for process ' || nullif(array_to_string(waiting_for, ', '), '')));
         call.reported_at := clock_timestamp();
@@ -9797,11 +9848,12 @@ BEGIN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('another call has taken over or aborted the widening of %s',
                              (call.work).table_name),
-            HINT = format('SELECT * FROM %s() shows whether it goes on.', '@extschema@.id_widen_status');
+            HINT = format('SELECT * FROM %s() shows whether it goes on.',
+                          '@extschema@.id_widen_status');
     END IF;
 
-    PERFORM set_config('lock_timeout', idgen_private.lock_wait_until(clock_timestamp() + call.lock_wait),
-                       true);
+    PERFORM set_config('lock_timeout',
+                       idgen_private.lock_wait_until(clock_timestamp() + call.lock_wait), true);
     SET CONSTRAINTS ALL IMMEDIATE;
     call.rest := '0';
     waiting_for := idgen_private.widen_still_awaited(call);
@@ -9935,7 +9987,8 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('validating: checks %s foreign keys', cardinality(job.foreign_keys))
     UNION ALL
     -- Each row gains a ctid, an index entry for that, and at most 8 bytes for each widened column.
-    SELECT format('Needs about %s of free disk space, and writes about as much WAL.', pg_size_pretty(ceil(
+    SELECT format('Needs about %s of free disk space, and writes up to twice as much WAL.',
+           pg_size_pretty(ceil(
                coalesce(sum(bytes + rows * (32 + 8 * columns)), 0)
                + (SELECT coalesce(sum(pg_total_relation_size(rel)), 0) FROM unnest(job.dependents)
                   WHERE kind = 'materialized view'))))
@@ -10009,8 +10062,9 @@ BEGIN
                            CASE WHEN dry_run THEN ', dry_run => true' END);
     call.request := request;
     call.attnums := ARRAY(
-        SELECT attnum FROM unnest(request.tables || request.also_tables, request.keys || request.also_columns)
-                           WITH ORDINALITY AS each (rel, name, place)
+        SELECT attnum
+        FROM unnest(request.tables || request.also_tables, request.keys || request.also_columns)
+             WITH ORDINALITY AS each (rel, name, place)
         JOIN pg_attribute ON (attrelid, attname) = (rel, name) ORDER BY place);
     call.lock_wait := lock_wait;
     call.pause := pause;
@@ -10031,7 +10085,8 @@ BEGIN
         FOR line IN
             SELECT idgen_private.widen_describe(call.job) WHERE work.after_swap IS NULL
             UNION ALL
-            SELECT format('validating: foreign key %I of %s', key.name, key.tbl) FROM unnest(work.after_swap) key
+            SELECT format('validating: foreign key %I of %s', key.name, key.tbl)
+            FROM unnest(work.after_swap) key
         LOOP
             RAISE NOTICE '%', line;
         END LOOP;
@@ -10086,7 +10141,9 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON PROCEDURE @extschema@.id_widen(regclass, name, text[], text[], interval, interval, boolean) IS
+COMMENT ON PROCEDURE @extschema@.id_widen(
+    regclass, name, text[], text[], interval, interval, boolean
+) IS
     'makes a key, its sequence and all columns that reference it bigint while the tables are in use; '
     'a second call resumes the work';
 
@@ -10106,7 +10163,8 @@ BEGIN
     SELECT (w.work).* INTO work FROM idgen_private.widen_works() w WHERE home = call.home;
     IF NOT FOUND THEN
         RAISE NOTICE 'no widening of % is unfinished', tbl
-            USING HINT = format('SELECT * FROM %s() lists those that are.', '@extschema@.id_widen_status');
+            USING HINT = format('SELECT * FROM %s() lists those that are.',
+                                '@extschema@.id_widen_status');
         RETURN;
     END IF;
     IF work.after_swap IS NOT NULL THEN
@@ -10153,8 +10211,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.widen_progress IS 'the rows that are copied, and an estimate of all';
 
--- Counting a long log would hold up the work. Another role than its owner does not read it at all, since
--- the owner could have put a view with its own code in its place.
+-- Counting a long log would hold up the work. Only its owner reads it at all, since that role
+-- could have put a view with its own code in its place.
 CREATE FUNCTION idgen_private.widen_backlog(home name, part idgen_private.widen_part) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '200ms' AS $$
 DECLARE
@@ -10177,8 +10235,8 @@ COMMENT ON FUNCTION idgen_private.widen_backlog IS 'about how many changes a twi
 
 CREATE FUNCTION @extschema@.id_widen_status()
 RETURNS TABLE (
-    tbl regclass, phase text, rows_done bigint, rows_total bigint, backlog bigint, waiting_for integer[],
-    pid integer
+    tbl regclass, phase text, rows_done bigint, rows_total bigint, backlog bigint,
+    waiting_for integer[], pid integer
 )
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
     SELECT tbl, (work).phase, rows_done, rows_total,
@@ -12265,7 +12323,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
            format('Run DROP SCHEMA %s CASCADE.',
                   (SELECT string_agg(s::text, ', ') FROM idgen_private.widen_schemas(nspname) s))
     FROM pg_namespace
-    WHERE nspname ~ '^idgen_widen_[0-9]+$' AND nspname NOT IN (SELECT home FROM idgen_private.widen_works())
+    WHERE nspname ~ '^idgen_widen_[0-9]+$'
+      AND nspname NOT IN (SELECT home FROM idgen_private.widen_works())
 $$;
 COMMENT ON FUNCTION idgen_private.check_widening IS 'unfinished widenings that no call is working on';
 

@@ -16,7 +16,8 @@ SHOP = """
         order_id integer REFERENCES orders ON UPDATE CASCADE ON DELETE CASCADE,
         item text,
         PRIMARY KEY (order_id, item));
-    CREATE TABLE notes (order_id integer REFERENCES orders ON UPDATE CASCADE ON DELETE CASCADE, body text);
+    CREATE TABLE notes (
+        order_id integer REFERENCES orders ON UPDATE CASCADE ON DELETE CASCADE, body text);
     CREATE INDEX ON notes (order_id);
     CREATE VIEW order_items AS SELECT id, item FROM orders JOIN lines ON order_id = id;
     INSERT INTO orders (code) SELECT 'c' || g FROM generate_series(1, 5000) g;

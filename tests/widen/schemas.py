@@ -36,8 +36,10 @@ def partitions(rng, table):
         "RANGE": f"""
             CREATE TABLE {table}_low {of} FOR VALUES FROM (MINVALUE) TO (20) WITH (fillfactor = 70);
             CREATE TABLE other.{table}_mid {of} FOR VALUES FROM (20) TO (40) PARTITION BY HASH (%s);
-            CREATE TABLE {table}_mid0 PARTITION OF other.{table}_mid FOR VALUES WITH (MODULUS 2, REMAINDER 0);
-            CREATE TABLE {table}_mid1 PARTITION OF other.{table}_mid FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+            CREATE TABLE {table}_mid0 PARTITION OF other.{table}_mid FOR VALUES
+                WITH (MODULUS 2, REMAINDER 0);
+            CREATE TABLE {table}_mid1 PARTITION OF other.{table}_mid FOR VALUES
+                WITH (MODULUS 2, REMAINDER 1);
             CREATE TABLE {table}_rest {of} DEFAULT;""",
         "HASH": "".join(
             f"CREATE TABLE {table}_{n} {of} FOR VALUES WITH (MODULUS 3, REMAINDER {n});"
@@ -108,7 +110,8 @@ def generate(seed, major):
     tables += some(
         "ALTER TABLE orders ADD FOREIGN KEY (buyer) REFERENCES buyers ON DELETE SET NULL;",
         "ALTER TABLE orders ADD CHECK (price BETWEEN 1 AND 9 AND status <> '');",
-        "CREATE INDEX by_status ON orders (status DESC NULLS LAST) INCLUDE (price) WITH (fillfactor = 50);",
+        "CREATE INDEX by_status ON orders (status DESC NULLS LAST) INCLUDE (price)"
+        " WITH (fillfactor = 50);",
         "CREATE INDEX by_price ON orders (price) WHERE status IN ('new', 'it''s');",
         "CREATE INDEX ON orders USING brin (id);",
         "CREATE INDEX ON lines USING hash (order_id);",
@@ -122,7 +125,8 @@ def generate(seed, major):
         """COMMENT ON CONSTRAINT "The key" ON orders IS 'a'; COMMENT ON INDEX "The key" IS 'b';""",
         "COMMENT ON CONSTRAINT of_order ON lines IS 'c';",
         "COMMENT ON SEQUENCE orders_id_seq IS 'd'; GRANT USAGE ON orders_id_seq TO shop_app;",
-        "GRANT SELECT, INSERT ON orders TO shop_app; GRANT UPDATE ON orders TO shop_other WITH GRANT OPTION;",
+        "GRANT SELECT, INSERT ON orders TO shop_app;",
+        "GRANT UPDATE ON orders TO shop_other WITH GRANT OPTION;",
         "GRANT SELECT (id, price), UPDATE (price) ON orders TO shop_app, PUBLIC;",
         "REVOKE ALL ON lines FROM shop_other; REVOKE DELETE ON lines FROM shop_owner;",
         "ALTER TABLE orders ENABLE ROW LEVEL SECURITY;",
@@ -131,7 +135,8 @@ def generate(seed, major):
         "ALTER TABLE lines REPLICA IDENTITY FULL;",
     )
     rows = f"""
-        INSERT INTO orders ("Note; --") SELECT repeat(md5(g::text), g) FROM generate_series(1, 60) g;
+        INSERT INTO orders ("Note; --") SELECT repeat(md5(g::text), g)
+            FROM generate_series(1, 60) g;
         UPDATE orders SET parent = id - 1 WHERE id % 7 = 0;
         INSERT INTO lines SELECT 'i' || g, id FROM orders, generate_series(1, 2) g;
         INSERT INTO other.lines SELECT id FROM orders WHERE id < 9;
@@ -145,12 +150,15 @@ def generate(seed, major):
         CREATE PUBLICATION feed WITH (publish = 'insert');
     """ + some(
         "ALTER TABLE orders ADD CONSTRAINT late CHECK (id > 30) NOT VALID;",
-        "ALTER TABLE other.tags ADD CONSTRAINT loose FOREIGN KEY (ord) REFERENCES orders NOT VALID;",
+        "ALTER TABLE other.tags ADD CONSTRAINT loose FOREIGN KEY (ord) REFERENCES orders"
+        " NOT VALID;",
         "CREATE INDEX by_half ON orders ((id / 2)); ALTER INDEX by_half ALTER 1 SET STATISTICS 50;",
         """CREATE STATISTICS other.pair (ndistinct) ON id, status FROM orders;
-           ALTER STATISTICS other.pair SET STATISTICS 20; COMMENT ON STATISTICS other.pair IS 'e';""",
+           ALTER STATISTICS other.pair SET STATISTICS 20;
+           COMMENT ON STATISTICS other.pair IS 'e';""",
         """CREATE VIEW other.prices WITH (security_barrier) AS SELECT price FROM orders
-           WHERE status IN ('new', 'it''s') WITH CHECK OPTION; GRANT SELECT ON other.prices TO shop_app;""",
+           WHERE status IN ('new', 'it''s') WITH CHECK OPTION;
+           GRANT SELECT ON other.prices TO shop_app;""",
         """CREATE VIEW top AS SELECT id, price FROM recent JOIN orders USING (id);
            ALTER VIEW top ALTER price SET DEFAULT 2; COMMENT ON COLUMN top.id IS 'f';
            CREATE TRIGGER instead INSTEAD OF INSERT ON top FOR EACH ROW EXECUTE FUNCTION pass();""",
@@ -159,7 +167,8 @@ def generate(seed, major):
            COMMENT ON INDEX other.counts_id_idx IS 'g'; GRANT SELECT ON other.counts TO shop_app;
            CREATE VIEW counted AS SELECT * FROM other.counts;""",
         "CREATE MATERIALIZED VIEW unfilled AS SELECT id FROM orders WITH NO DATA;",
-        "CREATE TRIGGER a BEFORE UPDATE OF id ON orders FOR EACH ROW WHEN (NEW.id > 1) EXECUTE FUNCTION pass();",
+        "CREATE TRIGGER a BEFORE UPDATE OF id ON orders FOR EACH ROW WHEN (NEW.id > 1)"
+        " EXECUTE FUNCTION pass();",
         """CREATE TRIGGER b AFTER INSERT ON lines FOR EACH ROW EXECUTE FUNCTION pass('x');
            ALTER TABLE lines DISABLE TRIGGER b; COMMENT ON TRIGGER b ON lines IS 'h';""",
         "CREATE TRIGGER c AFTER TRUNCATE ON lines EXECUTE FUNCTION pass();",

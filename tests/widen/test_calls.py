@@ -80,8 +80,8 @@ def test_what_a_change_by_hand_has_left_narrow_is_finished(site, key):
 def test_names_stay_text(site):
     site.owner.execute("""
         CREATE SCHEMA "a.b %s";
-        CREATE TABLE "a.b %s"."O'; $$ %I" ("Id ""%1$s" serial PRIMARY KEY DEFERRABLE, new int, t text,
-                                           before text, found text, "tg_op" text);
+        CREATE TABLE "a.b %s"."O'; $$ %I" ("Id ""%1$s" serial PRIMARY KEY DEFERRABLE,
+            new int, t text, before text, found text, "tg_op" text);
         CREATE MATERIALIZED VIEW "m%" AS SELECT * FROM "a.b %s"."O'; $$ %I";
         INSERT INTO "a.b %s"."O'; $$ %I" (new, t) VALUES (1, 'a');
     """)
@@ -158,7 +158,8 @@ def test_what_cannot_be_served_is_refused_before_it_starts(shop, ddl, problem):
 
 def test_a_table_is_in_one_widening_at_a_time(shop):
     shop.owner.execute("""
-        CREATE TABLE makers (id serial PRIMARY KEY); ALTER TABLE lines ADD maker integer REFERENCES makers
+        CREATE TABLE makers (id serial PRIMARY KEY);
+        ALTER TABLE lines ADD maker integer REFERENCES makers
     """)
     steps = Steps(shop).until("copy")
     with fails("55000", "table public.lines is being copied by another widening"):
@@ -235,8 +236,10 @@ def test_what_an_event_trigger_gives_to_new_tables_stays_off_the_widened_ones(sh
     shop.admin.execute("""
         CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''fired''; END';
         CREATE FUNCTION secure() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
-            EXECUTE (SELECT format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;'
-                'CREATE TRIGGER audit AFTER INSERT ON %1$s EXECUTE FUNCTION public.refuse()', object_identity)
+            EXECUTE (SELECT format(
+                'ALTER TABLE %s ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;'
+                'CREATE TRIGGER audit AFTER INSERT ON %1$s EXECUTE FUNCTION public.refuse()',
+                object_identity)
                 FROM pg_event_trigger_ddl_commands() WHERE command_tag = 'CREATE TABLE');
         END $$;
         CREATE EVENT TRIGGER secure ON ddl_command_end WHEN TAG IN ('CREATE TABLE')

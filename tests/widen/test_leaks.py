@@ -38,7 +38,8 @@ def test_default_privileges_open_no_working_object(shop):
     )
     for kind in ("TABLES", "FUNCTIONS", "SCHEMAS"):
         shop.admin.execute(
-            f"ALTER DEFAULT PRIVILEGES FOR ROLE shop_owner, {installer} GRANT ALL ON {kind} TO shop_other"
+            f"ALTER DEFAULT PRIVILEGES FOR ROLE shop_owner, {installer}"
+            f" GRANT ALL ON {kind} TO shop_other"
         )
     steps = Steps(shop)
     for step in STEPS:
@@ -184,7 +185,8 @@ def test_an_owner_cannot_get_its_code_run_by_who_asks_for_the_status_or_widens_a
     assert shop.admin.value("SELECT phase FROM id_widen_status()") == "copying"
 
     shop.admin.execute("CREATE TABLE theirs (id serial)")
-    store = f"SELECT idgen_private.widen_store('{home}', %s::oid, jsonb_build_object(%s::text, %s::text))"
+    value = "jsonb_build_object(%s::text, %s::text)"
+    store = f"SELECT idgen_private.widen_store('{home}', %s::oid, {value})"
     for forged in [
         (0, "tbl", shop.admin.value("SELECT 'theirs'::regclass::oid::text")),
         (1, "twin", "public.theirs"),

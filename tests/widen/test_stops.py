@@ -139,7 +139,7 @@ DDL = """
     CREATE MATERIALIZED VIEW newest AS SELECT max(id) FROM orders;
     CREATE TABLE refunds (order_id {key} REFERENCES orders); INSERT INTO refunds VALUES (4000);
     ALTER TABLE notes DROP CONSTRAINT notes_order_id_fkey; ALTER TABLE notes DROP order_id;
-    ALTER TABLE lines RENAME TO items; ALTER TABLE items RENAME TO lines; ALTER INDEX lines_pkey RENAME TO k;
+    ALTER TABLE lines RENAME TO x; ALTER TABLE x RENAME TO lines; ALTER INDEX lines_pkey RENAME TO k
     DROP TABLE notes; CREATE TABLE notes ();
     ALTER TABLE orders RENAME id TO number; ALTER TABLE orders RENAME total TO id;
 """.strip().splitlines()
@@ -256,7 +256,8 @@ def test_an_index_that_is_being_built_concurrently_is_waited_for(shop):
 @pytest.mark.parametrize(
     "ddl",
     [
-        "DROP FUNCTION fold CASCADE; CREATE FUNCTION {}; CREATE UNIQUE INDEX folded ON orders (fold(code))",
+        "DROP FUNCTION fold CASCADE; CREATE FUNCTION {};"
+        "CREATE UNIQUE INDEX folded ON orders (fold(code))",
         "CREATE OR REPLACE FUNCTION {}; REINDEX INDEX folded",
     ],
 )

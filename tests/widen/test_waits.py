@@ -68,7 +68,8 @@ def test_a_reader_that_comes_just_before_the_swap_is_waited_for_too(shop):
 def test_an_autovacuum_is_made_to_give_way(new_shop):
     shop = new_shop({"autovacuum_naptime": 1})
     shop.owner.execute("""
-        ALTER TABLE orders SET (autovacuum_vacuum_cost_delay = 100, autovacuum_vacuum_cost_limit = 1);
+        ALTER TABLE orders SET (autovacuum_vacuum_cost_delay = 100,
+            autovacuum_vacuum_cost_limit = 1);
         INSERT INTO orders (code) SELECT g || repeat('x', 300) FROM generate_series(1, 20000) g;
     """)
     shop.admin.close()
@@ -105,7 +106,8 @@ def test_the_swap_gives_way_to_a_call_of_an_identitys_sequence(site):
     site.admin.execute("""
         CREATE FUNCTION hold() RETURNS event_trigger LANGUAGE plpgsql
         AS 'BEGIN PERFORM pg_advisory_xact_lock(1); END';
-        CREATE EVENT TRIGGER hold ON ddl_command_start WHEN TAG IN ('DROP TABLE') EXECUTE FUNCTION hold();
+        CREATE EVENT TRIGGER hold ON ddl_command_start WHEN TAG IN ('DROP TABLE')
+            EXECUTE FUNCTION hold();
         SELECT pg_advisory_lock(1)
     """)
     with ThreadPoolExecutor(2) as pool:
@@ -123,7 +125,8 @@ def test_the_swap_gives_way_to_a_call_of_an_identitys_sequence(site):
 def test_an_open_connections_functions_and_triggers_go_on(shop):
     shop.owner.execute("""
         CREATE FUNCTION newest() RETURNS bigint LANGUAGE plpgsql
-        AS $$ DECLARE r record; BEGIN SELECT max(id) AS id INTO r FROM orders; RETURN r.id + 0; END $$;
+        AS $$ DECLARE r record; BEGIN SELECT max(id) AS id INTO r FROM orders;
+            RETURN r.id + 0; END $$;
         CREATE PROCEDURE gather() LANGUAGE plpgsql
         AS $$ DECLARE rows orders[]; BEGIN rows := ARRAY(SELECT o FROM orders o LIMIT 1); END $$;
         CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql

@@ -150,7 +150,8 @@ def test_a_trigger_that_changes_rows_of_its_own_statement(shop):
 
 def test_a_deferred_constraint_of_the_copy_fails_no_commit(shop):
     shop.owner.execute("""
-        CREATE TABLE seats (order_id integer REFERENCES orders, seat text UNIQUE INITIALLY DEFERRED);
+        CREATE TABLE seats (order_id integer REFERENCES orders, seat text UNIQUE
+            INITIALLY DEFERRED);
         INSERT INTO seats VALUES (1, 'a'), (2, 'b')
     """)
     steps = Steps(shop).until("hand over")

@@ -125,7 +125,7 @@ class Writer:
 
 @contextmanager
 def writing(site, levels):
-    """Runs a writer for each isolation level, and in the end holds the tables against the models."""
+    """Runs a writer for each isolation level, and then holds the tables against the models."""
     writers = [Writer(site, number, level) for number, level in enumerate(levels, 1)]
     stop = Event()
 

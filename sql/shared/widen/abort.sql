@@ -14,7 +14,8 @@ BEGIN
     SELECT (w.work).* INTO work FROM idgen_private.widen_works() w WHERE home = call.home;
     IF NOT FOUND THEN
         RAISE NOTICE 'no widening of % is unfinished', tbl
-            USING HINT = format('SELECT * FROM %s() lists those that are.', '@extschema@.id_widen_status');
+            USING HINT = format('SELECT * FROM %s() lists those that are.',
+                                '@extschema@.id_widen_status');
         RETURN;
     END IF;
     IF work.after_swap IS NOT NULL THEN

@@ -5,6 +5,7 @@
 \include sql/shared/widen/state.sql
 \include sql/shared/widen/schemas.sql
 \include sql/shared/widen/find.sql
+\include sql/shared/widen/suspects.sql
 \include sql/shared/widen/check.sql
 \include sql/shared/widen/twins.sql
 \include sql/shared/widen/capture.sql

@@ -26,7 +26,8 @@ RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM idgen_private.widen_lock(
-        call, ARRAY(SELECT tgrelid::regclass FROM pg_trigger WHERE tgfoid = capture), 'ACCESS EXCLUSIVE');
+        call, ARRAY(SELECT tgrelid::regclass FROM pg_trigger WHERE tgfoid = capture),
+        'ACCESS EXCLUSIVE');
     EXECUTE format('DROP FUNCTION %s CASCADE', capture);
 END
 $$;
@@ -44,13 +45,15 @@ BEGIN
     job := call.job;
     FOR part IN SELECT * FROM idgen_private.widen_parts(call.home) LOOP
         CONTINUE WHEN part.rel = ANY (job.altered) AND idgen_private.widen_is_current(call, part);
-        IF to_regnamespace((parse_ident(part.twin))[1]) IN (SELECT idgen_private.widen_schemas(call.home))
+        IF to_regnamespace((parse_ident(part.twin))[1])
+            IN (SELECT idgen_private.widen_schemas(call.home))
         THEN
             EXECUTE format('DROP TABLE IF EXISTS %I.%I CASCADE', VARIADIC parse_ident(part.twin));
         END IF;
         IF part.rel <> ALL (job.altered) THEN
             PERFORM idgen_private.widen_drop_capture(call, capture)
-            FROM to_regprocedure(idgen_private.widen_name(call.home, 'capture', part.rel) || '()') capture
+            FROM to_regprocedure(
+                idgen_private.widen_name(call.home, 'capture', part.rel) || '()') capture
             WHERE capture IS NOT NULL;
         END IF;
         PERFORM idgen_private.widen_store(call.home, part.rel, NULL);
@@ -59,7 +62,8 @@ BEGIN
         RETURN;
     END LOOP;
     PERFORM idgen_private.widen_refuse(
-        call.request, job, ARRAY(SELECT b FROM idgen_private.widen_table_blockers(job, call.home) b), '{}');
+        call.request, job,
+        ARRAY(SELECT b FROM idgen_private.widen_table_blockers(job, call.home) b), '{}');
     call.has_waited := false;
     call.step := 'prepare';
 END
@@ -89,13 +93,15 @@ BEGIN
     FROM (SELECT t.relnamespace, t.relowner
           UNION SELECT stxnamespace, stxowner FROM pg_statistic_ext WHERE stxrelid = t.oid
          ) AS each (schema, owner);
-    FOREACH statement IN ARRAY ARRAY(SELECT idgen_private.widen_table_ddl(call.job, call.home, t.oid)) LOOP
+    FOREACH statement IN ARRAY
+        ARRAY(SELECT idgen_private.widen_table_ddl(call.job, call.home, t.oid))
+    LOOP
         EXECUTE statement;
     END LOOP;
     SET LOCAL default_tablespace = '';
 
-    part := ROW(t.oid, idgen_private.widen_twin_name(call.home, t.oid), NULL, idgen_private.widen_files(t.oid),
-                0, idgen_private.widen_blocks(t.oid), 0,
+    part := ROW(t.oid, idgen_private.widen_twin_name(call.home, t.oid), NULL,
+                idgen_private.widen_files(t.oid), 0, idgen_private.widen_blocks(t.oid), 0,
                 CASE t.relkind WHEN 'r' THEN greatest(t.reltuples, 0) ELSE 0 END, false, 0, NULL, 0.002,
                 false);
     PERFORM idgen_private.widen_close('pg_class', part.twin::regclass);
@@ -200,7 +206,8 @@ BEGIN
         statements := CASE WHEN part.files IS NULL THEN '' ELSE
                           format('CREATE INDEX %I ON %s (idgen_widen_source)',
                                  'idgen_widen_source_' || part.rel, part.twin) END
-                      || ARRAY(SELECT idgen_private.widen_late_ddl(call.home, part.rel) WHERE is_current);
+                      || ARRAY(SELECT idgen_private.widen_late_ddl(call.home, part.rel)
+                               WHERE is_current);
         RAISE SQLSTATE 'IDUND';
     EXCEPTION WHEN SQLSTATE 'IDUND' THEN
         NULL;
@@ -231,7 +238,9 @@ $$;
 COMMENT ON FUNCTION idgen_private.widen_analyze IS 'gives the planner statistics on the twins';
 
 -- A mirrored part is replayed only while its writers are stopped.
-CREATE FUNCTION idgen_private.widen_replay_all(INOUT call idgen_private.widen_call, OUT is_close boolean)
+CREATE FUNCTION idgen_private.widen_replay_all(
+    INOUT call idgen_private.widen_call, OUT is_close boolean
+)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     part idgen_private.widen_part;
@@ -242,7 +251,8 @@ BEGIN
         WHERE files IS NOT NULL AND built IS NULL AND NOT is_mirrored
     LOOP
         CONTINUE WHEN part.drained IS NULL AND part.files = idgen_private.widen_files(part.rel)
-            AND idgen_private.widen_blocks(idgen_private.widen_name(call.home, 'log', part.rel)::regclass) = 0;
+            AND idgen_private.widen_blocks(
+                idgen_private.widen_name(call.home, 'log', part.rel)::regclass) = 0;
         part := idgen_private.widen_open(call, part);
         IF part.shape IS NULL THEN
             call.step := 'plan';

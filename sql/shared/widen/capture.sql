@@ -84,7 +84,8 @@ BEGIN
         'CREATE OR REPLACE FUNCTION %s() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER '
         'SET search_path = pg_catalog, pg_temp %s AS %L',
         idgen_private.widen_name(home, 'capture', part.rel),
-        CASE WHEN part.is_mirrored THEN 'SET lock_timeout = 0 SET enable_seqscan = off SET jit = off' END,
+        CASE WHEN part.is_mirrored
+             THEN 'SET lock_timeout = 0 SET enable_seqscan = off SET jit = off' END,
         format(E'#variable_conflict use_variable\nBEGIN%s\n'
                '    INSERT INTO %s VALUES (OLD.ctid, NEW.ctid);\n    RETURN NULL;\nEND',
                CASE WHEN part.is_mirrored THEN idgen_private.widen_mirror_code(home, part) END,

@@ -67,10 +67,13 @@ END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_replay IS 'replays and empties a short log';
 
-CREATE FUNCTION idgen_private.widen_entries(home name, part idgen_private.widen_part, OUT entries bigint)
+CREATE FUNCTION idgen_private.widen_entries(
+    home name, part idgen_private.widen_part, OUT entries bigint
+)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    EXECUTE format('SELECT count(*) FROM %s', idgen_private.widen_name(home, 'log', part.rel)) INTO entries;
+    EXECUTE format('SELECT count(*) FROM %s', idgen_private.widen_name(home, 'log', part.rel))
+    INTO entries;
 END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_entries IS 'the length of a short log';

@@ -112,7 +112,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT seq FROM unnest(job.sequences) JOIN pg_sequence ON seqrelid = seq
     WHERE seqtypid <> 'bigint'::regtype OR seqmax = 2147483647
 $$;
-COMMENT ON FUNCTION idgen_private.widen_narrow_sequences IS 'the key''s sequences that end where integer does';
+COMMENT ON FUNCTION idgen_private.widen_narrow_sequences IS
+    'the key''s sequences that end where integer does';
 
 CREATE FUNCTION idgen_private.widen_locks(job idgen_private.convert_job) RETURNS regclass[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$

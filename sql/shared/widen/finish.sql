@@ -57,7 +57,8 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.widen_level IS 'makes the twins whole, for materialized views to read';
+COMMENT ON FUNCTION idgen_private.widen_level IS
+    'makes the twins whole, for materialized views to read';
 
 CREATE FUNCTION idgen_private.widen_fill_views(INOUT call idgen_private.widen_call)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -100,8 +101,10 @@ BEGIN
     IF call.hand_overs > 100 + cardinality((call.job).altered) THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('the writes to %s keep getting ahead of the copy', coalesce(
-                (SELECT string_agg(rel::regclass::text, ', ') FROM idgen_private.widen_parts(call.home) p
-                 WHERE CASE WHEN files IS NOT NULL THEN NOT idgen_private.widen_is_exact(call.home, p) END),
+                (SELECT string_agg(rel::regclass::text, ', ')
+                 FROM idgen_private.widen_parts(call.home) p
+                 WHERE CASE WHEN files IS NOT NULL
+                            THEN NOT idgen_private.widen_is_exact(call.home, p) END),
                 (call.work).table_name)),
             HINT = 'Pause what changes many rows at once, or what swaps the values of a deferrable '
                    'unique constraint. The call needs a few seconds without that.';
@@ -124,8 +127,8 @@ BEGIN
         END IF;
         was_mirrored := part.is_mirrored;
         part.is_mirrored := CASE WHEN idgen_private.widen_is_behind(call.home, part) THEN false ELSE
-            clock_timestamp() + least(part.pace, 0.1) * (idgen_private.widen_entries(call.home, part) - 2)
-                                * interval '1 s' < deadline END;
+            clock_timestamp() + least(part.pace, 0.1)
+                * (idgen_private.widen_entries(call.home, part) - 2) * interval '1 s' < deadline END;
         IF part.is_mirrored THEN
             part := idgen_private.widen_replay(call.home, part);
         ELSE

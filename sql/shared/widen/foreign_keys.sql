@@ -33,7 +33,9 @@ COMMENT ON FUNCTION idgen_private.widen_foreign_keys IS
     'for each foreign key and its partitions, what the swap runs and what is left for later';
 
 -- A partition that has been added since the swap has no key yet, and gets its own first.
-CREATE FUNCTION idgen_private.widen_join_keys(call idgen_private.widen_call, key idgen_private.widen_key)
+CREATE FUNCTION idgen_private.widen_join_keys(
+    call idgen_private.widen_call, key idgen_private.widen_key
+)
 RETURNS idgen_private.widen_key[]
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -42,7 +44,8 @@ DECLARE
 BEGIN
     SELECT confrelid, regexp_replace(pg_get_constraintdef(oid), ' NOT VALID$', '') AS definition
     INTO model FROM pg_constraint JOIN pg_inherits ON inhrelid = conrelid
-    WHERE inhparent = key.tbl::regclass AND contype = 'f' AND conparentid = 0 AND conname = ANY (key.parts)
+    WHERE inhparent = key.tbl::regclass AND contype = 'f' AND conparentid = 0
+      AND conname = ANY (key.parts)
     ORDER BY oid LIMIT 1;
     IF NOT FOUND THEN
         RAISE undefined_object USING MESSAGE = 'no partition has it any more';
@@ -57,7 +60,8 @@ BEGIN
         SELECT idgen_private.convert_family(unnest(ARRAY[model.confrelid, key.tbl::regclass]))
     ), 'ACCESS EXCLUSIVE');
     IF newcomer IS NOT NULL THEN
-        EXECUTE format('ALTER TABLE %s ADD CONSTRAINT %I %s NOT VALID', newcomer, key.name, model.definition);
+        EXECUTE format('ALTER TABLE %s ADD CONSTRAINT %I %s NOT VALID', newcomer, key.name,
+                       model.definition);
         RETURN ARRAY[(newcomer::text, key.name, NULL, NULL)::idgen_private.widen_key, key];
     END IF;
     EXECUTE format('ALTER TABLE %s ADD CONSTRAINT %I %s; COMMENT ON CONSTRAINT %2$I ON %1$s IS %4$L',
@@ -87,9 +91,11 @@ BEGIN
             EXECUTE format('ALTER TABLE %s VALIDATE CONSTRAINT %I', key.tbl::regclass, key.name);
         -- After an abort has left a partition's key NOT VALID, joining would read it under the locks.
         ELSIF EXISTS (SELECT FROM pg_partition_tree(key.tbl) JOIN pg_constraint ON conrelid = relid
-                      WHERE conname = ANY (key.parts || key.name) AND conparentid = 0 AND NOT convalidated)
+                      WHERE conname = ANY (key.parts || key.name) AND conparentid = 0
+                        AND NOT convalidated)
         THEN
-            RAISE undefined_object USING MESSAGE = 'only the partitions have it, since one is NOT VALID';
+            RAISE undefined_object
+                USING MESSAGE = 'only the partitions have it, since one is NOT VALID';
         ELSE
             first := idgen_private.widen_join_keys(call, key);
         END IF;

@@ -64,8 +64,9 @@ BEGIN
                            CASE WHEN dry_run THEN ', dry_run => true' END);
     call.request := request;
     call.attnums := ARRAY(
-        SELECT attnum FROM unnest(request.tables || request.also_tables, request.keys || request.also_columns)
-                           WITH ORDINALITY AS each (rel, name, place)
+        SELECT attnum
+        FROM unnest(request.tables || request.also_tables, request.keys || request.also_columns)
+             WITH ORDINALITY AS each (rel, name, place)
         JOIN pg_attribute ON (attrelid, attname) = (rel, name) ORDER BY place);
     call.lock_wait := lock_wait;
     call.pause := pause;
@@ -86,7 +87,8 @@ BEGIN
         FOR line IN
             SELECT idgen_private.widen_describe(call.job) WHERE work.after_swap IS NULL
             UNION ALL
-            SELECT format('validating: foreign key %I of %s', key.name, key.tbl) FROM unnest(work.after_swap) key
+            SELECT format('validating: foreign key %I of %s', key.name, key.tbl)
+            FROM unnest(work.after_swap) key
         LOOP
             RAISE NOTICE '%', line;
         END LOOP;
@@ -141,6 +143,8 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON PROCEDURE @extschema@.id_widen(regclass, name, text[], text[], interval, interval, boolean) IS
+COMMENT ON PROCEDURE @extschema@.id_widen(
+    regclass, name, text[], text[], interval, interval, boolean
+) IS
     'makes a key, its sequence and all columns that reference it bigint while the tables are in use; '
     'a second call resumes the work';

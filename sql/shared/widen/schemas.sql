@@ -62,7 +62,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('GRANT CREATE ON DATABASE %I TO %s', current_database(), nspowner::regrole),
            format('REVOKE CREATE ON DATABASE %I FROM %s', current_database(), nspowner::regrole)
     FROM pg_namespace
-    WHERE nspname = 'idgen_private' AND NOT has_database_privilege(nspowner, current_database(), 'CREATE')
+    WHERE nspname = 'idgen_private'
+      AND NOT has_database_privilege(nspowner, current_database(), 'CREATE')
 $$;
 COMMENT ON FUNCTION idgen_private.widen_create_loan IS
     'the statements that let the owner of pg_idgen make a schema, if it needs any';

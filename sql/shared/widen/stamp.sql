@@ -23,7 +23,8 @@ BEGIN
               UNION ALL SELECT ctid, xmin FROM pg_depend
                         WHERE classid = ANY (classes) AND objid = ANY (objects)
               UNION ALL SELECT ctid, xmin FROM pg_class WHERE oid = ANY (objects)
-              UNION ALL SELECT ctid, xmin FROM pg_attribute WHERE attrelid = ANY (objects) AND attnum > 0
+              UNION ALL SELECT ctid, xmin FROM pg_attribute
+                        WHERE attrelid = ANY (objects) AND attnum > 0
               UNION ALL SELECT ctid, xmin FROM pg_index WHERE indexrelid = ANY (objects)
               UNION ALL SELECT ctid, xmin FROM pg_sequence WHERE seqrelid = ANY (objects)
               UNION ALL SELECT ctid, xmin FROM pg_inherits WHERE inhrelid = ANY (objects)
@@ -40,4 +41,5 @@ BEGIN
               UNION ALL SELECT ctid, xmin FROM pg_default_acl) AS version);
 END
 $$;
-COMMENT ON FUNCTION idgen_private.widen_stamp IS 'a hash of the catalog rows that a swap is written from';
+COMMENT ON FUNCTION idgen_private.widen_stamp IS
+    'a hash of the catalog rows that a swap is written from';

@@ -37,7 +37,8 @@ COMMENT ON FUNCTION idgen_private.widen_works IS 'the unfinished widenings of th
 CREATE FUNCTION idgen_private.widen_column_of(tbl regclass, work idgen_private.widen_work) RETURNS name
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT coalesce((SELECT attname FROM pg_attribute
-                     WHERE attrelid = tbl AND tbl = work.tbl AND attnum = work.attnum AND NOT attisdropped),
+                     WHERE attrelid = tbl AND tbl = work.tbl AND attnum = work.attnum
+                       AND NOT attisdropped),
                     work.col)
 $$;
 COMMENT ON FUNCTION idgen_private.widen_column_of IS 'the present name of the key of a widening';

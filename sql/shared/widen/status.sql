@@ -11,8 +11,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.widen_progress IS 'the rows that are copied, and an estimate of all';
 
--- Counting a long log would hold up the work. Another role than its owner does not read it at all, since
--- the owner could have put a view with its own code in its place.
+-- Counting a long log would hold up the work. Only its owner reads it at all, since that role
+-- could have put a view with its own code in its place.
 CREATE FUNCTION idgen_private.widen_backlog(home name, part idgen_private.widen_part) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '200ms' AS $$
 DECLARE
@@ -35,8 +35,8 @@ COMMENT ON FUNCTION idgen_private.widen_backlog IS 'about how many changes a twi
 
 CREATE FUNCTION @extschema@.id_widen_status()
 RETURNS TABLE (
-    tbl regclass, phase text, rows_done bigint, rows_total bigint, backlog bigint, waiting_for integer[],
-    pid integer
+    tbl regclass, phase text, rows_done bigint, rows_total bigint, backlog bigint,
+    waiting_for integer[], pid integer
 )
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
     SELECT tbl, (work).phase, rows_done, rows_total,

@@ -36,7 +36,8 @@ BEGIN
             work.table_name, ': ', work.phase,
             (SELECT format(', %s of about %s rows', rows_done, rows_total)
              FROM idgen_private.widen_progress(call.home) WHERE work.phase = 'copying'),
-            (SELECT ', ' || nullif(sum(idgen_private.widen_backlog(call.home, part)), 0) || ' changes behind'
+            (SELECT ', ' || nullif(sum(idgen_private.widen_backlog(call.home, part)), 0)
+                    || ' changes behind'
              FROM idgen_private.widen_parts(call.home) part WHERE work.phase = 'catching up'),
             ', waiting for process ' || nullif(array_to_string(waiting_for, ', '), '')));
         call.reported_at := clock_timestamp();
@@ -95,11 +96,12 @@ BEGIN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('another call has taken over or aborted the widening of %s',
                              (call.work).table_name),
-            HINT = format('SELECT * FROM %s() shows whether it goes on.', '@extschema@.id_widen_status');
+            HINT = format('SELECT * FROM %s() shows whether it goes on.',
+                          '@extschema@.id_widen_status');
     END IF;
 
-    PERFORM set_config('lock_timeout', idgen_private.lock_wait_until(clock_timestamp() + call.lock_wait),
-                       true);
+    PERFORM set_config('lock_timeout',
+                       idgen_private.lock_wait_until(clock_timestamp() + call.lock_wait), true);
     SET CONSTRAINTS ALL IMMEDIATE;
     call.rest := '0';
     waiting_for := idgen_private.widen_still_awaited(call);

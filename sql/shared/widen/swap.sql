@@ -54,7 +54,8 @@ BEGIN
 
     RETURN QUERY
     SELECT idgen_private.widen_as_written(idgen_private.convert_definition(tableoid, oid))
-    FROM pg_constraint WHERE conrelid = tbl AND contype IN ('c', 'n') AND NOT convalidated AND conislocal;
+    FROM pg_constraint
+    WHERE conrelid = tbl AND contype IN ('c', 'n') AND NOT convalidated AND conislocal;
 
     RETURN QUERY
     SELECT format('ALTER TABLE ONLY %s ALTER %I SET DEFAULT %s;', tbl, attname, value)
@@ -64,7 +65,8 @@ BEGIN
     FROM idgen_private.widen_sequences(tbl) WHERE identity IS NULL
     UNION ALL
     SELECT idgen_private.widen_identity_ddl(tbl, seq, s.attname, identity, EXISTS (
-               SELECT FROM unnest(job.columns) c WHERE rel = tbl AND c.attname = s.attname AND is_narrow))
+               SELECT FROM unnest(job.columns) c
+               WHERE rel = tbl AND c.attname = s.attname AND is_narrow))
     FROM idgen_private.widen_sequences(tbl) s WHERE identity IS NOT NULL;
 
     RETURN QUERY SELECT idgen_private.convert_restore_grants('pg_class', tbl);
@@ -74,7 +76,8 @@ BEGIN
     FROM (SELECT 'pg_class'::regclass, tbl::oid
           UNION ALL SELECT 'pg_class', indexrelid FROM pg_index WHERE indrelid = tbl
           UNION ALL SELECT tableoid, oid FROM pg_statistic_ext WHERE stxrelid = tbl
-          UNION ALL SELECT tableoid, oid FROM pg_constraint WHERE conrelid = tbl AND contype NOT IN ('f', 't')
+          UNION ALL SELECT tableoid, oid FROM pg_constraint
+                    WHERE conrelid = tbl AND contype NOT IN ('f', 't')
          ) AS part (classid, objid)
     WHERE EXISTS (SELECT FROM pg_description WHERE classoid = classid AND objoid = objid);
 END
@@ -106,7 +109,8 @@ BEGIN
                       ' WHERE (' || idgen_private.widen_as_written(pg_get_expr(prqual, prrelid)) || ')')
         FROM pg_publication_rel r JOIN pg_publication p ON p.oid = prpubid WHERE r.oid = d.objid;
     ELSE
-        RETURN NEXT idgen_private.widen_as_written(idgen_private.convert_definition(d.classid, d.objid));
+        RETURN NEXT idgen_private.widen_as_written(
+            idgen_private.convert_definition(d.classid, d.objid));
     END IF;
 END
 $$;
@@ -152,7 +156,8 @@ BEGIN
         RETURN QUERY SELECT idgen_private.widen_fittings_ddl(job, tbl);
     END LOOP;
     RETURN QUERY
-    SELECT format('ALTER SEQUENCE %s AS bigint%s;', seq, CASE seqmax WHEN 2147483647 THEN ' NO MAXVALUE' END)
+    SELECT format('ALTER SEQUENCE %s AS bigint%s;', seq,
+                  CASE seqmax WHEN 2147483647 THEN ' NO MAXVALUE' END)
     FROM idgen_private.widen_narrow_sequences(job) seq JOIN pg_sequence ON seqrelid = seq;
 
     FOREACH d IN ARRAY job.dependents LOOP

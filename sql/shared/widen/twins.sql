@@ -7,7 +7,8 @@ LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('SELECT pg_relation_filenode(%s)::text || ARRAY(SELECT pg_relation_filenode(indexrelid) '
                   'FROM pg_index WHERE indrelid = %1$s ORDER BY 1)::text', rel)
 $$;
-COMMENT ON FUNCTION idgen_private.widen_files_query IS 'the query for the files of a table and its indexes';
+COMMENT ON FUNCTION idgen_private.widen_files_query IS
+    'the query for the files of a table and its indexes';
 
 CREATE FUNCTION idgen_private.widen_files(rel oid, OUT files text)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -46,11 +47,13 @@ COMMENT ON FUNCTION idgen_private.widen_tablespace IS
 CREATE FUNCTION idgen_private.widen_late_defaults(tbl regclass) RETURNS TABLE (attname name, value text)
 LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
     SELECT attname, value
-    FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (tbl, adnum), pg_get_expr(adbin, tbl) value
+    FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (tbl, adnum),
+         pg_get_expr(adbin, tbl) value
     WHERE adrelid = tbl AND attgenerated = '' AND strpos(value, 'nextval(') > 0
     ORDER BY attnum
 $$;
-COMMENT ON FUNCTION idgen_private.widen_late_defaults IS 'the defaults that a twin gets only in the swap';
+COMMENT ON FUNCTION idgen_private.widen_late_defaults IS
+    'the defaults that a twin gets only in the swap';
 
 -- LIKE copies defaults and checks exactly, and ALTER TYPE then does to them what it would offline.
 -- It cannot change a partition key, so a partitioned twin is made like a draft.
@@ -107,14 +110,16 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
         -- Only the definition of an exclusion constraint has the options of its index.
         ELSE format('ALTER TABLE ONLY %s ADD CONSTRAINT %I %s%s%s', twin, conname,
                     left(definition, length(definition) - length(deferral)),
-                    CASE WHEN contype <> 'x' THEN idgen_private.convert_storage_options(c) END, deferral)
+                    CASE WHEN contype <> 'x' THEN idgen_private.convert_storage_options(c) END,
+                    deferral)
         END) || concat((
             SELECT string_agg(format('; ALTER INDEX %s ALTER %s SET STATISTICS %s',
                                      idgen_private.widen_twin_name(home, index), attnum, attstattarget),
                               '' ORDER BY attnum)
             FROM pg_attribute WHERE attrelid = index AND attstattarget >= 0))
     FROM pg_index JOIN pg_class c ON c.oid = index
-    LEFT JOIN pg_constraint k ON (conrelid, conindid) = (indrelid, index) AND contype IN ('p', 'u', 'x'),
+    LEFT JOIN pg_constraint k
+           ON (conrelid, conindid) = (indrelid, index) AND contype IN ('p', 'u', 'x'),
          idgen_private.widen_twin_name(home, indrelid) AS twin,
          format('CREATE %sINDEX %I ON %s', CASE WHEN indisunique THEN 'UNIQUE ' END, relname,
                 CASE relkind WHEN 'I' THEN 'ONLY ' END) AS head,
@@ -140,7 +145,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
      FROM pg_statistic_ext, format('%s_%s.%I', home, stxnamespace, stxname) AS name
      WHERE stxrelid = tbl ORDER BY name COLLATE "C")
     UNION ALL
-    SELECT format('ALTER TABLE %s ATTACH PARTITION %s %s', idgen_private.widen_twin_name(home, inhparent),
+    SELECT format('ALTER TABLE %s ATTACH PARTITION %s %s',
+                  idgen_private.widen_twin_name(home, inhparent),
                   idgen_private.widen_twin_name(home, tbl), pg_get_expr(relpartbound, tbl))
     FROM pg_inherits JOIN pg_class ON oid = tbl WHERE inhrelid = tbl
 $$;

@@ -67,7 +67,8 @@ DECLARE
 BEGIN
     FOREACH d IN ARRAY early LOOP
         IF d.kind = 'index' THEN
-            RETURN NEXT idgen_private.widen_index_ddl(home, d.objid) || '; SET LOCAL default_tablespace = ''''';
+            RETURN NEXT idgen_private.widen_index_ddl(home, d.objid)
+                || '; SET LOCAL default_tablespace = ''''';
             CONTINUE;
         END IF;
         twin := idgen_private.widen_twin_name(home, d.rel);
@@ -85,7 +86,8 @@ BEGIN
     WHERE e.kind = 'materialized view';
 END
 $$;
-COMMENT ON FUNCTION idgen_private.widen_view_ddl IS 'the statements that make and fill the views'' twins';
+COMMENT ON FUNCTION idgen_private.widen_view_ddl IS
+    'the statements that make and fill the views'' twins';
 
 CREATE FUNCTION idgen_private.widen_drop_relations(home name, kinds "char"[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

@@ -29,7 +29,8 @@ LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
       AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
     UNION
     SELECT 'slot ' || slot_name, coalesce(active_pid, 0) FROM pg_replication_slots
-    WHERE age(xmin) >= age(call.barrier) AND (active AND slot_type = 'physical' OR (TABLE has_silent_standby))
+    WHERE age(xmin) >= age(call.barrier)
+      AND (active AND slot_type = 'physical' OR (TABLE has_silent_standby))
 $$;
 COMMENT ON FUNCTION idgen_private.widen_in_the_way IS
     'those who hold a lock that the call wants, or a snapshot from before its barrier';

@@ -18,6 +18,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
            format('Run DROP SCHEMA %s CASCADE.',
                   (SELECT string_agg(s::text, ', ') FROM idgen_private.widen_schemas(nspname) s))
     FROM pg_namespace
-    WHERE nspname ~ '^idgen_widen_[0-9]+$' AND nspname NOT IN (SELECT home FROM idgen_private.widen_works())
+    WHERE nspname ~ '^idgen_widen_[0-9]+$'
+      AND nspname NOT IN (SELECT home FROM idgen_private.widen_works())
 $$;
 COMMENT ON FUNCTION idgen_private.check_widening IS 'unfinished widenings that no call is working on';

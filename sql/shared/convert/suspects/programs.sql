@@ -32,11 +32,13 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     -- Printing a definition locks its table, so only those that use the operator are printed.
     SELECT 'index', indexrelid::regclass::text, pg_get_indexdef(indexrelid)
     FROM pg_index, operator WHERE indexprs::text ~ pattern
-      AND (SELECT relnamespace FROM pg_class WHERE oid = indrelid) <> ALL (idgen_private.working_schemas())
+      AND (SELECT relnamespace FROM pg_class WHERE oid = indrelid)
+          <> ALL (idgen_private.working_schemas())
     UNION ALL
     SELECT 'view', ev_class::regclass::text, pg_get_viewdef(ev_class)
     FROM pg_rewrite, operator WHERE ev_type = '1' AND ev_action::text ~ pattern
-      AND (SELECT relnamespace FROM pg_class WHERE oid = ev_class) <> ALL (idgen_private.working_schemas())
+      AND (SELECT relnamespace FROM pg_class WHERE oid = ev_class)
+          <> ALL (idgen_private.working_schemas())
 $$;
 COMMENT ON FUNCTION idgen_private.convert_json_readers IS
     'the source of the functions, indexes and views that may read a field of a JSON value';
