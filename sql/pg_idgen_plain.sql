@@ -9787,7 +9787,8 @@ BEGIN
         PERFORM idgen_private.widen_notice(concat(
             work.table_name, ': ', work.phase,
             (SELECT format(', %s of about %s rows', rows_done, rows_total)
-             FROM idgen_private.widen_progress(call.home) WHERE work.phase = 'copying'),
+             FROM idgen_private.widen_progress(call.home)
+             WHERE work.phase = 'copying' AND rows_total > 0),
             (SELECT ', ' || nullif(sum(idgen_private.widen_backlog(call.home, part)), 0)
                     || ' changes behind'
              FROM idgen_private.widen_parts(call.home) part WHERE work.phase = 'catching up'),
