@@ -135,9 +135,12 @@ def test_a_lock_on_the_mark_is_reported_and_stops_no_other_check(server, db):
 
 @pytest.mark.long
 def test_the_work_on_5000_tables_is_in_proportion_and_fits_a_small_lock_table(new_server):
-    settings = {"max_connections": 10, "max_locks_per_transaction": 10, "autovacuum": "off"}
-    server = new_server(settings)
-    db = server.create_database()
+    server = new_server({"max_connections": 10, "autovacuum": "off"})
+    # The install locks each of its own objects, for which the smallest lock table has no room.
+    server.create_database("shop").close()
+    server.stop()
+    server.settings["max_locks_per_transaction"] = 10
+    db = server.start().connect("shop")
     db.execute("ANALYZE")  # the statistics stay those of an empty catalog, as after a migration
     db.execute(f"""
         DO $$ BEGIN FOR n IN 1..5000 LOOP
