@@ -7582,6 +7582,14 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.widen_schemas IS 'the working schemas of a widening';
 
+CREATE FUNCTION idgen_private.widen_twins(home name, kinds "char"[]) RETURNS SETOF regclass
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT oid::regclass FROM pg_class
+    WHERE relkind = ANY (kinds) AND relnamespace <> home::regnamespace
+      AND relnamespace IN (SELECT idgen_private.widen_schemas(home)::oid)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_twins IS 'the twins that have one of these relkinds';
+
 CREATE FUNCTION idgen_private.widen_revoke_all(target text, acl aclitem[], owner oid) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -9151,11 +9159,9 @@ COMMENT ON FUNCTION idgen_private.widen_lock IS 'takes locks in tries of at most
 CREATE FUNCTION idgen_private.widen_stop_vacuums(home name) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 AS $$
 BEGIN
-    EXECUTE (SELECT concat('LOCK TABLE ' || string_agg('ONLY ' || oid::regclass, ', ')
+    EXECUTE (SELECT concat('LOCK TABLE ' || string_agg('ONLY ' || twin, ', ')
                            || ' IN SHARE UPDATE EXCLUSIVE MODE')
-             FROM pg_class
-             WHERE relkind = 'r' AND relnamespace <> home::regnamespace
-               AND relnamespace IN (SELECT idgen_private.widen_schemas(home)::oid));
+             FROM idgen_private.widen_twins(home, '{r}') twin);
 END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_stop_vacuums IS 'keeps autovacuum off the twins for this step';
@@ -9306,10 +9312,17 @@ BEGIN
     END LOOP;
     SET LOCAL default_tablespace = '';
 
-    part := ROW(t.oid, idgen_private.widen_twin_name(call.home, t.oid), NULL,
-                idgen_private.widen_files(t.oid), 0, idgen_private.widen_blocks(t.oid), 0,
-                CASE t.relkind WHEN 'r' THEN greatest(t.reltuples, 0) ELSE 0 END, false, 0, NULL, 0.002,
-                false);
+    part.rel := t.oid;
+    part.twin := idgen_private.widen_twin_name(call.home, t.oid);
+    part.files := idgen_private.widen_files(t.oid);
+    part.next_block := 0;
+    part.end_block := idgen_private.widen_blocks(t.oid);
+    part.rows_done := 0;
+    part.rows_estimate := CASE t.relkind WHEN 'r' THEN greatest(t.reltuples, 0) ELSE 0 END;
+    part.is_replayed := false;
+    part.built := 0;
+    part.pace := 0.002;  -- a slow guess, until the first replay has measured it
+    part.is_mirrored := false;
     PERFORM idgen_private.widen_close('pg_class', part.twin::regclass);
     IF idgen_private.widen_columns(part.twin::regclass)
        <> idgen_private.widen_columns(t.oid) || '"idgen_widen_source", '
@@ -9579,10 +9592,7 @@ BEGIN
     IF call.hand_overs > 100 + cardinality((call.job).altered) THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('the writes to %s keep getting ahead of the copy', coalesce(
-                (SELECT string_agg(rel::regclass::text, ', ')
-                 FROM idgen_private.widen_parts(call.home) p
-                 WHERE CASE WHEN files IS NOT NULL
-                            THEN NOT idgen_private.widen_is_exact(call.home, p) END),
+                (SELECT string_agg(rel::text, ', ') FROM idgen_private.widen_inexact(call.home) rel),
                 (call.work).table_name)),
             HINT = 'Pause what changes many rows at once, or what swaps the values of a deferrable '
                    'unique constraint. The call needs a few seconds without that.';
@@ -9604,6 +9614,7 @@ BEGIN
             EXIT;
         END IF;
         was_mirrored := part.is_mirrored;
+        -- Writers wait for the replay, so it must be expected to end in time. Two entries always do.
         part.is_mirrored := CASE WHEN idgen_private.widen_is_behind(call.home, part) THEN false ELSE
             clock_timestamp() + least(part.pace, 0.1)
                 * (idgen_private.widen_entries(call.home, part) - 2) * interval '1 s' < deadline END;
@@ -9617,7 +9628,6 @@ BEGIN
         END IF;
         PERFORM idgen_private.widen_save(call.home, part);
     END LOOP;
-    PERFORM idgen_private.widen_store(call.home, 0, to_jsonb(call.work));
     call.barrier := pg_current_xact_id()::xid;
     call.rest := '20 ms';
 END
@@ -9650,13 +9660,12 @@ $$;
 COMMENT ON FUNCTION idgen_private.widen_is_exact IS
     'whether every change since the hand-over has reached the twin in its own transaction';
 
-CREATE FUNCTION idgen_private.widen_are_exact(home name) RETURNS boolean
+CREATE FUNCTION idgen_private.widen_inexact(home name) RETURNS SETOF regclass
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    SELECT NOT EXISTS (
-        SELECT FROM idgen_private.widen_parts(home) part
-        WHERE CASE WHEN files IS NOT NULL THEN idgen_private.widen_is_exact(home, part) IS NOT TRUE END)
+    SELECT rel::regclass FROM idgen_private.widen_parts(home) part
+    WHERE CASE WHEN files IS NOT NULL THEN idgen_private.widen_is_exact(home, part) IS NOT TRUE END
 $$;
-COMMENT ON FUNCTION idgen_private.widen_are_exact IS 'the same for all twins';
+COMMENT ON FUNCTION idgen_private.widen_inexact IS 'the tables that need another hand-over';
 
 CREATE FUNCTION idgen_private.widen_is_outdated(call idgen_private.widen_call) RETURNS boolean
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
@@ -9680,7 +9689,7 @@ DECLARE
     statements text[];
     statement text;
 BEGIN
-    IF NOT idgen_private.widen_are_exact(call.home) THEN
+    IF EXISTS (SELECT FROM idgen_private.widen_inexact(call.home)) THEN
         call.step := 'catch up';
         RETURN;
     END IF;
@@ -9698,10 +9707,8 @@ BEGIN
                                  WHERE (later).tbl IS NOT NULL);
         identities := ARRAY(SELECT seq FROM unnest(job.altered) t, idgen_private.widen_sequences(t)
                             WHERE identity IS NOT NULL);
-        locks := idgen_private.widen_locks(job) || ARRAY(
-            SELECT oid::regclass FROM pg_class
-            WHERE relkind IN ('r', 'p', 'm') AND relnamespace <> call.home::regnamespace
-              AND relnamespace IN (SELECT idgen_private.widen_schemas(call.home)::oid));
+        locks := idgen_private.widen_locks(job)
+                 || ARRAY(SELECT idgen_private.widen_twins(call.home, '{r,p,m}'));
         RAISE SQLSTATE 'IDUND';
     EXCEPTION WHEN SQLSTATE 'IDUND' THEN
         NULL;
@@ -9709,13 +9716,15 @@ BEGIN
 
     PERFORM idgen_private.widen_stop_vacuums(call.home);
     PERFORM idgen_private.widen_lock(call, locks, 'ACCESS EXCLUSIVE');
-    IF idgen_private.widen_stamp(job) <> stamp OR NOT idgen_private.widen_are_exact(call.home) THEN
+    IF idgen_private.widen_stamp(job) <> stamp
+       OR EXISTS (SELECT FROM idgen_private.widen_inexact(call.home)) THEN
         RETURN;
     END IF;
     FOREACH statement IN ARRAY statements LOOP
         EXECUTE coalesce(statement, '');
     END LOOP;
-    -- Who waits for a table finds the new one by its name. Who waits in nextval would fail.
+    -- A client that waits for a table finds the new one by its name. One that waits in nextval for
+    -- a dropped sequence would fail, so the swap is rolled back and tried again.
     IF EXISTS (SELECT FROM pg_locks WHERE relation = ANY (identities) AND NOT granted) THEN
         RAISE lock_not_available;
     END IF;
@@ -10225,8 +10234,9 @@ DECLARE
 BEGIN
     IF idgen_private.widen_blocks(log) <= idgen_private.widen_short_blocks()
        AND (SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = log) = current_user THEN
-        EXECUTE format('SELECT count(*) FROM %s', log::regclass) INTO entries;
+        entries := idgen_private.widen_entries(home, part);
     END IF;
+    -- A block holds 185 entries, and a backlog is read twice.
     RETURN entries + coalesce(185 * (idgen_private.widen_blocks(backlog) - part.drained / 2), 0);
 EXCEPTION WHEN lock_not_available OR syntax_error_or_access_rule_violation OR invalid_schema_name THEN
     RETURN entries;

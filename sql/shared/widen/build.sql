@@ -100,10 +100,17 @@ BEGIN
     END LOOP;
     SET LOCAL default_tablespace = '';
 
-    part := ROW(t.oid, idgen_private.widen_twin_name(call.home, t.oid), NULL,
-                idgen_private.widen_files(t.oid), 0, idgen_private.widen_blocks(t.oid), 0,
-                CASE t.relkind WHEN 'r' THEN greatest(t.reltuples, 0) ELSE 0 END, false, 0, NULL, 0.002,
-                false);
+    part.rel := t.oid;
+    part.twin := idgen_private.widen_twin_name(call.home, t.oid);
+    part.files := idgen_private.widen_files(t.oid);
+    part.next_block := 0;
+    part.end_block := idgen_private.widen_blocks(t.oid);
+    part.rows_done := 0;
+    part.rows_estimate := CASE t.relkind WHEN 'r' THEN greatest(t.reltuples, 0) ELSE 0 END;
+    part.is_replayed := false;
+    part.built := 0;
+    part.pace := 0.002;  -- a slow guess, until the first replay has measured it
+    part.is_mirrored := false;
     PERFORM idgen_private.widen_close('pg_class', part.twin::regclass);
     IF idgen_private.widen_columns(part.twin::regclass)
        <> idgen_private.widen_columns(t.oid) || '"idgen_widen_source", '

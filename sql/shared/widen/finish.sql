@@ -101,10 +101,7 @@ BEGIN
     IF call.hand_overs > 100 + cardinality((call.job).altered) THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('the writes to %s keep getting ahead of the copy', coalesce(
-                (SELECT string_agg(rel::regclass::text, ', ')
-                 FROM idgen_private.widen_parts(call.home) p
-                 WHERE CASE WHEN files IS NOT NULL
-                            THEN NOT idgen_private.widen_is_exact(call.home, p) END),
+                (SELECT string_agg(rel::text, ', ') FROM idgen_private.widen_inexact(call.home) rel),
                 (call.work).table_name)),
             HINT = 'Pause what changes many rows at once, or what swaps the values of a deferrable '
                    'unique constraint. The call needs a few seconds without that.';
@@ -126,6 +123,7 @@ BEGIN
             EXIT;
         END IF;
         was_mirrored := part.is_mirrored;
+        -- Writers wait for the replay, so it must be expected to end in time. Two entries always do.
         part.is_mirrored := CASE WHEN idgen_private.widen_is_behind(call.home, part) THEN false ELSE
             clock_timestamp() + least(part.pace, 0.1)
                 * (idgen_private.widen_entries(call.home, part) - 2) * interval '1 s' < deadline END;
@@ -139,7 +137,6 @@ BEGIN
         END IF;
         PERFORM idgen_private.widen_save(call.home, part);
     END LOOP;
-    PERFORM idgen_private.widen_store(call.home, 0, to_jsonb(call.work));
     call.barrier := pg_current_xact_id()::xid;
     call.rest := '20 ms';
 END
@@ -172,13 +169,12 @@ $$;
 COMMENT ON FUNCTION idgen_private.widen_is_exact IS
     'whether every change since the hand-over has reached the twin in its own transaction';
 
-CREATE FUNCTION idgen_private.widen_are_exact(home name) RETURNS boolean
+CREATE FUNCTION idgen_private.widen_inexact(home name) RETURNS SETOF regclass
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    SELECT NOT EXISTS (
-        SELECT FROM idgen_private.widen_parts(home) part
-        WHERE CASE WHEN files IS NOT NULL THEN idgen_private.widen_is_exact(home, part) IS NOT TRUE END)
+    SELECT rel::regclass FROM idgen_private.widen_parts(home) part
+    WHERE CASE WHEN files IS NOT NULL THEN idgen_private.widen_is_exact(home, part) IS NOT TRUE END
 $$;
-COMMENT ON FUNCTION idgen_private.widen_are_exact IS 'the same for all twins';
+COMMENT ON FUNCTION idgen_private.widen_inexact IS 'the tables that need another hand-over';
 
 CREATE FUNCTION idgen_private.widen_is_outdated(call idgen_private.widen_call) RETURNS boolean
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
@@ -202,7 +198,7 @@ DECLARE
     statements text[];
     statement text;
 BEGIN
-    IF NOT idgen_private.widen_are_exact(call.home) THEN
+    IF EXISTS (SELECT FROM idgen_private.widen_inexact(call.home)) THEN
         call.step := 'catch up';
         RETURN;
     END IF;
@@ -220,10 +216,8 @@ BEGIN
                                  WHERE (later).tbl IS NOT NULL);
         identities := ARRAY(SELECT seq FROM unnest(job.altered) t, idgen_private.widen_sequences(t)
                             WHERE identity IS NOT NULL);
-        locks := idgen_private.widen_locks(job) || ARRAY(
-            SELECT oid::regclass FROM pg_class
-            WHERE relkind IN ('r', 'p', 'm') AND relnamespace <> call.home::regnamespace
-              AND relnamespace IN (SELECT idgen_private.widen_schemas(call.home)::oid));
+        locks := idgen_private.widen_locks(job)
+                 || ARRAY(SELECT idgen_private.widen_twins(call.home, '{r,p,m}'));
         RAISE SQLSTATE 'IDUND';
     EXCEPTION WHEN SQLSTATE 'IDUND' THEN
         NULL;
@@ -231,13 +225,15 @@ BEGIN
 
     PERFORM idgen_private.widen_stop_vacuums(call.home);
     PERFORM idgen_private.widen_lock(call, locks, 'ACCESS EXCLUSIVE');
-    IF idgen_private.widen_stamp(job) <> stamp OR NOT idgen_private.widen_are_exact(call.home) THEN
+    IF idgen_private.widen_stamp(job) <> stamp
+       OR EXISTS (SELECT FROM idgen_private.widen_inexact(call.home)) THEN
         RETURN;
     END IF;
     FOREACH statement IN ARRAY statements LOOP
         EXECUTE coalesce(statement, '');
     END LOOP;
-    -- Who waits for a table finds the new one by its name. Who waits in nextval would fail.
+    -- A client that waits for a table finds the new one by its name. One that waits in nextval for
+    -- a dropped sequence would fail, so the swap is rolled back and tried again.
     IF EXISTS (SELECT FROM pg_locks WHERE relation = ANY (identities) AND NOT granted) THEN
         RAISE lock_not_available;
     END IF;

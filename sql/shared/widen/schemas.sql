@@ -10,6 +10,14 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.widen_schemas IS 'the working schemas of a widening';
 
+CREATE FUNCTION idgen_private.widen_twins(home name, kinds "char"[]) RETURNS SETOF regclass
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT oid::regclass FROM pg_class
+    WHERE relkind = ANY (kinds) AND relnamespace <> home::regnamespace
+      AND relnamespace IN (SELECT idgen_private.widen_schemas(home)::oid)
+$$;
+COMMENT ON FUNCTION idgen_private.widen_twins IS 'the twins that have one of these relkinds';
+
 CREATE FUNCTION idgen_private.widen_revoke_all(target text, acl aclitem[], owner oid) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

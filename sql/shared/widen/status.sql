@@ -24,8 +24,9 @@ DECLARE
 BEGIN
     IF idgen_private.widen_blocks(log) <= idgen_private.widen_short_blocks()
        AND (SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = log) = current_user THEN
-        EXECUTE format('SELECT count(*) FROM %s', log::regclass) INTO entries;
+        entries := idgen_private.widen_entries(home, part);
     END IF;
+    -- A block holds 185 entries, and a backlog is read twice.
     RETURN entries + coalesce(185 * (idgen_private.widen_blocks(backlog) - part.drained / 2), 0);
 EXCEPTION WHEN lock_not_available OR syntax_error_or_access_rule_violation OR invalid_schema_name THEN
     RETURN entries;

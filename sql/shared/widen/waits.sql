@@ -74,11 +74,9 @@ COMMENT ON FUNCTION idgen_private.widen_lock IS 'takes locks in tries of at most
 CREATE FUNCTION idgen_private.widen_stop_vacuums(home name) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 AS $$
 BEGIN
-    EXECUTE (SELECT concat('LOCK TABLE ' || string_agg('ONLY ' || oid::regclass, ', ')
+    EXECUTE (SELECT concat('LOCK TABLE ' || string_agg('ONLY ' || twin, ', ')
                            || ' IN SHARE UPDATE EXCLUSIVE MODE')
-             FROM pg_class
-             WHERE relkind = 'r' AND relnamespace <> home::regnamespace
-               AND relnamespace IN (SELECT idgen_private.widen_schemas(home)::oid));
+             FROM idgen_private.widen_twins(home, '{r}') twin);
 END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_stop_vacuums IS 'keeps autovacuum off the twins for this step';
