@@ -295,3 +295,15 @@ def test_writers_are_not_stopped_for_a_replay_that_would_take_long(shop):
         50,
     )
     steps.until(None)
+
+
+def test_an_old_snapshot_is_still_waited_for_after_a_step_has_given_way(shop):
+    steps = Steps(shop).until("hand over")
+    shop.owner.execute("UPDATE orders SET total = 1 WHERE id = 1")
+    shop.app.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    steps.until("settle")
+    # What follows a lock timeout, which this step can meet on a catalog.
+    steps.db.execute("UPDATE held SET call = idgen_private.widen_give_way(call)")
+    for _ in range(10):
+        steps.take()
+    assert shop.app.value("SELECT sum(total) FROM orders") == 1

@@ -118,7 +118,9 @@ BEGIN
         call, idgen_private.widen_locks(call.job) || ARRAY(
             SELECT rel::regclass FROM idgen_private.widen_parts(call.home)),
         CASE WHEN call.step IN ('swap', 'validate', 'clean up') THEN 'ACCESS EXCLUSIVE'
-             ELSE 'SHARE ROW EXCLUSIVE' END, NULL);
+             ELSE 'SHARE ROW EXCLUSIVE' END,
+        -- The swap must still wait for the snapshots from before the hand-over.
+        CASE WHEN call.step LIKE 'settle%' THEN call.barrier END);
     call.failed_tries := call.failed_tries + 1;
     call.rest := call.lock_wait;
 END
