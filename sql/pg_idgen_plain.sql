@@ -2658,6 +2658,36 @@ $$;
 COMMENT ON FUNCTION idgen_private.dump_entries IS
     'text that marks each line of pg_restore --list which is part of the plain-SQL edition';
 
+-- What nodes.sql keeps. Nothing is lost with it: the next insert makes another hand-over.
+DO $$
+DECLARE
+    command text;
+BEGIN
+    IF to_regclass('idgen_private.feed_turn') IS NOT NULL THEN
+        RETURN;
+    END IF;
+    CREATE SEQUENCE idgen_private.feed_writer MINVALUE 0;
+    COMMENT ON SEQUENCE idgen_private.feed_writer IS
+        'the node that last wrote to a guarded table: dc in the upper 32 bits, worker in the lower';
+    CREATE SEQUENCE idgen_private.feed_handed_over MINVALUE 0;
+    COMMENT ON SEQUENCE idgen_private.feed_handed_over IS
+        'the Unix ms that IDs had reached when that node took over';
+    CREATE VIEW idgen_private.feed_turn AS SELECT;
+    COMMENT ON VIEW idgen_private.feed_turn IS 'locked by the node that is taking over';
+
+    -- Nobody is handed these, whatever ALTER DEFAULT PRIVILEGES has said.
+    FOR command IN
+        SELECT DISTINCT format('REVOKE ALL ON %s FROM %s', oid::regclass,
+                               coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
+        FROM pg_class, aclexplode(relacl)
+        WHERE relnamespace = 'idgen_private'::regnamespace AND starts_with(relname, 'feed_')
+          AND grantee <> relowner
+    LOOP
+        EXECUTE command;
+    END LOOP;
+END
+$$;
+
 -- What the extension and the plain-SQL edition share.
 
 -- Whatever searches the users' tables and functions passes over these.
@@ -3501,8 +3531,9 @@ LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqs
 $$;
 COMMENT ON FUNCTION idgen_private.convert_sequences_of IS 'the sequences of a column';
 
-CREATE FUNCTION idgen_private.convert_sequences(columns idgen_private.convert_column[])
-RETURNS idgen_private.convert_sequence[]
+CREATE FUNCTION idgen_private.convert_sequences(
+    columns idgen_private.convert_column[], dropped_triggers oid[] DEFAULT '{}'
+) RETURNS idgen_private.convert_sequence[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT ARRAY(
         SELECT (seq, tie, in_citus, in_citus AND is_narrow AND tie = 'owned', ARRAY(
@@ -3510,6 +3541,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
             FROM idgen_private.convert_users(seq, 0::smallint) d
             WHERE d.deptype = 'n'
               AND (d.classid <> 'pg_attrdef'::regclass OR d.objid <> ALL (defaults))
+              AND (d.classid <> 'pg_trigger'::regclass OR d.objid <> ALL (dropped_triggers))
         ))::idgen_private.convert_sequence
         FROM (SELECT seq, min(tie), bool_or(idgen_private.convert_in_citus(c.rel)),
                      bool_or(c.is_narrow),
@@ -3655,6 +3687,7 @@ DECLARE
     arguments text[] := '{}';
     types text[] := '{}';
     lifted oid[];
+    guards oid[];
 BEGIN
     job.columns := idgen_private.convert_columns(
         request.tables, request.keys, request.also_tables, request.also_columns);
@@ -3712,9 +3745,12 @@ BEGIN
           FROM unnest(job.columns) c, idgen_private.convert_foreign_keys(c.rel, c.attnum) fk
           WHERE c.is_narrow AND fk.conparentid = 0
           GROUP BY fk.oid) AS touched(oid, ends, in_citus);
-    job.dependents := idgen_private.convert_dependents(job.columns, lifted);
 
-    job.sequences := idgen_private.convert_sequences(job.columns);
+    guards := idgen_private.convert_guard_triggers(job);
+    job.dependents := ARRAY(
+        SELECT d FROM unnest(idgen_private.convert_dependents(job.columns, lifted)) d
+        WHERE kind <> 'trigger' OR objid <> ALL (guards));
+    job.sequences := idgen_private.convert_sequences(job.columns, guards);
     RETURN job;
 END
 $$;
@@ -5819,6 +5855,7 @@ BEGIN
         SELECT * FROM pg_trigger
         WHERE NOT tgisinternal AND tgparentid = 0 AND tgenabled <> 'D'
           AND NOT starts_with(tgname, idgen_private.widen_trigger_name())
+          AND tgfoid <> 'idgen_private.feed_guard'::regproc
           AND (held ? ('#' || tgrelid)
                OR tgrelid IN (SELECT d.rel::oid FROM unnest(job.dependents) d WHERE kind = 'view'))
         ORDER BY tgrelid::regclass::text COLLATE "C", tgname
@@ -6434,6 +6471,45 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_costs IS
     'a sentence on each table that widening rewrites or locks, on the time, and on foreign keys';
 
+-- The guard of id_feed names its key's generator. So it comes off before a conversion of that key,
+-- and is made anew after it.
+
+CREATE FUNCTION idgen_private.convert_feeds(job idgen_private.convert_job)
+RETURNS TABLE (tbl regclass, col name)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT rel, attname FROM unnest(job.columns)
+    WHERE (is_narrow OR is_key AND job.sets_default)
+      AND attname = (idgen_private.feed_guarded_key(rel)).col
+$$;
+COMMENT ON FUNCTION idgen_private.convert_feeds IS 'the guarded keys that a conversion changes';
+
+CREATE FUNCTION idgen_private.convert_guard_triggers(job idgen_private.convert_job) RETURNS oid[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ARRAY(SELECT oid FROM idgen_private.convert_feeds(job),
+                                 idgen_private.convert_family(tbl) AS member,
+                                 idgen_private.feed_triggers(member))
+$$;
+COMMENT ON FUNCTION idgen_private.convert_guard_triggers IS 'the triggers of those guards';
+
+-- A prepared call of id_poll depends on no table, so a new type would leave it failing for good.
+CREATE FUNCTION idgen_private.convert_replan_polls(job idgen_private.convert_job) RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('SELECT idgen_private.feed_replan(%L);', rel) FROM unnest(job.columns)
+    WHERE is_narrow AND (idgen_private.feed_guarded_key(rel)).tbl IS NOT NULL
+    LIMIT 1
+$$;
+COMMENT ON FUNCTION idgen_private.convert_replan_polls IS
+    'the statement that has calls of id_poll planned again, if a guarded table is widened';
+
+CREATE FUNCTION idgen_private.convert_guard_ddl(job idgen_private.convert_job) RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('SELECT idgen_private.feed_set_guard(%L, true, %L);', tbl, col)
+    FROM idgen_private.convert_feeds(job)
+    UNION ALL
+    SELECT idgen_private.convert_replan_polls(job)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_guard_ddl IS 'the statements that bring the guards back';
+
 -- The DDL that gives a new relation or function the privileges of the one that it replaces.
 
 CREATE FUNCTION idgen_private.convert_role_name(role_oid oid) RETURNS text
@@ -6803,6 +6879,7 @@ COMMENT ON FUNCTION idgen_private.convert_has_misread_keys IS
 CREATE FUNCTION idgen_private.convert_plan(job idgen_private.convert_job) RETURNS SETOF text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    RETURN QUERY SELECT idgen_private.feed_drop_ddl(tbl) FROM idgen_private.convert_feeds(job);
     RETURN QUERY
     SELECT idgen_private.convert_drop((d.classid, d.objid, d.kind, d.label, d.rel, d.depth))
     FROM unnest(job.dependents) WITH ORDINALITY d
@@ -7125,6 +7202,7 @@ DECLARE
     wanted regclass[];
     locked regclass[] := '{}';
     statements text[];
+    guard_statements text[];
     statement text;
     blockers text[];
     warnings idgen_private.convert_finding[];
@@ -7155,6 +7233,7 @@ BEGIN
     IF EXISTS (SELECT FROM pg_extension WHERE extname = 'citus') THEN
         statements := ARRAY(SELECT idgen_private.convert_citus_plan(job, statements));
     END IF;
+    guard_statements := ARRAY(SELECT idgen_private.convert_guard_ddl(job));
 
     SELECT array_agg(idgen_private.convert_one_line(format('%s. %s', problem, remedy))
                      ORDER BY problem COLLATE "C") FILTER (WHERE blocks),
@@ -7193,6 +7272,13 @@ BEGIN
                 FROM idgen_private.convert_type_errors(job, request.callers_path)
                 WHERE name || line <> ALL (old_type_errors))));
     END IF;
+    -- Last, since a guard would refuse the keys of the trial.
+    FOREACH statement IN ARRAY guard_statements LOOP
+        IF NOT request.dry_run THEN
+            EXECUTE statement;
+        END IF;
+        RETURN NEXT statement;
+    END LOOP;
 END
 $$;
 COMMENT ON FUNCTION idgen_private.convert_run IS
@@ -9032,6 +9118,7 @@ BEGIN
 
     RETURN QUERY
     SELECT idgen_private.convert_recompile(array_agg(oid)) FROM idgen_private.widen_routines(job);
+    RETURN QUERY SELECT idgen_private.convert_replan_polls(job);
 END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_swap_ddl IS
@@ -10729,7 +10816,7 @@ CREATE FUNCTION idgen_private.partition_create_one(
 ) RETURNS text[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     -- CREATE TABLE ... PARTITION OF would stop all reads and writes of the table, and ATTACH stops
-    -- neither. ATTACH adds the indexes, foreign keys and triggers; the rest is copied here.
+    -- neither. ATTACH adds the indexes, foreign keys and row triggers; the rest is copied here.
     SELECT array_remove(ARRAY[
         format('CREATE TABLE %s (LIKE %s INCLUDING DEFAULTS INCLUDING CONSTRAINTS '
                'INCLUDING GENERATED INCLUDING STORAGE INCLUDING COMPRESSION)%s%s;',
@@ -10751,7 +10838,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s);', key.tbl, part,
                idgen_private.partition_literal(key, lower(places)),
                coalesce(idgen_private.partition_literal(key, upper(places)), 'MAXVALUE'))
-    ], NULL)
+    ] || idgen_private.feed_begin_ddl(
+        idgen_private.feed_guarded_key(idgen_private.feed_root(key.tbl)), part), NULL)
     FROM pg_class c
     LEFT JOIN pg_am am ON am.oid = c.relam
     LEFT JOIN pg_tablespace space ON space.oid = c.reltablespace
@@ -11184,7 +11272,7 @@ BEGIN
             format('ALTER TABLE %s DETACH PARTITION %s;', key.tbl, part),
             CASE WHEN drop_old
                  THEN format('DROP %sTABLE %s;', CASE relkind WHEN 'f' THEN 'FOREIGN ' END, part)
-            END], NULL)
+            END] || ARRAY(SELECT idgen_private.feed_drop_ddl(part) WHERE NOT drop_old), NULL)
         FROM pg_class WHERE oid = part;
     END LOOP;
 END
@@ -11241,10 +11329,11 @@ COMMENT ON TYPE idgen_private.partition_plan IS 'what one call of id_partition h
 CREATE FUNCTION idgen_private.partition_state(tbl regclass) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT idgen_private.partition_check_snapshot(tbl);
-    SELECT concat(key, ARRAY(SELECT p FROM idgen_private.partition_list(key) p ORDER BY part))
+    SELECT concat(key, ARRAY(SELECT p FROM idgen_private.partition_list(key) p ORDER BY part),
+                  idgen_private.feed_guarded_key(idgen_private.feed_root(tbl)))
     FROM idgen_private.partition_key_of(tbl) AS key
 $$;
-COMMENT ON FUNCTION idgen_private.partition_state IS 'a table''s key and partitions, as one text';
+COMMENT ON FUNCTION idgen_private.partition_state IS 'a table''s key, partitions and guard, as one text';
 
 -- The plan is made in a block that is rolled back, which frees its locks. Two calls that each kept
 -- some could wait for each other for good.
@@ -11687,6 +11776,1069 @@ $$;
 COMMENT ON FUNCTION idgen_private.expire_check_layout IS
     'raises if the keys that read as old seem to be recent ones of another layout';
 
+-- id_feed and id_poll. docs/internals.md explains why no row is missed.
+--
+-- Each edition adds what needs its generator: latest_key for Snowflake IDs, with and without a pair
+-- and a layout, and overtake. The stored objects are in state.sql, which the editions include.
+
+-- A default without a pair generates under each connection's own node, and the IDs of two nodes are
+-- in no order within a tick, or while one is ahead of the clock. To refuse a second node would fail
+-- inserts after a failover to a host with its own number. So that node takes over instead: it first
+-- moves past every ID that has been generated.
+--
+-- latest_key asks who the writer is before a statement's first key, and again after each key. A key
+-- of a former writer was therefore either seen by the hand-over, or is followed by another one.
+
+CREATE FUNCTION idgen_private.feed_is_writer(dc integer, worker integer) RETURNS boolean
+LANGUAGE sql VOLATILE
+RETURN pg_sequence_last_value('idgen_private.feed_writer') = (dc::bigint << 32) | worker;
+COMMENT ON FUNCTION idgen_private.feed_is_writer IS 'whether this node was the last to take over';
+
+CREATE FUNCTION idgen_private.feed_hand_over_ms() RETURNS bigint
+LANGUAGE sql VOLATILE RETURN pg_sequence_last_value('idgen_private.feed_handed_over');
+COMMENT ON FUNCTION idgen_private.feed_hand_over_ms IS
+    'the time that the writer''s IDs must be beyond, in every layout';
+
+-- A writer comes here once more for each further layout. The time then stays, unless
+-- snowflake_reset() has put it out of reach.
+CREATE FUNCTION idgen_private.feed_hand_over(
+    dc integer, worker integer, layout @extschema@.snowflake_layout
+) RETURNS void
+LANGUAGE plpgsql VOLATILE STRICT SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 AS $$
+DECLARE
+    earlier_ms bigint;
+BEGIN
+    LOCK idgen_private.feed_turn IN SHARE UPDATE EXCLUSIVE MODE;
+    IF idgen_private.feed_is_writer(dc, worker) THEN
+        earlier_ms := idgen_private.feed_hand_over_ms();
+    ELSE
+        PERFORM setval('idgen_private.feed_writer', 0, false);
+    END IF;
+    PERFORM setval('idgen_private.feed_handed_over',
+                   least(earlier_ms, idgen_private.overtake(dc, worker, layout)));
+    PERFORM setval('idgen_private.feed_writer', (dc::bigint << 32) | worker);
+    -- Rolling the block back frees the lock at once, and does not undo setval.
+    RAISE SQLSTATE 'IDUND';
+EXCEPTION WHEN SQLSTATE 'IDUND' THEN
+    RETURN;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_hand_over IS
+    'makes a node the writer of the guarded tables whose defaults have no pair';
+
+-- latest_key for a serial or an identity. It reads the sequence, and so leaves no gap in the keys.
+
+-- An identity's writers, and all readers, have privileges on the table alone. A caller that has
+-- none on either learns nothing here.
+CREATE FUNCTION idgen_private.feed_read_sequence(seq regclass) RETURNS bigint
+LANGUAGE plpgsql VOLATILE STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    caller name := coalesce(nullif(current_setting('role'), 'none'), session_user);
+    latest bigint;
+BEGIN
+    PERFORM FROM pg_depend
+    WHERE classid = 'pg_class'::regclass AND objid = seq AND refclassid = 'pg_class'::regclass
+      AND has_any_column_privilege(caller, refobjid, 'SELECT, INSERT');
+    IF NOT (FOUND OR has_sequence_privilege(caller, seq, 'SELECT, USAGE'))
+       OR NOT has_sequence_privilege(seq, 'SELECT') THEN
+        RETURN NULL;
+    END IF;
+    latest := pg_sequence_last_value(seq);
+    IF latest IS NULL THEN
+        EXECUTE format('SELECT last_value - (NOT is_called)::integer FROM %s', seq) INTO latest;
+    END IF;
+    RETURN latest;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_read_sequence IS
+    'the number that parts a sequence''s past values from its next; NULL without the privileges';
+
+CREATE FUNCTION idgen_private.feed_sequence_value(seq regclass) RETURNS bigint
+LANGUAGE sql VOLATILE
+RETURN coalesce(
+    CASE WHEN has_sequence_privilege(seq, 'SELECT, USAGE') THEN pg_sequence_last_value(seq) END,
+    idgen_private.feed_read_sequence(seq));
+COMMENT ON FUNCTION idgen_private.feed_sequence_value IS
+    'the same, by the short way if the caller may read the sequence';
+
+CREATE FUNCTION idgen_private.feed_require_sequence(seq regclass) RETURNS bigint
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    latest bigint;
+BEGIN
+    IF has_sequence_privilege(seq, 'SELECT') THEN
+        EXECUTE format('SELECT last_value - (NOT is_called)::integer FROM %s', seq) INTO latest;
+        RETURN latest;
+    ELSIF NOT EXISTS (SELECT FROM pg_class WHERE oid = seq) THEN
+        RAISE serialization_failure USING
+            MESSAGE = format('sequence %s is newer than this transaction''s snapshot', seq),
+            HINT = 'Run the transaction again.';
+    END IF;
+    RAISE insufficient_privilege USING
+        MESSAGE = format('the guard of id_feed may not read sequence %s', seq),
+        HINT = format('As its owner, run GRANT SELECT ON SEQUENCE %s TO %I.', seq, current_user);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_require_sequence IS
+    'the same for a caller of a view or a SECURITY DEFINER function, or else the error';
+
+CREATE FUNCTION idgen_private.latest_key(seq regclass) RETURNS bigint
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    RETURN coalesce(idgen_private.feed_sequence_value(seq), idgen_private.feed_require_sequence(seq));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.latest_key(regclass) IS
+    'the number that parts a sequence''s past values from those to come';
+
+-- What the guard's triggers call. All of the work is in their WHEN conditions: those follow a renamed
+-- column or sequence, see the row as it is stored, and queue no event. Dumps hold the names and
+-- arguments of feed_guard, feed_lock, feed_begin, feed_check_key, feed_check_update, feed_note_delete
+-- and latest_key.
+--
+-- To SET search_path would double the cost of those that run for each row. Their operators are in
+-- functions with a RETURN body instead, whose names are bound as they are created.
+
+CREATE FUNCTION idgen_private.feed_guard() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_guard IS 'marks a trigger as part of the guard of id_feed';
+
+-- Outboxes often lock rows by (table's OID, key), so the OID is mixed with the letters "feed".
+CREATE FUNCTION idgen_private.feed_lock_class(tbl regclass) RETURNS integer
+LANGUAGE sql IMMUTABLE RETURN tbl::integer # 1717921124;
+COMMENT ON FUNCTION idgen_private.feed_lock_class IS
+    'the first key of the advisory locks that the writers of a table hold';
+
+CREATE FUNCTION idgen_private.feed_root(member regclass) RETURNS regclass
+LANGUAGE sql STABLE RETURN coalesce(pg_partition_root(member), member);
+COMMENT ON FUNCTION idgen_private.feed_root IS 'the table that a partition belongs to, or the table';
+
+CREATE FUNCTION idgen_private.feed_try_lock(tbl regclass, try integer) RETURNS boolean
+LANGUAGE sql VOLATILE
+RETURN pg_try_advisory_xact_lock(idgen_private.feed_lock_class(tbl), hashint8(txid_current()) # try);
+COMMENT ON FUNCTION idgen_private.feed_try_lock IS 'takes an advisory lock that is this transaction''s own';
+
+-- Readers wait for this lock. Each transaction has its own, and takes another rather than wait.
+CREATE FUNCTION idgen_private.feed_lock(member regclass) RETURNS regclass
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    tbl pg_catalog.regclass := idgen_private.feed_root(member);
+    try pg_catalog.int4 := 0;
+BEGIN
+    WHILE NOT idgen_private.feed_try_lock(tbl, try) LOOP
+        try := pg_catalog.int4inc(try);
+    END LOOP;
+    RETURN tbl;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_lock IS
+    'tells readers that this transaction inserts into a table or its partition, and gives the table';
+
+-- A setting holds the floor: 16 digits that stand for the client's statement, and then the key. A
+-- rollback to a savepoint takes it back together with the lock.
+CREATE FUNCTION idgen_private.feed_floor_name(tbl regclass) RETURNS text
+LANGUAGE sql IMMUTABLE RETURN 'idgen_feed.floor_' || tbl::oid::text;
+COMMENT ON FUNCTION idgen_private.feed_floor_name IS 'the setting that holds a table''s floor';
+
+CREATE FUNCTION idgen_private.feed_floor(tbl regclass) RETURNS bigint
+LANGUAGE sql VOLATILE
+RETURN nullif(substr(current_setting(idgen_private.feed_floor_name(tbl), true), 17), '')::bigint;
+COMMENT ON FUNCTION idgen_private.feed_floor IS 'the key that this statement''s keys must be above';
+
+CREATE FUNCTION idgen_private.feed_statement() RETURNS text
+LANGUAGE sql STABLE RETURN encode(timestamptz_send(statement_timestamp()), 'hex');
+COMMENT ON FUNCTION idgen_private.feed_statement IS '16 digits that tell one statement from the next';
+
+-- A function or trigger may insert while the outer statement has a key in hand, so the first floor
+-- of a client's statement stays. Any floor from under the lock is safe.
+CREATE FUNCTION idgen_private.feed_set_floor(setting text, statement text, latest bigint)
+RETURNS boolean
+LANGUAGE sql VOLATILE
+RETURN CASE WHEN starts_with(current_setting(setting, true), statement) THEN false
+            ELSE set_config(setting, statement || latest::text, true) IS NULL END;
+COMMENT ON FUNCTION idgen_private.feed_set_floor IS 'stores a floor unless the statement has one; false';
+
+CREATE FUNCTION idgen_private.feed_begin(tbl regclass, latest bigint) RETURNS boolean
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    setting pg_catalog.text := idgen_private.feed_floor_name(tbl);
+    statement pg_catalog.text := idgen_private.feed_statement();
+BEGIN
+    RETURN idgen_private.feed_set_floor(setting, statement, latest);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_begin IS 'notes where the generator stood as an insert began';
+
+CREATE FUNCTION idgen_private.feed_is_fresh(tbl regclass, key bigint, latest bigint, node_bits bigint)
+RETURNS boolean
+LANGUAGE sql VOLATILE
+RETURN key > idgen_private.feed_floor(tbl) AND key <= latest AND (key # latest) & node_bits = 0;
+COMMENT ON FUNCTION idgen_private.feed_is_fresh IS
+    'whether the table''s generator has come to a key since the statement began';
+
+CREATE FUNCTION idgen_private.feed_check_key(tbl regclass, key bigint, latest bigint, node_bits bigint)
+RETURNS boolean
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    RETURN CASE WHEN idgen_private.feed_is_fresh(tbl, key, latest, node_bits) THEN false
+                ELSE idgen_private.feed_refuse_key(tbl, key, latest, node_bits) END;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_check_key IS 'raises if a new key could land behind a cursor';
+
+-- To refuse a subscription's rows would stop it. id_poll refuses such a table instead.
+CREATE FUNCTION idgen_private.feed_is_applying() RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF current_setting('session_replication_role') <> 'replica' THEN
+        RETURN false;
+    END IF;
+    RETURN EXISTS (SELECT FROM pg_stat_get_subscription(NULL) WHERE pid = pg_backend_pid());
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_is_applying IS 'whether this is a subscription''s worker';
+
+-- An update that moves a row to another partition fires the triggers of a delete and an insert.
+CREATE FUNCTION idgen_private.feed_note_delete(tbl regclass, key bigint) RETURNS boolean
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN set_config('idgen_feed.deleted', tbl::oid || ' ' || key, true) IS NULL;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_note_delete IS 'lets the next insert bring a deleted key back';
+
+CREATE FUNCTION idgen_private.feed_refuse_key(tbl regclass, key bigint, latest bigint, node_bits bigint)
+RETURNS boolean
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    floor bigint := idgen_private.feed_floor(tbl);
+BEGIN
+    IF current_setting('idgen_feed.deleted', true) = tbl::oid || ' ' || key THEN
+        RETURN set_config('idgen_feed.deleted', '', true) IS NULL;
+    ELSIF idgen_private.feed_is_applying() THEN
+        RETURN false;
+    ELSIF floor IS NULL THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('the guard of %s cannot tell when key %s was made', tbl, key),
+            DETAIL = 'The statement inserts straight into a partition that was added by hand, or '
+                     'changes a key, or a trigger of the guard is disabled.',
+            HINT = format('Insert through %s, or run %s as its owner.', tbl,
+                          idgen_private.feed_call(tbl));
+    END IF;
+    RAISE object_not_in_prerequisite_state USING
+        MESSAGE = format('key %s of %s %s', coalesce(key::text, 'NULL'), tbl, CASE
+            WHEN key IS NULL THEN 'has no place in the order'
+            WHEN (key # latest) & node_bits <> 0 THEN 'is not of the table''s node'
+            WHEN key > latest THEN 'is ahead of the table''s generator'
+            ELSE 'was made before its statement began' END),
+        DETAIL = 'id_feed guards this table, since id_poll could miss a row after such a key.',
+        HINT = format('Leave the key to its default. If the default has changed, run %s. To load old '
+                      'rows, first run SELECT %s(%L, false).', idgen_private.feed_call(tbl),
+                      '@extschema@.id_feed', tbl);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_refuse_key IS
+    'the error for a key that is not fresh; false for a row that only moves, or is replicated';
+
+CREATE FUNCTION idgen_private.feed_check_update(tbl regclass, old_key bigint, new_key bigint)
+RETURNS boolean
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF idgen_private.feed_is_applying() THEN
+        RETURN false;
+    END IF;
+    RAISE object_not_in_prerequisite_state USING
+        MESSAGE = format('key %s of %s cannot be changed to %s', old_key, tbl,
+                         coalesce(new_key::text, 'NULL')),
+        DETAIL = 'id_feed guards this table, since id_poll would miss the row or return it twice.',
+        HINT = 'Delete the row, and insert it again without a key.';
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_check_update IS 'raises for an update that changes a key';
+
+-- The key of a feed: the one that a table's defaults offer, and the one that its guard was made for.
+
+CREATE TYPE idgen_private.feed_key AS (
+    tbl regclass,
+    col name,
+    seq regclass,  -- NULL for Snowflake IDs, which have the next two
+    layout text,
+    pair text      -- as in '1, 3', or '' for the node of the settings
+);
+COMMENT ON TYPE idgen_private.feed_key IS 'a column and its generator';
+
+CREATE FUNCTION idgen_private.feed_candidates(tbl regclass) RETURNS SETOF idgen_private.feed_key
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off AS $$
+    SELECT $1, col, NULL::regclass, idgen_private.convert_layout_name(layout),
+           concat_ws(', ', dc, worker)
+    FROM idgen_private.key_defaults(tbl)
+    WHERE generator = 'snowflake_next' AND is_whole AND layout IS NOT NULL
+      AND node_source <> 'computed'
+      AND idgen_private.convert_base_type(idgen_private.convert_type_of($1, attnum)) = 'bigint'::regtype
+    UNION ALL
+    SELECT tbl, attname, seqrelid::regclass, NULL, NULL
+    FROM pg_attribute a LEFT JOIN pg_attrdef def ON (adrelid, adnum) = (attrelid, attnum),
+         LATERAL (SELECT objid FROM idgen_private.convert_users(tbl, attnum)
+                  WHERE classid = 'pg_class'::regclass AND deptype = 'i'
+                  UNION ALL
+                  SELECT refobjid FROM idgen_private.convert_references(def.tableoid, def.oid)
+                  WHERE refclassid = 'pg_class'::regclass AND CASE attgenerated WHEN '' THEN
+                      pg_get_expr(adbin, 0) ~ '^\(*nextval\(''([^'']|'''')*''::regclass\)(\)::\w+)*$' END
+                 ) AS used (rel),
+         pg_sequence
+    WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped AND seqrelid = rel
+      AND idgen_private.convert_base_type(atttypid) = ANY ('{smallint,integer,bigint}'::regtype[])
+$$;
+COMMENT ON FUNCTION idgen_private.feed_candidates IS 'the columns that take their values in order';
+
+-- The bits of tgtype are those of catalog/pg_trigger.h, and 5 is AFTER INSERT FOR EACH ROW. Its
+-- condition depends on the column and the sequence, and its arguments are the layout and the pair.
+CREATE FUNCTION idgen_private.feed_guarded_key(tbl regclass) RETURNS idgen_private.feed_key
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    key idgen_private.feed_key;
+    arguments text[];
+    used record;
+BEGIN
+    FOR used IN
+        SELECT tgargs, refobjid, refobjsubid
+        FROM pg_trigger t, LATERAL (SELECT refclassid, refobjid, refobjsubid FROM pg_depend
+                                    WHERE classid = 'pg_trigger'::regclass AND objid = t.oid OFFSET 0) d
+        WHERE tgrelid = tbl AND tgfoid = 'idgen_private.feed_guard'::regproc AND tgtype = 5
+          AND tgparentid = 0 AND refclassid = 'pg_class'::regclass AND (refobjid, refobjsubid) <> (tbl, 0)
+    LOOP
+        IF used.refobjsubid = 0 THEN
+            key.seq := used.refobjid;
+        ELSE
+            arguments := string_to_array(encode(used.tgargs, 'escape'), E'\\000');
+            key := (tbl, (pg_identify_object_as_address('pg_class'::regclass, tbl,
+                                                        used.refobjsubid)).object_names[3],
+                    key.seq, arguments[1], arguments[2]);
+        END IF;
+    END LOOP;
+    RETURN key;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_guarded_key IS
+    'the key that a table''s own guard checks; NULL if it has none';
+
+CREATE FUNCTION idgen_private.feed_wanted_key(tbl regclass, preferred name)
+RETURNS idgen_private.feed_key
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    -- Of several, the preferred one counts, and then the one in the primary key.
+    keys idgen_private.feed_key[] := ARRAY(
+        SELECT k FROM idgen_private.feed_candidates(tbl) k
+        ORDER BY k.col = preferred DESC,
+                 EXISTS (SELECT FROM pg_constraint
+                         JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
+                         WHERE conrelid = k.tbl AND contype = 'p' AND attname = k.col) DESC
+        FETCH FIRST ROW WITH TIES);
+BEGIN
+    IF keys = '{}' THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('table %s has no key that id_poll can follow', tbl),
+            DETAIL = 'It needs a serial, an identity, or a bigint whose whole default is '
+                     'snowflake_next with constant arguments.',
+            HINT = format('Run ALTER TABLE %s ADD feed_id bigint GENERATED ALWAYS AS IDENTITY.', tbl);
+    ELSIF cardinality(keys) > 1 THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('table %s has several keys that id_poll could follow: %s', tbl,
+                             (SELECT string_agg(quote_ident(col), ', ' ORDER BY col)
+                              FROM unnest(keys))),
+            HINT = 'Make one of them, and no other, part of the primary key.';
+    END IF;
+    RETURN keys[1];
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_wanted_key IS 'the one key that id_feed would guard, or an error';
+
+-- The DDL of the guard. Partitions get the table's row triggers by themselves, but each needs its own
+-- statement trigger. All are enabled ALWAYS, so that session_replication_role lets no key past them.
+
+CREATE FUNCTION idgen_private.feed_triggers(rel regclass) RETURNS SETOF pg_trigger
+LANGUAGE sql STABLE ROWS 3 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+    SELECT * FROM pg_trigger WHERE tgrelid = rel AND tgfoid = 'idgen_private.feed_guard'::regproc
+$$;
+COMMENT ON FUNCTION idgen_private.feed_triggers IS 'the guard''s triggers on one table or partition';
+
+CREATE FUNCTION idgen_private.feed_latest_sql(key idgen_private.feed_key) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('idgen_private.latest_key(%s)', concat_ws(
+        ', ', quote_literal(key.seq) || '::regclass', nullif(key.pair, ''),
+        quote_literal(nullif(key.layout, 'twitter')) || '::@extschema@.snowflake_layout'))
+$$;
+COMMENT ON FUNCTION idgen_private.feed_latest_sql IS 'the call that tells where a key''s generator stands';
+
+CREATE FUNCTION idgen_private.feed_node_bits(layout @extschema@.snowflake_layout) RETURNS bigint
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT @extschema@.snowflake_encode(epoch, last.dc, last.worker, 0, layout)
+    FROM @extschema@.snowflake_time(0, layout) AS epoch,
+         @extschema@.snowflake_decode(@extschema@.snowflake_ceil(epoch, layout), layout) AS last
+$$;
+COMMENT ON FUNCTION idgen_private.feed_node_bits IS 'the bits of an ID that hold its node';
+
+CREATE FUNCTION idgen_private.feed_trigger_ddl(
+    name name, event text, rel text, level text, condition text, arguments text DEFAULT ''
+) RETURNS text[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    -- Unlike DROP TRIGGER, a replacement stops no reader.
+    SELECT ARRAY[
+        format('CREATE OR REPLACE TRIGGER %I %s ON %s FOR EACH %s WHEN (%s) '
+               'EXECUTE FUNCTION idgen_private.feed_guard(%s);',
+               name, event, rel, level, condition, arguments),
+        format('ALTER TABLE %s ENABLE ALWAYS TRIGGER %I;', rel, name)]
+$$;
+COMMENT ON FUNCTION idgen_private.feed_trigger_ddl IS 'the statements that make one trigger';
+
+-- The lock must be held before the generator is read, and the server works out a call's arguments
+-- from left to right (ExecInitFunc in executor/execExpr.c).
+CREATE FUNCTION idgen_private.feed_begin_ddl(key idgen_private.feed_key, member text) RETURNS text[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.feed_trigger_ddl(
+        'id_feed_begin', 'BEFORE INSERT', member, 'STATEMENT',
+        format('idgen_private.feed_begin(idgen_private.feed_lock(%L), %s)',
+               member, idgen_private.feed_latest_sql(key)))
+    WHERE key.tbl IS NOT NULL
+$$;
+COMMENT ON FUNCTION idgen_private.feed_begin_ddl IS
+    'the statements that let a table or partition take inserts; NULL if there is no guarded key';
+
+CREATE FUNCTION idgen_private.feed_grant_ddl(key idgen_private.feed_key) RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('GRANT SELECT ON SEQUENCE %s TO %s;', key.seq, nspowner::regrole)
+    FROM pg_namespace
+    WHERE nspname = 'idgen_private' AND NOT has_sequence_privilege(nspowner, key.seq, 'SELECT')
+$$;
+COMMENT ON FUNCTION idgen_private.feed_grant_ddl IS
+    'what the owner of the plain-SQL edition lacks to read a sequence for those who may not';
+
+CREATE FUNCTION idgen_private.feed_create_ddl(key idgen_private.feed_key) RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.feed_grant_ddl(key)
+    UNION ALL
+    SELECT unnest(idgen_private.feed_begin_ddl(key, member::text))
+    FROM idgen_private.convert_family(key.tbl) AS member
+    UNION ALL
+    SELECT unnest(
+        idgen_private.feed_trigger_ddl(
+            'id_feed_insert', 'AFTER INSERT', key.tbl::text, 'ROW',
+            format('idgen_private.feed_check_key(%L, NEW.%I, %s, %s::bigint)', key.tbl, key.col,
+                   idgen_private.feed_latest_sql(key),
+                   quote_literal(coalesce(
+                       idgen_private.feed_node_bits(key.layout::@extschema@.snowflake_layout), 0))),
+            concat_ws(', ', quote_literal(key.layout), quote_literal(key.pair)))
+        || idgen_private.feed_trigger_ddl(
+            'id_feed_update', 'AFTER UPDATE', key.tbl::text, 'ROW',
+            format('CASE WHEN OLD.%2$I IS DISTINCT FROM NEW.%2$I '
+                   'THEN idgen_private.feed_check_update(%1$L, OLD.%2$I, NEW.%2$I) END',
+                   key.tbl, key.col))
+        || CASE WHEN relkind = 'p' THEN idgen_private.feed_trigger_ddl(
+            'id_feed_delete', 'AFTER DELETE', key.tbl::text, 'ROW',
+            format('idgen_private.feed_note_delete(%L, OLD.%I)', key.tbl, key.col)) END)
+    FROM pg_class WHERE oid = key.tbl
+$$;
+COMMENT ON FUNCTION idgen_private.feed_create_ddl IS 'the statements that make or renew a guard';
+
+CREATE FUNCTION idgen_private.feed_drop_ddl(tbl regclass) RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('DROP TRIGGER %I ON %s;', tgname, member)
+    FROM idgen_private.convert_family(tbl) WITH ORDINALITY AS family (member, place),
+         idgen_private.feed_triggers(member)
+    WHERE tgparentid = 0
+    ORDER BY place, tgname
+$$;
+COMMENT ON FUNCTION idgen_private.feed_drop_ddl IS
+    'the statements that take the guard''s own triggers off a table and its partitions';
+
+-- Why a table's rows cannot be read exactly. id_feed, id_poll and snowflake_check() all ask here.
+
+CREATE TYPE idgen_private.feed_fault AS (
+    problem text,
+    remedy text  -- NULL where it is to call id_feed
+);
+COMMENT ON TYPE idgen_private.feed_fault IS 'what is wrong with a feed, and what to do about it';
+
+CREATE FUNCTION idgen_private.feed_call(tbl regclass) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('SELECT %s(%L)', '@extschema@.id_feed', tbl)
+$$;
+COMMENT ON FUNCTION idgen_private.feed_call IS 'a call of id_feed, for a hint';
+
+CREATE FUNCTION idgen_private.feed_member_fault(tbl regclass, members oid[])
+RETURNS idgen_private.feed_fault
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    member record;
+BEGIN
+    SELECT oid::regclass AS rel, relkind INTO member FROM pg_class
+    WHERE oid = ANY (members) AND (relkind NOT IN ('r', 'p') OR oid <> tbl AND NOT relispartition);
+    IF member.relkind = 'f' THEN
+        RETURN (format('%s has its rows on another server', member.rel),
+                'Read the new rows on that server.'::text);
+    ELSIF member.rel = tbl THEN
+        RETURN ('it is not a table'::text, 'Name the table that holds the rows.'::text);
+    ELSIF FOUND THEN
+        RETURN (format('%s inherits from it, and takes none of its triggers', member.rel),
+                'Make that table a partition, or a table of its own.'::text);
+    END IF;
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_member_fault IS 'a table, or one under it, that no guard can cover';
+
+-- Each poll runs this, so the usual case takes few and simple queries, which are planned once.
+CREATE FUNCTION idgen_private.feed_first_fault(tbl regclass, key idgen_private.feed_key)
+RETURNS idgen_private.feed_fault
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    root regclass := pg_partition_root(tbl);
+    members oid[] := ARRAY[tbl];
+    fault idgen_private.feed_fault;
+    rel regclass;
+    trigger record;
+    own_triggers integer := 0;
+BEGIN
+    IF root <> tbl THEN
+        RETURN ('it is a partition'::text, format('Name %s instead.', root));
+    END IF;
+    PERFORM FROM pg_inherits WHERE inhparent = tbl LIMIT 1;
+    IF FOUND OR key.tbl IS NULL THEN
+        members := ARRAY(SELECT idgen_private.convert_family(tbl)::oid);
+        fault := idgen_private.feed_member_fault(tbl, members);
+        IF fault IS NOT NULL THEN
+            RETURN fault;
+        END IF;
+    END IF;
+
+    SELECT srrelid INTO rel FROM pg_subscription_rel WHERE srrelid = ANY (members);
+    IF FOUND THEN
+        RETURN (format('a subscription brings rows from another server to %s', rel),
+                'Read the new rows on the publisher.'::text);
+    ELSIF idgen_private.convert_in_citus(tbl) THEN
+        RETURN ('Citus manages it, so its rows may arrive from other nodes'::text,
+                'Keep the feed in a table that Citus does not manage.'::text);
+    END IF;
+
+    IF key.seq IS NOT NULL THEN
+        SELECT format('its sequence %s %s', key.seq, CASE
+                   WHEN seqcache > 1 THEN format('has a cache of %s', seqcache)
+                   WHEN seqcycle THEN 'cycles'
+                   WHEN seqincrement < 0 THEN 'counts down'
+                   ELSE 'is unlogged, and starts again after a crash' END),
+               format('Run ALTER SEQUENCE %s %s.', key.seq, CASE
+                   WHEN seqcache > 1 THEN 'CACHE 1'
+                   WHEN seqcycle THEN 'NO CYCLE'
+                   WHEN seqincrement < 0 THEN 'INCREMENT 1 NO MAXVALUE'
+                   ELSE 'SET LOGGED' END)
+        INTO fault FROM pg_sequence, pg_class
+        WHERE seqrelid = key.seq AND oid = key.seq
+          AND (seqcache > 1 OR seqcycle OR seqincrement < 0 OR relpersistence = 'u');
+        IF FOUND THEN
+            RETURN fault;
+        END IF;
+    END IF;
+
+    -- ENABLE TRIGGER does not bring ALWAYS back, so a trigger that was off for a while shows too.
+    FOR trigger IN
+        SELECT tgrelid, tgname, tgenabled FROM pg_trigger
+        WHERE tgrelid = ANY (members) AND tgfoid = 'idgen_private.feed_guard'::regproc
+          AND (tgenabled <> 'A' OR tgrelid = tbl)
+    LOOP
+        IF trigger.tgenabled <> 'A' THEN
+            RETURN (format('its guard %s disabled (trigger %I on %s)',
+                           CASE trigger.tgenabled WHEN 'D' THEN 'is' ELSE 'has been' END,
+                           trigger.tgname, trigger.tgrelid::regclass), NULL::text);
+        END IF;
+        own_triggers := own_triggers + 1;
+    END LOOP;
+    IF own_triggers = 0 THEN
+        RETURN ('it has no guard'::text, NULL::text);
+    ELSIF own_triggers < 3 + (root IS NOT NULL)::integer THEN
+        RETURN ('a trigger of its guard has been dropped'::text, NULL::text);
+    END IF;
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_first_fault IS
+    'what the catalog holds against polling a table by a key; NULL if nothing';
+
+-- A restarted sequence, snowflake_reset() or a failover that lost rows can set a generator back. No
+-- row can follow the largest bigint, and 0 is where most readers start.
+CREATE FUNCTION idgen_private.feed_is_ahead(key idgen_private.feed_key, cursor bigint) RETURNS boolean
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    layout @extschema@.snowflake_layout := key.layout;
+BEGIN
+    IF cursor IS NULL OR cursor IN (0, 9223372036854775807) THEN
+        RETURN false;
+    ELSIF key.seq IS NOT NULL THEN
+        RETURN cursor > idgen_private.feed_sequence_value(key.seq);
+    ELSIF cursor <= @extschema@.snowflake_ceil(clock_timestamp(), layout) THEN
+        RETURN false;
+    END IF;
+    RETURN cursor > @extschema@.snowflake_ceil(greatest(clock_timestamp(), last_id_at, mark), layout)
+    FROM idgen_private.status();
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_is_ahead IS 'whether new keys would land behind a cursor';
+
+CREATE FUNCTION idgen_private.feed_ahead_fault(key idgen_private.feed_key, cursor bigint)
+RETURNS idgen_private.feed_fault
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('key %s is ahead of its %s, so new rows would land behind it', cursor,
+                  coalesce('sequence ' || key.seq, 'generator')),
+           CASE WHEN key.seq IS NULL
+                THEN 'Check the clock. Give new keys to rows whose keys are from the future, and start '
+                     'readers that have passed those again from an earlier key.'
+                ELSE format('Run SELECT setval(%L, %s). If rows were inserted since the sequence went '
+                            'back, start its readers again from an earlier key.', key.seq, cursor) END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_ahead_fault IS 'the words for such a cursor or key';
+
+CREATE FUNCTION idgen_private.feed_refuse(verb text, tbl regclass, fault idgen_private.feed_fault)
+RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RAISE object_not_in_prerequisite_state USING
+        MESSAGE = format('cannot %s %s: %s', verb, tbl, fault.problem),
+        HINT = coalesce(fault.remedy, format('Run %s.', idgen_private.feed_call(tbl)));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_refuse IS 'raises a fault';
+
+-- Partitions that were added by hand after id_feed. They have the row triggers, so inserts through
+-- the table are as safe as any.
+
+CREATE FUNCTION idgen_private.feed_unprepared_partitions(tbl regclass) RETURNS SETOF regclass
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT member FROM idgen_private.convert_family(tbl) AS member
+    WHERE member <> tbl
+      AND NOT EXISTS (SELECT FROM idgen_private.feed_triggers(member) WHERE tgtype & 1 = 0)
+$$;
+COMMENT ON FUNCTION idgen_private.feed_unprepared_partitions IS
+    'the partitions that have no statement trigger, and so take no insert that names them';
+
+-- ATTACH PARTITION fires no trigger. It gives the partition its copy of the row trigger, so that
+-- copy's row in the catalog tells when it came. id_feed, id_partition and a restore write another of
+-- the guard's triggers in the same transaction.
+CREATE FUNCTION idgen_private.feed_late_partitions(tbl regclass)
+RETURNS TABLE (part regclass, attached_in xid, attached_by cid)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    guarded_in xid := (SELECT xmin FROM pg_trigger WHERE tgrelid = tbl AND tgname = 'id_feed_insert');
+BEGIN
+    RETURN QUERY
+    SELECT tgrelid::regclass, xmin, cmin FROM pg_trigger AS copy
+    WHERE tgrelid = ANY (ARRAY(SELECT idgen_private.convert_family(tbl)::oid))
+      AND tgname = 'id_feed_insert' AND xmin <> guarded_in
+      AND xmin IS DISTINCT FROM (SELECT xmin FROM pg_trigger
+                                 WHERE tgrelid = copy.tgrelid AND tgname = 'id_feed_begin');
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_late_partitions IS
+    'the partitions that were added by hand since the guard was made';
+
+-- Transaction IDs wrap around, so they are compared by their distance.
+CREATE FUNCTION idgen_private.feed_is_earlier(row_xid xid, row_cid cid, other_xid xid, other_cid cid)
+RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN row_xid = other_xid THEN row_cid::text::bigint < other_cid::text::bigint
+            ELSE (other_xid::text::bigint - row_xid::text::bigint) & 4294967295 < 2147483648 END;
+COMMENT ON FUNCTION idgen_private.feed_is_earlier IS 'whether a row was written before a command';
+
+-- The row with the lowest key is the one that a cursor passes first. A reader may have no privilege
+-- on the partition, so the query goes through the table.
+CREATE FUNCTION idgen_private.feed_attached_rows_queries(key idgen_private.feed_key) RETURNS SETOF text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN QUERY
+    SELECT format(
+        'SELECT tableoid FROM (SELECT tableoid, xmin, cmin FROM %s '
+        'WHERE tableoid OPERATOR(pg_catalog.=) %3$L AND %4$s ORDER BY %2$I LIMIT 1) AS lowest '
+        'WHERE idgen_private.feed_is_earlier(xmin, cmin, %5$L, %6$L)',
+        key.tbl, key.col, part::oid, coalesce(pg_get_partition_constraintdef(part), 'true'),
+        attached_in, attached_by)
+    FROM idgen_private.feed_late_partitions(key.tbl)
+    WHERE pg_relation_size(part) > 0;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_attached_rows_queries IS
+    'for each such partition, a query that gives it if it brought rows along';
+
+-- As id_poll, this leaves search_path to the table's policies.
+CREATE FUNCTION idgen_private.feed_attached_with_rows(key idgen_private.feed_key) RETURNS regclass
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    query pg_catalog.text;
+    part pg_catalog.oid;
+BEGIN
+    FOR query IN SELECT idgen_private.feed_attached_rows_queries(key) LOOP
+        EXECUTE query INTO part;
+        EXIT WHEN part IS NOT NULL;
+    END LOOP;
+    RETURN part;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_attached_with_rows IS
+    'a partition whose rows the guard has not seen; NULL if there is none';
+
+CREATE FUNCTION idgen_private.feed_refuse_attached(tbl regclass, part regclass) RETURNS void
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM idgen_private.feed_refuse('poll', tbl, (
+        format('partition %s was attached with rows, which may be behind a cursor', part),
+        format('Hand those rows to the readers that need them, and then run %s.',
+               idgen_private.feed_call(tbl))));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_refuse_attached IS 'raises the error for such a partition, if any';
+
+CREATE FUNCTION idgen_private.feed_is_whole(key idgen_private.feed_key) RETURNS boolean
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.feed_guarded_key(key.tbl) IS NOT DISTINCT FROM key
+       AND idgen_private.feed_first_fault(key.tbl, key) IS NULL
+       AND NOT EXISTS (SELECT FROM idgen_private.feed_late_partitions(key.tbl))
+       AND NOT EXISTS (SELECT FROM idgen_private.feed_unprepared_partitions(key.tbl))
+       AND NOT EXISTS (SELECT FROM idgen_private.feed_grant_ddl(key))
+$$;
+COMMENT ON FUNCTION idgen_private.feed_is_whole IS 'whether id_feed has nothing to do for this key';
+
+CREATE FUNCTION idgen_private.feed_plan(tbl regclass, enable boolean, col name) RETURNS SETOF text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    key idgen_private.feed_key;
+    clash text;
+BEGIN
+    IF NOT enable THEN
+        IF EXISTS (SELECT FROM idgen_private.feed_triggers(tbl) WHERE tgparentid <> 0) THEN
+            PERFORM idgen_private.feed_refuse('unguard', tbl, idgen_private.feed_first_fault(tbl, NULL));
+        END IF;
+        RETURN QUERY SELECT idgen_private.feed_drop_ddl(tbl);
+        RETURN;
+    END IF;
+
+    -- A fault of the table itself says more than that it has no key.
+    PERFORM idgen_private.feed_refuse('guard', tbl, fault)
+    FROM idgen_private.feed_first_fault(tbl, NULL) AS fault WHERE remedy IS NOT NULL;
+    key := idgen_private.feed_wanted_key(tbl, col);
+    PERFORM idgen_private.feed_refuse('guard', tbl, fault)
+    FROM idgen_private.feed_first_fault(tbl, key) AS fault WHERE remedy IS NOT NULL;
+
+    SELECT format('%I ON %s', tgname, member) INTO clash
+    FROM idgen_private.convert_family(tbl) AS member JOIN pg_trigger ON tgrelid = member
+    WHERE tgname ~ '^id_feed_(begin|insert|update|delete)$'
+          <> (tgfoid = 'idgen_private.feed_guard'::regproc) AND tgparentid = 0;
+    IF FOUND THEN
+        RAISE duplicate_object USING
+            MESSAGE = format('trigger %s is in the way of the guard', clash),
+            DETAIL = 'The guard''s triggers, and no others, are named id_feed_begin, id_feed_insert, '
+                     'id_feed_update and id_feed_delete.',
+            HINT = format('Rename it, or run DROP TRIGGER %s.', clash);
+    END IF;
+    RETURN QUERY
+    SELECT idgen_private.feed_create_ddl(key) WHERE NOT idgen_private.feed_is_whole(key);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_plan IS 'the statements of a call of id_feed, or its error';
+
+-- Runs while the writers are stopped. The rows may be another node's, and so may deleted ones.
+CREATE FUNCTION idgen_private.feed_pass_keys(key idgen_private.feed_key) RETURNS void
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    layout @extschema@.snowflake_layout := key.layout;
+    read_latest text := 'SELECT ' || idgen_private.feed_latest_sql(key);
+    latest bigint;
+    highest bigint;
+    has_null boolean;
+BEGIN
+    EXECUTE read_latest;
+    IF key.pair = '' THEN
+        PERFORM idgen_private.overtake(dc, worker, layout) FROM idgen_private.node_from_settings(layout);
+    ELSIF key.pair IS NOT NULL THEN
+        EXECUTE format('SELECT idgen_private.overtake(%s, $1)', key.pair) USING layout;
+    END IF;
+    EXECUTE read_latest INTO latest;
+
+    EXECUTE format('SELECT max(%I), $1 AND EXISTS (SELECT FROM %s WHERE %1$I IS NULL) FROM %2$s',
+                   key.col, key.tbl)
+    INTO highest, has_null
+    USING (SELECT NOT attnotnull FROM pg_attribute WHERE attrelid = key.tbl AND attname = key.col);
+    IF has_null THEN
+        PERFORM idgen_private.feed_refuse('guard', key.tbl, (
+            'some of its rows have no key',
+            format('Run UPDATE %s SET %I = DEFAULT WHERE %2$I IS NULL.', key.tbl, key.col)));
+    ELSIF highest > latest THEN
+        PERFORM idgen_private.feed_refuse('guard', key.tbl, idgen_private.feed_ahead_fault(key, highest));
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_pass_keys IS
+    'makes sure that each new key will be above those of the table';
+
+CREATE FUNCTION idgen_private.feed_warn(key idgen_private.feed_key) RETURNS void
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    rel regclass := idgen_private.feed_attached_with_rows(key);
+BEGIN
+    IF rel IS NOT NULL THEN
+        RAISE WARNING USING
+            MESSAGE = format('partition %s was attached with rows', rel),
+            HINT = 'A reader whose cursor is past their keys must read them by itself.';
+    END IF;
+    rel := idgen_private.expire_unindexed(key.tbl, key.col);
+    IF rel IS NOT NULL THEN
+        RAISE WARNING USING
+            MESSAGE = format('no index starts with %s.%I, so each poll reads the whole table',
+                             rel, key.col),
+            HINT = format('Run CREATE INDEX ON %s (%I).', rel, key.col);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_warn IS 'tells the caller of id_feed what it cannot fix';
+
+CREATE FUNCTION idgen_private.feed_set_guard(tbl regclass, enable boolean, col name)
+RETURNS SETOF text
+LANGUAGE plpgsql VOLATILE
+SET search_path = pg_catalog, pg_temp
+SET standard_conforming_strings = on
+SET quote_all_identifiers = off
+SET jit = off
+AS $$
+DECLARE
+    owner regrole := (SELECT relowner FROM pg_class WHERE oid = tbl);
+    members regclass[] := ARRAY(SELECT idgen_private.convert_family(tbl));
+    statements text[];
+    statement text;
+BEGIN
+    IF tbl IS NULL OR enable IS NULL THEN
+        RAISE null_value_not_allowed USING
+            MESSAGE = format('argument %s of id_feed is NULL',
+                             CASE WHEN tbl IS NULL THEN 'tbl' ELSE 'enable' END),
+            HINT = 'Name a table, and give true or false.';
+    ELSIF owner IS NULL THEN
+        RAISE undefined_table USING
+            MESSAGE = format('no table has the OID %s', tbl), HINT = 'Name the table.';
+    ELSIF NOT pg_has_role(owner, 'USAGE') THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('must be owner of table %s', tbl),
+            HINT = format('Call id_feed as %s, or as a member of it.', owner);
+    ELSIF NOT EXISTS (SELECT FROM idgen_private.feed_plan(tbl, enable, col)) THEN
+        RETURN;
+    END IF;
+
+    -- This also waits for the writers that have inserted without the guard.
+    PERFORM idgen_private.take_locks(members, array_fill(
+        CASE WHEN enable THEN 'SHARE ROW EXCLUSIVE' ELSE 'ACCESS EXCLUSIVE' END,
+        ARRAY[cardinality(members)]));
+    statements := ARRAY(SELECT idgen_private.feed_plan(tbl, enable, col));
+    IF enable THEN
+        PERFORM idgen_private.feed_pass_keys(key), idgen_private.feed_warn(key)
+        FROM idgen_private.feed_wanted_key(tbl, col) AS key;
+    END IF;
+    FOREACH statement IN ARRAY statements LOOP
+        EXECUTE statement;
+        RETURN NEXT statement;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_set_guard IS 'id_feed, with the column that it should prefer';
+
+CREATE FUNCTION @extschema@.id_feed(tbl regclass, enable boolean DEFAULT true) RETURNS SETOF text
+LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.feed_set_guard(tbl, enable, (idgen_private.feed_guarded_key(tbl)).col)
+$$;
+COMMENT ON FUNCTION @extschema@.id_feed(regclass, boolean) IS
+    'guards a table so that id_poll misses none of its rows, or takes the guard off; returns the DDL '
+    'that it ran';
+
+-- A reader's wait for the transactions that are inserting. It asks for each one's advisory lock, so
+-- the server wakes it, applies lock_timeout and finds deadlocks.
+
+CREATE FUNCTION idgen_private.feed_refuse_writer(tbl regclass, lock_key oid) RETURNS void
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    writer record;
+BEGIN
+    SELECT held.pid, (
+        SELECT gid FROM pg_locks own JOIN pg_prepared_xacts ON transaction = own.transactionid
+        WHERE own.virtualtransaction = held.virtualtransaction AND own.granted) AS gid
+    INTO writer FROM pg_locks held
+    WHERE locktype = 'advisory' AND mode = 'ExclusiveLock'
+      AND (classid, objid, objsubid) = (idgen_private.feed_lock_class(tbl)::oid, lock_key, 2);
+    RAISE lock_not_available USING
+        MESSAGE = format('id_poll gave up waiting for %s, which has inserted into %s', coalesce(
+            'process ' || writer.pid, 'prepared transaction ' || quote_literal(writer.gid),
+            'a transaction'), tbl),
+        DETAIL = format('lock_timeout is %s.', current_setting('lock_timeout')),
+        HINT = 'Poll again with the same cursor. No later row is returned until that transaction ends.';
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_refuse_writer IS 'raises the error for a wait that timed out';
+
+CREATE FUNCTION idgen_private.feed_await_writers(tbl regclass) RETURNS void
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    class integer := idgen_private.feed_lock_class(tbl);
+    lock_key oid;
+BEGIN
+    FOR lock_key IN
+        SELECT objid FROM pg_locks
+        WHERE classid = class::oid AND locktype = 'advisory' AND objsubid = 2 AND mode = 'ExclusiveLock'
+    LOOP
+        BEGIN
+            PERFORM pg_advisory_xact_lock_shared(class, lock_key::integer);
+            RAISE SQLSTATE 'IDUND';  -- The rollback gives the lock back.
+        EXCEPTION
+            WHEN SQLSTATE 'IDUND' THEN NULL;
+            WHEN lock_not_available THEN PERFORM idgen_private.feed_refuse_writer(tbl, lock_key);
+        END;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_await_writers IS
+    'waits for the transactions that have begun an insert into a table';
+
+CREATE FUNCTION idgen_private.feed_has_written(tbl regclass) RETURNS boolean
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT EXISTS (SELECT FROM pg_locks
+                   WHERE pid = pg_backend_pid() AND mode = 'RowExclusiveLock'
+                     AND relation IN (SELECT idgen_private.convert_family(tbl)::oid))
+$$;
+COMMENT ON FUNCTION idgen_private.feed_has_written IS 'whether this transaction has written to a table';
+
+CREATE FUNCTION idgen_private.feed_to_read(row_type regtype, max_rows integer)
+RETURNS idgen_private.feed_key
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    tbl regclass := (SELECT typrelid FROM pg_type WHERE oid = row_type);
+    key idgen_private.feed_key := idgen_private.feed_guarded_key(tbl);
+    fault idgen_private.feed_fault;
+BEGIN
+    IF (max_rows >= 0 AND tbl <> 0) IS NOT TRUE THEN
+        PERFORM idgen_private.feed_refuse_arguments(row_type, tbl, max_rows);
+    ELSIF pg_is_in_recovery() THEN
+        fault := ('this server is a standby, which cannot see who is inserting', 'Poll on the primary.');
+    ELSIF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
+        fault := (format('a transaction at %s cannot see the rows that it has waited for',
+                         upper(current_setting('transaction_isolation'))),
+                  'Poll in a transaction of its own, after BEGIN ISOLATION LEVEL READ COMMITTED.');
+    ELSIF pg_current_xact_id_if_assigned() IS NOT NULL AND idgen_private.feed_has_written(tbl) THEN
+        fault := ('this transaction has already written to it',
+                  'Poll first and write afterwards, or commit before the next poll.');
+    ELSE
+        fault := idgen_private.feed_first_fault(tbl, key);
+    END IF;
+    IF fault.problem IS NOT NULL THEN
+        PERFORM idgen_private.feed_refuse('poll', tbl, fault);
+    END IF;
+    RETURN key;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_to_read IS 'the key by which id_poll reads, or its error';
+
+CREATE FUNCTION idgen_private.feed_refuse_arguments(row_type regtype, tbl regclass, max_rows integer)
+RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF max_rows IS NULL THEN
+        RAISE null_value_not_allowed USING
+            MESSAGE = 'argument max_rows of id_poll is NULL', HINT = 'Only after may be NULL.';
+    ELSIF max_rows < 0 THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('max_rows is negative: %s', max_rows),
+            HINT = 'Give the most rows that one call may return.';
+    ELSIF tbl IS NULL THEN
+        PERFORM idgen_private.feed_refuse_changed(row_type::text);
+    END IF;
+    RAISE wrong_object_type USING
+        MESSAGE = format('%s is not the row type of a table', row_type),
+        HINT = 'Write the table as a cast, as in id_poll(NULL::outbox, 0).';
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_refuse_arguments IS 'raises the error for bad arguments of id_poll';
+
+CREATE FUNCTION idgen_private.feed_refuse_changed(tbl text) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RAISE serialization_failure USING
+        MESSAGE = format('table %s has changed since this call of id_poll was planned', tbl),
+        HINT = 'Poll again with the same cursor, in a statement that is prepared anew.';
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_refuse_changed IS 'raises for a row type that is out of date';
+
+-- This has no SET clause, because the table's policies may rely on the caller's search_path. So each
+-- name here is qualified, and no operator is used.
+CREATE FUNCTION @extschema@.id_poll(rows anyelement, after bigint, max_rows integer DEFAULT 1000)
+RETURNS SETOF anyelement
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
+DECLARE
+    key idgen_private.feed_key := idgen_private.feed_to_read(pg_catalog.pg_typeof($1), max_rows);
+    newer pg_catalog.text := pg_catalog.format(
+        CASE WHEN after IS NULL THEN 'FROM %s t WHERE t.%I IS NOT NULL'
+             ELSE 'FROM %s t WHERE t.%I OPERATOR(pg_catalog.>) $1' END, key.tbl, key.col);
+    last pg_catalog.int8;
+BEGIN
+    BEGIN
+        IF pg_catalog.pg_partition_root(key.tbl) IS NOT NULL THEN
+            PERFORM idgen_private.feed_refuse_attached(
+                key.tbl, idgen_private.feed_attached_with_rows(key));
+        END IF;
+        EXECUTE pg_catalog.format('SELECT t.%I %s ORDER BY 1 DESC LIMIT 1', key.col, newer)
+        INTO last USING after;
+        -- The rollback frees the table. DDL would queue behind a reader that waits, and writers
+        -- behind the DDL.
+        IF last IS NOT NULL THEN
+            RAISE SQLSTATE 'IDUND';
+        END IF;
+    EXCEPTION WHEN SQLSTATE 'IDUND' THEN
+        PERFORM idgen_private.feed_await_writers(key.tbl);
+    END;
+
+    IF idgen_private.feed_is_ahead(key, coalesce(last, after)) THEN
+        PERFORM idgen_private.feed_refuse(
+            'poll', key.tbl, idgen_private.feed_ahead_fault(key, coalesce(last, after)));
+    END IF;
+    IF last IS NOT NULL THEN
+        BEGIN
+            -- Without a unique index, a page must not end between two rows of one key.
+            RETURN QUERY EXECUTE pg_catalog.format(
+                'SELECT * %s AND t.%I OPERATOR(pg_catalog.<=) $2 ORDER BY t.%2$I '
+                'FETCH FIRST $3 ROWS WITH TIES', newer, key.col) USING after, last, max_rows;
+        EXCEPTION WHEN datatype_mismatch THEN
+            PERFORM idgen_private.feed_refuse_changed(key.tbl::pg_catalog.text);
+        END;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION @extschema@.id_poll(anyelement, bigint, integer) IS
+    'the rows of a guarded table above a key, in key order; no row can appear below them later';
+
+-- Any change of a function renews the plans that call it. This one changes nothing else.
+CREATE FUNCTION idgen_private.feed_replan(tbl regclass) RETURNS void
+LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF EXISTS (SELECT FROM pg_class WHERE oid = tbl AND relpersistence <> 't'
+                 AND pg_has_role(session_user, relowner, 'MEMBER')) THEN
+        ALTER FUNCTION @extschema@.id_poll(anyelement, bigint, integer) VOLATILE;
+    END IF;
+EXCEPTION WHEN internal_error THEN
+    -- "tuple concurrently updated": another conversion has just done the same.
+    ALTER FUNCTION @extschema@.id_poll(anyelement, bigint, integer) VOLATILE;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_replan IS
+    'makes all connections plan their calls of id_poll again, for the owner of a table';
+
+
 -- Several topics treat the tables of Citus apart.
 
 CREATE FUNCTION idgen_private.citus_tables() RETURNS TABLE (tbl regclass, kind text)
@@ -11943,6 +13095,40 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_nestloop = 
 $$;
 COMMENT ON FUNCTION idgen_private.check_exhaustion IS
     'serial and identity columns, and those that reference them, past 75% of their range';
+
+-- Tables that id_feed has guarded.
+
+CREATE FUNCTION idgen_private.check_feeds(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    WITH feed AS MATERIALIZED (
+        -- A partition that was detached by hand keeps its statement trigger, which does no harm.
+        SELECT tbl, idgen_private.feed_guarded_key(tbl) AS key,
+               format('Run %s.', idgen_private.feed_call(tbl)) AS again
+        FROM (SELECT DISTINCT tgrelid::regclass FROM pg_trigger
+              WHERE tgfoid = 'idgen_private.feed_guard'::regproc AND tgtype & 1 = 1 AND tgparentid = 0
+                AND NOT pg_is_other_temp_schema((SELECT relnamespace FROM pg_class WHERE oid = tgrelid))
+             ) AS guarded (tbl)
+    )
+    SELECT 'error', tbl::text, 'id_poll refuses it: ' || problem, coalesce(remedy, again)
+    FROM feed, idgen_private.feed_first_fault(tbl, key) WHERE problem IS NOT NULL
+    UNION ALL
+    SELECT 'error', tbl::text,
+           format('the default of %I has changed since id_feed, so its guard may refuse every insert',
+                  (key).col), again
+    FROM feed WHERE (key).col IS NOT NULL AND NOT EXISTS (
+        SELECT FROM idgen_private.feed_candidates(tbl) AS candidate
+        WHERE candidate IS NOT DISTINCT FROM key)
+    UNION ALL
+    SELECT 'warning', tbl::text,
+           format('%s added by hand since id_feed, so the guard refuses inserts that name %s',
+                  CASE count(*) WHEN 1 THEN format('partition %s was', min(part::text))
+                                ELSE format('%s partitions were', count(*)) END,
+                  CASE count(*) WHEN 1 THEN 'it' ELSE 'them' END), again
+    FROM feed, idgen_private.feed_unprepared_partitions(tbl) AS part
+    GROUP BY tbl, again
+$$;
+COMMENT ON FUNCTION idgen_private.check_feeds IS 'guards that are disabled, out of date or bypassed';
 
 -- Keys that the generator has yet to reach. They came by COPY, by replication or from a dump of
 -- chosen tables, none of which moves the mark, or were left behind by snowflake_reset().
@@ -12410,6 +13596,148 @@ COMMENT ON FUNCTION idgen_private.check_widths IS
     'columns too narrow for the IDs that they draw or reference';
 
 
+-- What the guard of id_feed asks of the generator. sql/shared/feed/all.sql lists its needs. These
+-- run for every row, so they are written as those of snowflake.sql are.
+
+CREATE FUNCTION idgen_private.latest_position(layout idgen_private.layout_fields) RETURNS bigint
+LANGUAGE sql VOLATILE
+RETURN greatest(pg_sequence_last_value(idgen_private.layout_counter(layout)),
+                (greatest(idgen_private.mark_ms(), (layout).epoch_ms) << 20) - 1);
+COMMENT ON FUNCTION idgen_private.latest_position IS
+    'the position that all IDs of a layout to come will be above';
+
+CREATE FUNCTION idgen_private.position_in_tick(taken bigint, layout idgen_private.layout_fields)
+RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN least(taken, (idgen_private.tick_start(taken >> 20, (layout).epoch_ms, (layout).tick_ms) << 20)
+                    + idgen_private.layout_capacity(layout) - 1);
+COMMENT ON FUNCTION idgen_private.position_in_tick IS
+    'a position, or the last one before it that a layout has a sequence number for';
+
+CREATE FUNCTION idgen_private.latest_id(dc integer, worker integer, layout idgen_private.layout_fields)
+RETURNS bigint
+LANGUAGE plpgsql VOLATILE SECURITY DEFINER AS $$
+DECLARE
+    taken pg_catalog.int8 := idgen_private.latest_position(layout);
+BEGIN
+    taken := idgen_private.position_in_tick(taken, layout);
+    RETURN idgen_private.layout_id(dc, worker, taken, layout);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.latest_id IS 'the work of latest_key, for a layout as numbers';
+
+CREATE FUNCTION idgen_private.latest_key(
+    dc integer, worker integer, layout @extschema@.snowflake_layout
+) RETURNS bigint
+LANGUAGE sql VOLATILE RETURN idgen_private.latest_id(dc, worker, idgen_private.layout_fields(layout));
+COMMENT ON FUNCTION idgen_private.latest_key(integer, integer, @extschema@.snowflake_layout) IS
+    'the ID that parts those which a node has generated from those which it will';
+
+CREATE FUNCTION idgen_private.twitter_latest_id(dc integer, worker integer, taken bigint)
+RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (((taken >> 20) - 1288834974657) << 22) | (dc << 17) | (worker << 12)
+     | least(taken & 1048575, 4095);
+COMMENT ON FUNCTION idgen_private.twitter_latest_id IS
+    'the last ID of the default layout at or before a position';
+
+CREATE FUNCTION idgen_private.latest_key(dc integer, worker integer) RETURNS bigint
+LANGUAGE plpgsql VOLATILE SECURITY DEFINER AS $$
+DECLARE
+    taken pg_catalog.int8 := idgen_private.latest_position(idgen_private.layout_preset('twitter'));
+BEGIN
+    RETURN idgen_private.twitter_latest_id(dc, worker, taken);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.latest_key(integer, integer) IS
+    'the ID that parts those which a node has generated from those which it will';
+
+-- All nodes of a layout share one counter, so that counter has only to leave its tick.
+CREATE FUNCTION idgen_private.overtake(dc integer, worker integer, layout @extschema@.snowflake_layout)
+RETURNS bigint
+LANGUAGE plpgsql VOLATILE STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    fields idgen_private.layout_fields := idgen_private.layout_fields(layout);
+    capacity integer := idgen_private.layout_capacity(fields);
+    furthest bigint := (
+        SELECT greatest(max(ms), idgen_private.mark_ms(), idgen_private.clock_us() / 1000)
+        FROM unnest(idgen_private.snowflake_counters()) AS counter,
+             LATERAL (SELECT pg_sequence_last_value(counter) >> 20) AS last (ms)
+        WHERE ms <= idgen_private.clock_us() / 1000 + idgen_private.max_skew_ms());
+BEGIN
+    PERFORM idgen_private.layout_node_bits(fields, dc, worker);
+    WHILE idgen_private.position_in_tick(idgen_private.latest_position(fields), fields) >> 20
+          <= furthest LOOP
+        PERFORM idgen_private.step(idgen_private.layout_counter(fields), (furthest << 20) + capacity,
+                                   capacity, fields);
+    END LOOP;
+    RETURN furthest;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.overtake IS
+    'moves a node to a later tick than the clock or any node has reached, and gives the Unix '
+    'millisecond that it has passed';
+
+-- For a default that takes its node from the settings. See sql/shared/feed/nodes.sql.
+
+CREATE FUNCTION idgen_private.has_passed_hand_over(dc integer, worker integer, taken bigint)
+RETURNS boolean
+LANGUAGE sql VOLATILE
+RETURN idgen_private.feed_is_writer(dc, worker) AND taken >> 20 > idgen_private.feed_hand_over_ms();
+COMMENT ON FUNCTION idgen_private.has_passed_hand_over IS
+    'whether a node has taken over, and a position is beyond the IDs of all others';
+
+CREATE FUNCTION idgen_private.latest_id_of_server(
+    layout @extschema@.snowflake_layout, fields idgen_private.layout_fields
+) RETURNS bigint
+LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    node bigint := idgen_private.usual_node();
+    dc integer := idgen_private.usual_field(idgen_private.packed_dc(node), fields.dc_bits);
+    worker integer := idgen_private.usual_field(idgen_private.packed_worker(node), fields.worker_bits);
+    taken bigint := idgen_private.latest_position(fields);
+BEGIN
+    taken := idgen_private.position_in_tick(taken, fields);
+    IF idgen_private.has_passed_hand_over(dc, worker, taken) THEN
+        RETURN idgen_private.layout_id(dc, worker, taken, fields);
+    ELSIF idgen_private.feed_is_applying() THEN
+        RETURN NULL;  -- A subscriber need not have a node.
+    END IF;
+    node := idgen_private.server_node(fields);
+    dc := idgen_private.packed_dc(node);
+    worker := idgen_private.packed_worker(node);
+    IF idgen_private.has_passed_hand_over(dc, worker, taken) IS NOT TRUE THEN
+        PERFORM idgen_private.feed_hand_over(dc, worker, layout);
+    END IF;
+    RETURN idgen_private.latest_id(dc, worker, fields);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.latest_id_of_server IS
+    'the work of latest_key, for a layout that is also given as numbers';
+
+CREATE FUNCTION idgen_private.latest_key(layout @extschema@.snowflake_layout) RETURNS bigint
+LANGUAGE sql VOLATILE
+RETURN idgen_private.latest_id_of_server(layout, idgen_private.layout_fields(layout));
+COMMENT ON FUNCTION idgen_private.latest_key(@extschema@.snowflake_layout) IS
+    'the ID that parts all which guarded tables have got from those of the settings'' node to come';
+
+CREATE FUNCTION idgen_private.latest_key() RETURNS bigint
+LANGUAGE plpgsql VOLATILE SECURITY DEFINER AS $$
+DECLARE
+    node pg_catalog.int8 := idgen_private.usual_node();
+    taken pg_catalog.int8 := idgen_private.latest_position(idgen_private.layout_preset('twitter'));
+BEGIN
+    RETURN CASE
+        WHEN idgen_private.has_passed_hand_over(
+            idgen_private.packed_dc(node), idgen_private.packed_worker(node), taken)
+        THEN idgen_private.twitter_latest_id(
+            idgen_private.packed_dc(node), idgen_private.packed_worker(node), taken)
+        ELSE idgen_private.latest_id_of_server('twitter', idgen_private.layout_preset('twitter')) END;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.latest_key() IS
+    'the ID that parts all which guarded tables have got from those of the settings'' node to come';
+
 -- What snowflake_check() says of this edition's own state.
 
 CREATE FUNCTION idgen_private.check_clock(columns idgen_private.check_column[])
@@ -12563,7 +13891,7 @@ $$;
 SELECT idgen_private.ensure_token();
 
 -- 0.2.0 stored the node without a seal. Whoever could dump that sequence must be able to dump the
--- new one, and nobody is handed more, whatever ALTER DEFAULT PRIVILEGES has said.
+-- new ones, and nobody is handed more, whatever ALTER DEFAULT PRIVILEGES has said.
 DO $$
 DECLARE
     command text;
@@ -12574,7 +13902,9 @@ BEGIN
     PERFORM idgen_private.seal_node(coalesce(pg_sequence_last_value('idgen_private.node'), -1));
     REFRESH MATERIALIZED VIEW idgen_private.token;
     FOR command IN
-        SELECT format(CASE relname WHEN 'node' THEN 'GRANT SELECT ON idgen_private.sealed_node TO %2$s'
+        SELECT format(CASE relname WHEN 'node' THEN 'GRANT SELECT ON idgen_private.sealed_node, '
+                                                    'idgen_private.feed_writer, '
+                                                    'idgen_private.feed_handed_over TO %2$s'
                                    ELSE 'REVOKE ALL ON %s FROM %s' END,
                       oid::regclass, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
         FROM pg_class, aclexplode(relacl)
@@ -12722,7 +14052,8 @@ BEGIN
         FOR command IN
             WITH passed AS (
                 SELECT oid, typarray FROM pg_type
-                WHERE typnamespace = private.oid AND typname ~ '^(check|convert|partition|widen)_')
+                WHERE typnamespace = private.oid AND typname ~ '^(check|convert|feed|partition|widen)_'
+                  AND typrelid IN (SELECT oid FROM pg_class WHERE relkind = 'c'))
             SELECT 'DROP ROUTINE ' || string_agg(oid::regprocedure::text, ', ')
             FROM pg_proc
             WHERE pronamespace = private.oid AND (

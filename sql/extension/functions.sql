@@ -3,6 +3,7 @@
 
 \include sql/extension/planner.sql
 \include sql/shared/all.sql
+\include sql/extension/feed.sql
 \include sql/extension/check/*.sql
 \include sql/extension/masking/guards.sql
 \include sql/extension/masking/new_key.sql

@@ -29,6 +29,7 @@ CREATE TYPE @extschema@.snowflake_layout;
 \include sql/extension/layout_order.sql
 \include sql/extension/mark.sql
 \include sql/extension/node_history.sql
+\include sql/shared/feed/state.sql
 \include sql/extension/functions.sql
 \include sql/extension/masking/triggers.sql
 \include sql/extension/grant_new_objects.sql

@@ -29,7 +29,9 @@ DECLARE
 \include sql/plain/generator/uuid.sql
 \include sql/plain/generator/operate.sql
 \include sql/plain/generator/moving.sql
+\include sql/shared/feed/state.sql
 \include sql/shared/all.sql
+\include sql/plain/generator/latest.sql
 \include sql/plain/check.sql
 \include sql/plain/uninstall.sql
 $pg_idgen_objects$;

@@ -91,7 +91,8 @@ BEGIN
         FOR command IN
             WITH passed AS (
                 SELECT oid, typarray FROM pg_type
-                WHERE typnamespace = private.oid AND typname ~ '^(check|convert|partition|widen)_')
+                WHERE typnamespace = private.oid AND typname ~ '^(check|convert|feed|partition|widen)_'
+                  AND typrelid IN (SELECT oid FROM pg_class WHERE relkind = 'c'))
             SELECT 'DROP ROUTINE ' || string_agg(oid::regprocedure::text, ', ')
             FROM pg_proc
             WHERE pronamespace = private.oid AND (

@@ -11,5 +11,6 @@
 \include sql/shared/widen/all.sql
 \include sql/shared/partition/all.sql
 \include sql/shared/expire/*.sql
+\include sql/shared/feed/all.sql
 \include sql/shared/check/*.sql
 \include sql/shared/check/topics/*.sql

@@ -1,7 +1,7 @@
 SELECT idgen_private.ensure_token();
 
 -- 0.2.0 stored the node without a seal. Whoever could dump that sequence must be able to dump the
--- new one, and nobody is handed more, whatever ALTER DEFAULT PRIVILEGES has said.
+-- new ones, and nobody is handed more, whatever ALTER DEFAULT PRIVILEGES has said.
 DO $$
 DECLARE
     command text;
@@ -12,7 +12,9 @@ BEGIN
     PERFORM idgen_private.seal_node(coalesce(pg_sequence_last_value('idgen_private.node'), -1));
     REFRESH MATERIALIZED VIEW idgen_private.token;
     FOR command IN
-        SELECT format(CASE relname WHEN 'node' THEN 'GRANT SELECT ON idgen_private.sealed_node TO %2$s'
+        SELECT format(CASE relname WHEN 'node' THEN 'GRANT SELECT ON idgen_private.sealed_node, '
+                                                    'idgen_private.feed_writer, '
+                                                    'idgen_private.feed_handed_over TO %2$s'
                                    ELSE 'REVOKE ALL ON %s FROM %s' END,
                       oid::regclass, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
         FROM pg_class, aclexplode(relacl)

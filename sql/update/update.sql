@@ -54,6 +54,7 @@ END
 $missing$;
 
 \include sql/extension/node_history.sql
+\include sql/shared/feed/state.sql
 \include sql/extension/functions.sql
 \include sql/extension/masking/triggers.sql
 \include sql/extension/grant_new_objects.sql

@@ -19,15 +19,14 @@ static LAST_ID: Local<Cell<Option<i64>>> = Local::new(Cell::new(None));
 #[sql]
 #[inline(always)]
 fn snowflake_next(dc: i32, worker: i32, layout: Optional<StoredLayout>) -> Result<i64> {
-    generate(Request { dc, worker, from_settings: false, layout })
+    generate(Request::of_pair(dc, worker, layout))
 }
 
 /// The next Snowflake ID of the node in `pg_idgen.dc` and `pg_idgen.worker`.
 #[sql(name = "snowflake_next")]
 #[inline(always)]
 fn snowflake_next_from_settings(layout: Optional<StoredLayout>) -> Result<i64> {
-    let [dc, worker] = settings::node();
-    generate(Request { dc, worker, from_settings: true, layout })
+    generate(Request::of_server(layout))
 }
 
 /// The last Snowflake ID that this connection generated.
@@ -39,11 +38,24 @@ fn snowflake_lastval() -> Result<i64> {
 /// What a call asks for, before any check. If each call were checked instead, exporting 100,000
 /// rows of `snowflake_next()` with `COPY` would take 15% longer.
 #[derive(Clone, Copy, PartialEq)]
-struct Request {
+pub(super) struct Request {
     dc: i32,
     worker: i32,
     from_settings: bool,
     layout: Optional<StoredLayout>,
+}
+
+impl Request {
+    #[inline(always)]
+    pub fn of_pair(dc: i32, worker: i32, layout: Optional<StoredLayout>) -> Self {
+        Self { dc, worker, from_settings: false, layout }
+    }
+
+    #[inline(always)]
+    pub fn of_server(layout: Optional<StoredLayout>) -> Self {
+        let [dc, worker] = settings::node();
+        Self { dc, worker, from_settings: true, layout }
+    }
 }
 
 impl snowflake::Request<Backend> for Request {
@@ -63,13 +75,28 @@ impl snowflake::Request<Backend> for Request {
 
 #[inline(always)]
 fn generate(request: Request) -> Result<i64> {
-    postgres::require_writable(c"snowflake_next()");
-    let mut slot = GENERATOR.borrow_mut();
-    let generator = match &mut *slot {
-        Some(generator) => generator,
-        None => slot.insert(Generator::new(postgres::state()?)),
-    };
-    let id = generator.generate(&Backend::Generating, request)?;
+    let id = with_generator(|generator| generator.generate(&Backend::Generating, request))?;
     LAST_ID.set(Some(id));
     Ok(id)
+}
+
+/// The layout and the node of a request, once the counters are above every ID from before the
+/// server started. That may take an ID, which `snowflake_lastval` does not show.
+pub(super) fn ready(request: Request) -> Result<(Layout, Node)> {
+    with_generator(|generator| {
+        if !generator.has_read_mark(&Backend::Generating) {
+            generator.generate(&Backend::Generating, request)?;
+        }
+        snowflake::Request::resolve(request, &Backend::Generating)
+    })
+}
+
+#[inline(always)]
+fn with_generator<T>(work: impl FnOnce(&mut Generator<Request>) -> Result<T>) -> Result<T> {
+    postgres::require_writable(c"snowflake_next()");
+    let mut slot = GENERATOR.borrow_mut();
+    work(match &mut *slot {
+        Some(generator) => generator,
+        None => slot.insert(Generator::new(postgres::state()?)),
+    })
 }

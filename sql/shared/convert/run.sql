@@ -62,6 +62,7 @@ DECLARE
     wanted regclass[];
     locked regclass[] := '{}';
     statements text[];
+    guard_statements text[];
     statement text;
     blockers text[];
     warnings idgen_private.convert_finding[];
@@ -92,6 +93,7 @@ BEGIN
     IF EXISTS (SELECT FROM pg_extension WHERE extname = 'citus') THEN
         statements := ARRAY(SELECT idgen_private.convert_citus_plan(job, statements));
     END IF;
+    guard_statements := ARRAY(SELECT idgen_private.convert_guard_ddl(job));
 
     SELECT array_agg(idgen_private.convert_one_line(format('%s. %s', problem, remedy))
                      ORDER BY problem COLLATE "C") FILTER (WHERE blocks),
@@ -130,6 +132,13 @@ BEGIN
                 FROM idgen_private.convert_type_errors(job, request.callers_path)
                 WHERE name || line <> ALL (old_type_errors))));
     END IF;
+    -- Last, since a guard would refuse the keys of the trial.
+    FOREACH statement IN ARRAY guard_statements LOOP
+        IF NOT request.dry_run THEN
+            EXECUTE statement;
+        END IF;
+        RETURN NEXT statement;
+    END LOOP;
 END
 $$;
 COMMENT ON FUNCTION idgen_private.convert_run IS

@@ -58,7 +58,7 @@ CREATE FUNCTION idgen_private.partition_create_one(
 ) RETURNS text[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     -- CREATE TABLE ... PARTITION OF would stop all reads and writes of the table, and ATTACH stops
-    -- neither. ATTACH adds the indexes, foreign keys and triggers; the rest is copied here.
+    -- neither. ATTACH adds the indexes, foreign keys and row triggers; the rest is copied here.
     SELECT array_remove(ARRAY[
         format('CREATE TABLE %s (LIKE %s INCLUDING DEFAULTS INCLUDING CONSTRAINTS '
                'INCLUDING GENERATED INCLUDING STORAGE INCLUDING COMPRESSION)%s%s;',
@@ -80,7 +80,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s);', key.tbl, part,
                idgen_private.partition_literal(key, lower(places)),
                coalesce(idgen_private.partition_literal(key, upper(places)), 'MAXVALUE'))
-    ], NULL)
+    ] || idgen_private.feed_begin_ddl(
+        idgen_private.feed_guarded_key(idgen_private.feed_root(key.tbl)), part), NULL)
     FROM pg_class c
     LEFT JOIN pg_am am ON am.oid = c.relam
     LEFT JOIN pg_tablespace space ON space.oid = c.reltablespace

@@ -224,7 +224,7 @@ BEGIN
             format('ALTER TABLE %s DETACH PARTITION %s;', key.tbl, part),
             CASE WHEN drop_old
                  THEN format('DROP %sTABLE %s;', CASE relkind WHEN 'f' THEN 'FOREIGN ' END, part)
-            END], NULL)
+            END] || ARRAY(SELECT idgen_private.feed_drop_ddl(part) WHERE NOT drop_old), NULL)
         FROM pg_class WHERE oid = part;
     END LOOP;
 END

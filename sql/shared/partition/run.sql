@@ -11,10 +11,11 @@ COMMENT ON TYPE idgen_private.partition_plan IS 'what one call of id_partition h
 CREATE FUNCTION idgen_private.partition_state(tbl regclass) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT idgen_private.partition_check_snapshot(tbl);
-    SELECT concat(key, ARRAY(SELECT p FROM idgen_private.partition_list(key) p ORDER BY part))
+    SELECT concat(key, ARRAY(SELECT p FROM idgen_private.partition_list(key) p ORDER BY part),
+                  idgen_private.feed_guarded_key(idgen_private.feed_root(tbl)))
     FROM idgen_private.partition_key_of(tbl) AS key
 $$;
-COMMENT ON FUNCTION idgen_private.partition_state IS 'a table''s key and partitions, as one text';
+COMMENT ON FUNCTION idgen_private.partition_state IS 'a table''s key, partitions and guard, as one text';
 
 -- The plan is made in a block that is rolled back, which frees its locks. Two calls that each kept
 -- some could wait for each other for good.

@@ -176,6 +176,7 @@ BEGIN
 
     RETURN QUERY
     SELECT idgen_private.convert_recompile(array_agg(oid)) FROM idgen_private.widen_routines(job);
+    RETURN QUERY SELECT idgen_private.convert_replan_polls(job);
 END
 $$;
 COMMENT ON FUNCTION idgen_private.widen_swap_ddl IS

@@ -110,7 +110,12 @@ impl Counters {
     }
 
     pub(crate) fn latest(&self) -> Option<UnixMs> {
-        let highest = self.all().map(|counter| counter.load(SeqCst)).max()?;
-        Some(Reading(highest).position()).filter(|position| position.0 > 0).map(Position::time)
+        Some(self.latest_until(UnixMs::INFINITY)).filter(|time| *time > UnixMs(0))
+    }
+
+    /// How far the furthest counter has come, of those that are not beyond `limit`.
+    pub(super) fn latest_until(&self, limit: UnixMs) -> UnixMs {
+        let times = self.all().map(|counter| Reading(counter.load(SeqCst)).position().time());
+        times.filter(|time| *time <= limit).max().unwrap_or_default()
     }
 }

@@ -84,6 +84,11 @@ impl<'s, R> Generator<'s, R> {
         Self { state, mark: None, window: None }
     }
 
+    /// Whether the counters are known to be above the mark, which any ID makes sure of.
+    pub fn has_read_mark(&self, host: &impl Host) -> bool {
+        self.mark.is_some() && !host.mark_may_have_changed()
+    }
+
     /// The next ID of a layout and node. A call that fails has used up no ID.
     #[inline(always)]
     pub fn generate<H: Host>(&mut self, host: &H, request: R) -> Result<i64, H::Error>

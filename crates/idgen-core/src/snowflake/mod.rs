@@ -7,6 +7,7 @@
 mod advance;
 mod counter;
 mod generator;
+mod latest;
 mod mark;
 mod mark_file;
 mod step;

@@ -85,8 +85,9 @@ LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET enable_seqs
 $$;
 COMMENT ON FUNCTION idgen_private.convert_sequences_of IS 'the sequences of a column';
 
-CREATE FUNCTION idgen_private.convert_sequences(columns idgen_private.convert_column[])
-RETURNS idgen_private.convert_sequence[]
+CREATE FUNCTION idgen_private.convert_sequences(
+    columns idgen_private.convert_column[], dropped_triggers oid[] DEFAULT '{}'
+) RETURNS idgen_private.convert_sequence[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT ARRAY(
         SELECT (seq, tie, in_citus, in_citus AND is_narrow AND tie = 'owned', ARRAY(
@@ -94,6 +95,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
             FROM idgen_private.convert_users(seq, 0::smallint) d
             WHERE d.deptype = 'n'
               AND (d.classid <> 'pg_attrdef'::regclass OR d.objid <> ALL (defaults))
+              AND (d.classid <> 'pg_trigger'::regclass OR d.objid <> ALL (dropped_triggers))
         ))::idgen_private.convert_sequence
         FROM (SELECT seq, min(tie), bool_or(idgen_private.convert_in_citus(c.rel)),
                      bool_or(c.is_narrow),

@@ -12,6 +12,7 @@ DECLARE
     arguments text[] := '{}';
     types text[] := '{}';
     lifted oid[];
+    guards oid[];
 BEGIN
     job.columns := idgen_private.convert_columns(
         request.tables, request.keys, request.also_tables, request.also_columns);
@@ -69,9 +70,12 @@ BEGIN
           FROM unnest(job.columns) c, idgen_private.convert_foreign_keys(c.rel, c.attnum) fk
           WHERE c.is_narrow AND fk.conparentid = 0
           GROUP BY fk.oid) AS touched(oid, ends, in_citus);
-    job.dependents := idgen_private.convert_dependents(job.columns, lifted);
 
-    job.sequences := idgen_private.convert_sequences(job.columns);
+    guards := idgen_private.convert_guard_triggers(job);
+    job.dependents := ARRAY(
+        SELECT d FROM unnest(idgen_private.convert_dependents(job.columns, lifted)) d
+        WHERE kind <> 'trigger' OR objid <> ALL (guards));
+    job.sequences := idgen_private.convert_sequences(job.columns, guards);
     RETURN job;
 END
 $$;

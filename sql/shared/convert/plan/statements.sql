@@ -61,6 +61,7 @@ COMMENT ON FUNCTION idgen_private.convert_has_misread_keys IS
 CREATE FUNCTION idgen_private.convert_plan(job idgen_private.convert_job) RETURNS SETOF text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    RETURN QUERY SELECT idgen_private.feed_drop_ddl(tbl) FROM idgen_private.convert_feeds(job);
     RETURN QUERY
     SELECT idgen_private.convert_drop((d.classid, d.objid, d.kind, d.label, d.rel, d.depth))
     FROM unnest(job.dependents) WITH ORDINALITY d

@@ -49,6 +49,7 @@ BEGIN
         SELECT * FROM pg_trigger
         WHERE NOT tgisinternal AND tgparentid = 0 AND tgenabled <> 'D'
           AND NOT starts_with(tgname, idgen_private.widen_trigger_name())
+          AND tgfoid <> 'idgen_private.feed_guard'::regproc
           AND (held ? ('#' || tgrelid)
                OR tgrelid IN (SELECT d.rel::oid FROM unnest(job.dependents) d WHERE kind = 'view'))
         ORDER BY tgrelid::regclass::text COLLATE "C", tgname
