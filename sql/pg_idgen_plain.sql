@@ -6503,7 +6503,7 @@ COMMENT ON FUNCTION idgen_private.convert_replan_polls IS
 
 CREATE FUNCTION idgen_private.convert_guard_ddl(job idgen_private.convert_job) RETURNS SETOF text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT format('SELECT idgen_private.feed_set_guard(%L, true, %L);', tbl, col)
+    SELECT format('SELECT %s(%L, col => %L);', '@extschema@.id_feed', tbl, col)
     FROM idgen_private.convert_feeds(job)
     UNION ALL
     SELECT idgen_private.convert_replan_polls(job)
@@ -11829,30 +11829,40 @@ COMMENT ON FUNCTION idgen_private.feed_hand_over IS
 
 -- latest_key for a serial or an identity. It reads the sequence, and so leaves no gap in the keys.
 
+-- Until its first nextval, only a query tells where a sequence stands.
+CREATE FUNCTION idgen_private.feed_query_sequence(seq regclass) RETURNS bigint
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    latest bigint;
+BEGIN
+    EXECUTE format('SELECT last_value - (NOT is_called)::integer FROM %s', seq) INTO latest;
+    RETURN latest;
+EXCEPTION WHEN insufficient_privilege THEN
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_query_sequence IS
+    'the number that parts a sequence''s past values from its next; NULL without the privileges';
+
 -- An identity's writers, and all readers, have privileges on the table alone. A caller that has
 -- none on either learns nothing here.
 CREATE FUNCTION idgen_private.feed_read_sequence(seq regclass) RETURNS bigint
 LANGUAGE plpgsql VOLATILE STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     caller name := coalesce(nullif(current_setting('role'), 'none'), session_user);
-    latest bigint;
 BEGIN
     PERFORM FROM pg_depend
     WHERE classid = 'pg_class'::regclass AND objid = seq AND refclassid = 'pg_class'::regclass
       AND has_any_column_privilege(caller, refobjid, 'SELECT, INSERT');
-    IF NOT (FOUND OR has_sequence_privilege(caller, seq, 'SELECT, USAGE'))
-       OR NOT has_sequence_privilege(seq, 'SELECT') THEN
-        RETURN NULL;
+    IF (FOUND OR has_sequence_privilege(caller, seq, 'SELECT, USAGE'))
+       AND has_sequence_privilege(seq, 'SELECT') THEN
+        RETURN coalesce(pg_sequence_last_value(seq), idgen_private.feed_query_sequence(seq));
     END IF;
-    latest := pg_sequence_last_value(seq);
-    IF latest IS NULL THEN
-        EXECUTE format('SELECT last_value - (NOT is_called)::integer FROM %s', seq) INTO latest;
-    END IF;
-    RETURN latest;
+    RETURN NULL;
 END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_read_sequence IS
-    'the number that parts a sequence''s past values from its next; NULL without the privileges';
+    'that number, for a role that may read or insert into the sequence''s table';
 
 CREATE FUNCTION idgen_private.feed_sequence_value(seq regclass) RETURNS bigint
 LANGUAGE sql VOLATILE
@@ -11860,15 +11870,14 @@ RETURN coalesce(
     CASE WHEN has_sequence_privilege(seq, 'SELECT, USAGE') THEN pg_sequence_last_value(seq) END,
     idgen_private.feed_read_sequence(seq));
 COMMENT ON FUNCTION idgen_private.feed_sequence_value IS
-    'the same, by the short way if the caller may read the sequence';
+    'that number, by the short way if the caller may read the sequence';
 
 CREATE FUNCTION idgen_private.feed_require_sequence(seq regclass) RETURNS bigint
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    latest bigint;
+    latest bigint := idgen_private.feed_query_sequence(seq);
 BEGIN
-    IF has_sequence_privilege(seq, 'SELECT') THEN
-        EXECUTE format('SELECT last_value - (NOT is_called)::integer FROM %s', seq) INTO latest;
+    IF latest IS NOT NULL THEN
         RETURN latest;
     ELSIF NOT EXISTS (SELECT FROM pg_class WHERE oid = seq) THEN
         RAISE serialization_failure USING
@@ -11881,7 +11890,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_require_sequence IS
-    'the same for a caller of a view or a SECURITY DEFINER function, or else the error';
+    'that number for a caller of a view or a SECURITY DEFINER function, or else the error';
 
 CREATE FUNCTION idgen_private.latest_key(seq regclass) RETURNS bigint
 LANGUAGE plpgsql VOLATILE AS $$
@@ -12127,31 +12136,35 @@ $$;
 COMMENT ON FUNCTION idgen_private.feed_guarded_key IS
     'the key that a table''s own guard checks; NULL if it has none';
 
-CREATE FUNCTION idgen_private.feed_wanted_key(tbl regclass, preferred name)
-RETURNS idgen_private.feed_key
+-- Readers' cursors are values of the guarded column, so only a caller who names another changes it.
+CREATE FUNCTION idgen_private.feed_wanted_key(tbl regclass, named name) RETURNS idgen_private.feed_key
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    -- Of several, the preferred one counts, and then the one in the primary key.
+    wanted name := coalesce(idgen_private.column_named(tbl, named),
+                            (idgen_private.feed_guarded_key(tbl)).col);
     keys idgen_private.feed_key[] := ARRAY(
-        SELECT k FROM idgen_private.feed_candidates(tbl) k
-        ORDER BY k.col = preferred DESC,
-                 EXISTS (SELECT FROM pg_constraint
+        SELECT k FROM idgen_private.feed_candidates(tbl) k WHERE k.col = coalesce(wanted, k.col)
+        ORDER BY EXISTS (SELECT FROM pg_constraint
                          JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
                          WHERE conrelid = k.tbl AND contype = 'p' AND attname = k.col) DESC
         FETCH FIRST ROW WITH TIES);
 BEGIN
     IF keys = '{}' THEN
         RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('table %s has no key that id_poll can follow', tbl),
+            MESSAGE = format(CASE WHEN wanted IS NULL THEN 'table %s has no key that id_poll can follow'
+                                  ELSE 'id_poll cannot follow %s.%I' END, tbl, wanted),
             DETAIL = 'It needs a serial, an identity, or a bigint whose whole default is '
                      'snowflake_next with constant arguments.',
-            HINT = format('Run ALTER TABLE %s ADD feed_id bigint GENERATED ALWAYS AS IDENTITY.', tbl);
+            HINT = CASE WHEN wanted IS NULL
+                   THEN format('Run ALTER TABLE %s ADD feed_id bigint GENERATED ALWAYS AS IDENTITY.', tbl)
+                   ELSE 'Give the column such a default, or name another one in the argument col.' END;
     ELSIF cardinality(keys) > 1 THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('table %s has several keys that id_poll could follow: %s', tbl,
                              (SELECT string_agg(quote_ident(col), ', ' ORDER BY col)
                               FROM unnest(keys))),
-            HINT = 'Make one of them, and no other, part of the primary key.';
+            HINT = format('Name one. For the first, run SELECT %s(%L, col => %L).',
+                          '@extschema@.id_feed', tbl, (SELECT min(col) FROM unnest(keys)));
     END IF;
     RETURN keys[1];
 END
@@ -12211,9 +12224,14 @@ COMMENT ON FUNCTION idgen_private.feed_begin_ddl IS
 
 CREATE FUNCTION idgen_private.feed_grant_ddl(key idgen_private.feed_key) RETURNS SETOF text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT format('GRANT SELECT ON SEQUENCE %s TO %s;', key.seq, nspowner::regrole)
-    FROM pg_namespace
-    WHERE nspname = 'idgen_private' AND NOT has_sequence_privilege(nspowner, key.seq, 'SELECT')
+    SELECT format('GRANT %s TO %s;', privilege, private.nspowner::regrole)
+    FROM pg_namespace private, pg_class, LATERAL (VALUES
+        ('SELECT ON SEQUENCE ' || key.seq, has_sequence_privilege(private.nspowner, key.seq, 'SELECT')),
+        ('USAGE ON SCHEMA ' || relnamespace::regnamespace,
+         has_schema_privilege(private.nspowner, relnamespace, 'USAGE')
+         OR NOT has_schema_privilege(relnamespace, 'USAGE WITH GRANT OPTION'))
+    ) AS needed (privilege, is_settled)
+    WHERE nspname = 'idgen_private' AND pg_class.oid = key.seq AND NOT is_settled
 $$;
 COMMENT ON FUNCTION idgen_private.feed_grant_ddl IS
     'what the owner of the plain-SQL edition lacks to read a sequence for those who may not';
@@ -12604,9 +12622,9 @@ END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_warn IS 'tells the caller of id_feed what it cannot fix';
 
-CREATE FUNCTION idgen_private.feed_set_guard(tbl regclass, enable boolean, col name)
+CREATE FUNCTION @extschema@.id_feed(tbl regclass, enable boolean DEFAULT true, col name DEFAULT NULL)
 RETURNS SETOF text
-LANGUAGE plpgsql VOLATILE
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
 SET search_path = pg_catalog, pg_temp
 SET standard_conforming_strings = on
 SET quote_all_identifiers = off
@@ -12649,13 +12667,7 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.feed_set_guard IS 'id_feed, with the column that it should prefer';
-
-CREATE FUNCTION @extschema@.id_feed(tbl regclass, enable boolean DEFAULT true) RETURNS SETOF text
-LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT idgen_private.feed_set_guard(tbl, enable, (idgen_private.feed_guarded_key(tbl)).col)
-$$;
-COMMENT ON FUNCTION @extschema@.id_feed(regclass, boolean) IS
+COMMENT ON FUNCTION @extschema@.id_feed(regclass, boolean, name) IS
     'guards a table so that id_poll misses none of its rows, or takes the guard off; returns the DDL '
     'that it ran';
 

@@ -101,9 +101,9 @@ END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_warn IS 'tells the caller of id_feed what it cannot fix';
 
-CREATE FUNCTION idgen_private.feed_set_guard(tbl regclass, enable boolean, col name)
+CREATE FUNCTION @extschema@.id_feed(tbl regclass, enable boolean DEFAULT true, col name DEFAULT NULL)
 RETURNS SETOF text
-LANGUAGE plpgsql VOLATILE
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
 SET search_path = pg_catalog, pg_temp
 SET standard_conforming_strings = on
 SET quote_all_identifiers = off
@@ -146,12 +146,6 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.feed_set_guard IS 'id_feed, with the column that it should prefer';
-
-CREATE FUNCTION @extschema@.id_feed(tbl regclass, enable boolean DEFAULT true) RETURNS SETOF text
-LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT idgen_private.feed_set_guard(tbl, enable, (idgen_private.feed_guarded_key(tbl)).col)
-$$;
-COMMENT ON FUNCTION @extschema@.id_feed(regclass, boolean) IS
+COMMENT ON FUNCTION @extschema@.id_feed(regclass, boolean, name) IS
     'guards a table so that id_poll misses none of its rows, or takes the guard off; returns the DDL '
     'that it ran';

@@ -64,31 +64,35 @@ $$;
 COMMENT ON FUNCTION idgen_private.feed_guarded_key IS
     'the key that a table''s own guard checks; NULL if it has none';
 
-CREATE FUNCTION idgen_private.feed_wanted_key(tbl regclass, preferred name)
-RETURNS idgen_private.feed_key
+-- Readers' cursors are values of the guarded column, so only a caller who names another changes it.
+CREATE FUNCTION idgen_private.feed_wanted_key(tbl regclass, named name) RETURNS idgen_private.feed_key
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    -- Of several, the preferred one counts, and then the one in the primary key.
+    wanted name := coalesce(idgen_private.column_named(tbl, named),
+                            (idgen_private.feed_guarded_key(tbl)).col);
     keys idgen_private.feed_key[] := ARRAY(
-        SELECT k FROM idgen_private.feed_candidates(tbl) k
-        ORDER BY k.col = preferred DESC,
-                 EXISTS (SELECT FROM pg_constraint
+        SELECT k FROM idgen_private.feed_candidates(tbl) k WHERE k.col = coalesce(wanted, k.col)
+        ORDER BY EXISTS (SELECT FROM pg_constraint
                          JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
                          WHERE conrelid = k.tbl AND contype = 'p' AND attname = k.col) DESC
         FETCH FIRST ROW WITH TIES);
 BEGIN
     IF keys = '{}' THEN
         RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('table %s has no key that id_poll can follow', tbl),
+            MESSAGE = format(CASE WHEN wanted IS NULL THEN 'table %s has no key that id_poll can follow'
+                                  ELSE 'id_poll cannot follow %s.%I' END, tbl, wanted),
             DETAIL = 'It needs a serial, an identity, or a bigint whose whole default is '
                      'snowflake_next with constant arguments.',
-            HINT = format('Run ALTER TABLE %s ADD feed_id bigint GENERATED ALWAYS AS IDENTITY.', tbl);
+            HINT = CASE WHEN wanted IS NULL
+                   THEN format('Run ALTER TABLE %s ADD feed_id bigint GENERATED ALWAYS AS IDENTITY.', tbl)
+                   ELSE 'Give the column such a default, or name another one in the argument col.' END;
     ELSIF cardinality(keys) > 1 THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('table %s has several keys that id_poll could follow: %s', tbl,
                              (SELECT string_agg(quote_ident(col), ', ' ORDER BY col)
                               FROM unnest(keys))),
-            HINT = 'Make one of them, and no other, part of the primary key.';
+            HINT = format('Name one. For the first, run SELECT %s(%L, col => %L).',
+                          '@extschema@.id_feed', tbl, (SELECT min(col) FROM unnest(keys)));
     END IF;
     RETURN keys[1];
 END

@@ -51,9 +51,14 @@ COMMENT ON FUNCTION idgen_private.feed_begin_ddl IS
 
 CREATE FUNCTION idgen_private.feed_grant_ddl(key idgen_private.feed_key) RETURNS SETOF text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT format('GRANT SELECT ON SEQUENCE %s TO %s;', key.seq, nspowner::regrole)
-    FROM pg_namespace
-    WHERE nspname = 'idgen_private' AND NOT has_sequence_privilege(nspowner, key.seq, 'SELECT')
+    SELECT format('GRANT %s TO %s;', privilege, private.nspowner::regrole)
+    FROM pg_namespace private, pg_class, LATERAL (VALUES
+        ('SELECT ON SEQUENCE ' || key.seq, has_sequence_privilege(private.nspowner, key.seq, 'SELECT')),
+        ('USAGE ON SCHEMA ' || relnamespace::regnamespace,
+         has_schema_privilege(private.nspowner, relnamespace, 'USAGE')
+         OR NOT has_schema_privilege(relnamespace, 'USAGE WITH GRANT OPTION'))
+    ) AS needed (privilege, is_settled)
+    WHERE nspname = 'idgen_private' AND pg_class.oid = key.seq AND NOT is_settled
 $$;
 COMMENT ON FUNCTION idgen_private.feed_grant_ddl IS
     'what the owner of the plain-SQL edition lacks to read a sequence for those who may not';

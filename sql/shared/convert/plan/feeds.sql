@@ -30,7 +30,7 @@ COMMENT ON FUNCTION idgen_private.convert_replan_polls IS
 
 CREATE FUNCTION idgen_private.convert_guard_ddl(job idgen_private.convert_job) RETURNS SETOF text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT format('SELECT idgen_private.feed_set_guard(%L, true, %L);', tbl, col)
+    SELECT format('SELECT %s(%L, col => %L);', '@extschema@.id_feed', tbl, col)
     FROM idgen_private.convert_feeds(job)
     UNION ALL
     SELECT idgen_private.convert_replan_polls(job)
