@@ -99,6 +99,8 @@ def test_generators_are_volatile_and_all_that_computes_is_immutable(db):
             "snowflake_convert_schema",
             "id_partition",
             "id_expire",
+            "id_feed",
+            "id_poll",
             "id_widen",
             "id_widen_abort",
             "id_widen_status",

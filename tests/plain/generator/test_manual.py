@@ -26,6 +26,8 @@ SCHEMA = """
         made timestamptz GENERATED ALWAYS AS (snowflake_time(narrow, 'js53')) STORED
     );
     CREATE INDEX ON orders (snowflake_time(id));
+    CREATE TABLE outbox (id bigint PRIMARY KEY DEFAULT snowflake_next(0, 7, 'js53'));
+    SELECT id_feed('orders'), id_feed('outbox');
     CREATE VIEW parts AS SELECT id, (snowflake_decode(id)).*, uuid_as_ulid(ref) FROM orders;
     CREATE VIEW health AS SELECT * FROM snowflake_status;
     CREATE FUNCTION uuid_v7(shift interval) RETURNS uuid RETURN uuid_v7(now() + shift);
@@ -41,6 +43,7 @@ INSERT = """
 KEPT = [
     "SELECT id, made, layout = 'js53' FROM orders ORDER BY id",
     "SELECT * FROM parts ORDER BY id",
+    "SELECT id FROM id_poll(NULL::orders, 0) UNION ALL SELECT id FROM id_poll(NULL::outbox, 0)",
     "SELECT col, dc, worker, layout::text FROM snowflake_columns() ORDER BY col",
     "SELECT indexname FROM pg_indexes WHERE tablename = 'orders' ORDER BY 1",
     "SELECT obj_description('uuid_v7(interval)'::regprocedure)",

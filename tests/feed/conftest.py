@@ -1,0 +1,1 @@
+from tests.convert.conftest import site  # noqa: F401
