@@ -9,6 +9,7 @@ from bench import (
     bulk,
     calls,
     copy,
+    feed,
     first,
     generators,
     keys,
@@ -42,6 +43,7 @@ SECTIONS = {
     "ranges": ranges.measure,
     "plain": plain.measure,
     "widen": widen.measure,
+    "feed": feed.measure,
 }
 PAGE = process.ROOT / "docs/benchmarks.md"
 
