@@ -5,7 +5,7 @@ import pytest
 
 from tests.feed.helpers import INSERT, KEYS, NODE, another, assert_guarded, findings, outbox, poll
 from tests.feed.load import Load, insert
-from tests.support import DAY, fails
+from tests.support import DAY, fails, running, wait_for_event
 
 pytestmark = pytest.mark.contract
 
@@ -144,3 +144,18 @@ def test_no_row_is_missed_while_a_tool_runs(server, db, tool):
 
     with Retrying(lambda: another(server, db), [insert]).running():
         db.execute(tool)
+
+
+@pytest.mark.parametrize(
+    "change", ["ALTER TABLE outbox ALTER topic TYPE bigint", "DROP TABLE outbox"]
+)
+def test_a_poll_that_meets_a_change_of_the_table_asks_to_be_repeated(server, db, change):
+    outbox(db)
+    with another(server, db) as slow, another(server, db) as watcher:
+        slow.execute(f"BEGIN; {INSERT}")
+        db.execute(INSERT)
+        with running(db, "SELECT count(*) FROM id_poll(NULL::outbox, 0)") as call:
+            wait_for_event(watcher, db, "Lock")
+            slow.execute(f"{change}; COMMIT")
+            with fails("40001", "has changed during this call"):
+                call.result(30)

@@ -7,7 +7,7 @@ DECLARE
     fault idgen_private.feed_fault;
 BEGIN
     IF (max_rows >= 0 AND tbl <> 0) IS NOT TRUE THEN
-        PERFORM idgen_private.feed_refuse_arguments(row_type, tbl, max_rows);
+        PERFORM idgen_private.feed_refuse_arguments(row_type, max_rows);
     ELSIF pg_is_in_recovery() THEN
         fault := ('this server is a standby, which cannot see who is inserting', 'Poll on the primary.');
     ELSIF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
@@ -28,8 +28,7 @@ END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_to_read IS 'the key by which id_poll reads, or its error';
 
-CREATE FUNCTION idgen_private.feed_refuse_arguments(row_type regtype, tbl regclass, max_rows integer)
-RETURNS void
+CREATE FUNCTION idgen_private.feed_refuse_arguments(row_type regtype, max_rows integer) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF max_rows IS NULL THEN
@@ -39,8 +38,6 @@ BEGIN
         RAISE invalid_parameter_value USING
             MESSAGE = format('max_rows is negative: %s', max_rows),
             HINT = 'Give the most rows that one call may return.';
-    ELSIF tbl IS NULL THEN
-        PERFORM idgen_private.feed_refuse_changed(row_type::text);
     END IF;
     RAISE wrong_object_type USING
         MESSAGE = format('%s is not the row type of a table', row_type),
@@ -49,15 +46,19 @@ END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_refuse_arguments IS 'raises the error for bad arguments of id_poll';
 
-CREATE FUNCTION idgen_private.feed_refuse_changed(tbl text) RETURNS void
+-- id_widen replaces the table, and a conversion changes its columns, while a call may be under way.
+CREATE FUNCTION idgen_private.feed_refuse_if_changed(row_type regtype, state text) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RAISE serialization_failure USING
-        MESSAGE = format('table %s has changed since this call of id_poll was planned', tbl),
-        HINT = 'Poll again with the same cursor, in a statement that is prepared anew.';
+    IF state = '42804' OR NOT EXISTS (SELECT FROM pg_type WHERE oid = row_type) THEN
+        RAISE serialization_failure USING
+            MESSAGE = format('table %s has changed during this call of id_poll', row_type),
+            HINT = 'Poll again with the same cursor.';
+    END IF;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.feed_refuse_changed IS 'raises for a row type that is out of date';
+COMMENT ON FUNCTION idgen_private.feed_refuse_if_changed IS
+    'raises a clear error in the place of one that comes from an outdated row type';
 
 -- This has no SET clause, because the table's policies may rely on the caller's search_path. So each
 -- name here is qualified, and no operator is used.
@@ -65,12 +66,15 @@ CREATE FUNCTION @extschema@.id_poll(rows anyelement, after bigint, max_rows inte
 RETURNS SETOF anyelement
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 DECLARE
-    key idgen_private.feed_key := idgen_private.feed_to_read(pg_catalog.pg_typeof($1), max_rows);
-    newer pg_catalog.text := pg_catalog.format(
-        CASE WHEN after IS NULL THEN 'FROM %s t WHERE t.%I IS NOT NULL'
-             ELSE 'FROM %s t WHERE t.%I OPERATOR(pg_catalog.>) $1' END, key.tbl, key.col);
+    row_type pg_catalog.regtype := pg_catalog.pg_typeof($1);
+    key idgen_private.feed_key;
+    newer pg_catalog.text;
     last pg_catalog.int8;
 BEGIN
+    key := idgen_private.feed_to_read(row_type, max_rows);
+    newer := pg_catalog.format(
+        CASE WHEN after IS NULL THEN 'FROM %s t WHERE t.%I IS NOT NULL'
+             ELSE 'FROM %s t WHERE t.%I OPERATOR(pg_catalog.>) $1' END, key.tbl, key.col);
     BEGIN
         IF pg_catalog.pg_partition_root(key.tbl) IS NOT NULL THEN
             PERFORM idgen_private.feed_refuse_attached(
@@ -85,22 +89,19 @@ BEGIN
         END IF;
     EXCEPTION WHEN SQLSTATE 'IDUND' THEN
         PERFORM idgen_private.feed_await_writers(key.tbl);
+        -- Without a unique index, a page must not end between two rows of one key.
+        RETURN QUERY EXECUTE pg_catalog.format(
+            'SELECT * %s AND t.%I OPERATOR(pg_catalog.<=) $2 ORDER BY t.%2$I '
+            'FETCH FIRST $3 ROWS WITH TIES', newer, key.col) USING after, last, max_rows;
     END;
-
+    -- This locks the sequence, so it comes after the wait, and after the lock on the table.
     IF idgen_private.feed_is_ahead(key, coalesce(last, after)) THEN
         PERFORM idgen_private.feed_refuse(
             'poll', key.tbl, idgen_private.feed_ahead_fault(key, coalesce(last, after)));
     END IF;
-    IF last IS NOT NULL THEN
-        BEGIN
-            -- Without a unique index, a page must not end between two rows of one key.
-            RETURN QUERY EXECUTE pg_catalog.format(
-                'SELECT * %s AND t.%I OPERATOR(pg_catalog.<=) $2 ORDER BY t.%2$I '
-                'FETCH FIRST $3 ROWS WITH TIES', newer, key.col) USING after, last, max_rows;
-        EXCEPTION WHEN datatype_mismatch THEN
-            PERFORM idgen_private.feed_refuse_changed(key.tbl::pg_catalog.text);
-        END;
-    END IF;
+EXCEPTION WHEN OTHERS THEN
+    PERFORM idgen_private.feed_refuse_if_changed(row_type, SQLSTATE);
+    RAISE;
 END
 $$;
 COMMENT ON FUNCTION @extschema@.id_poll(anyelement, bigint, integer) IS
