@@ -3820,6 +3820,7 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     UNION SELECT true, * FROM idgen_private.convert_path_blockers(job)
     UNION SELECT true, * FROM idgen_private.convert_sequence_blockers(job)
     UNION SELECT true, * FROM idgen_private.convert_citus_blockers(job)
+    UNION SELECT true, * FROM idgen_private.convert_feed_blockers(job.altered)
     UNION SELECT * FROM idgen_private.convert_layout_changes(job)
     UNION SELECT * FROM idgen_private.convert_probe(job)
     UNION
@@ -6471,45 +6472,6 @@ $$;
 COMMENT ON FUNCTION idgen_private.convert_costs IS
     'a sentence on each table that widening rewrites or locks, on the time, and on foreign keys';
 
--- The guard of id_feed names its key's generator. So it comes off before a conversion of that key,
--- and is made anew after it.
-
-CREATE FUNCTION idgen_private.convert_feeds(job idgen_private.convert_job)
-RETURNS TABLE (tbl regclass, col name)
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT rel, attname FROM unnest(job.columns)
-    WHERE (is_narrow OR is_key AND job.sets_default)
-      AND attname = (idgen_private.feed_guarded_key(rel)).col
-$$;
-COMMENT ON FUNCTION idgen_private.convert_feeds IS 'the guarded keys that a conversion changes';
-
-CREATE FUNCTION idgen_private.convert_guard_triggers(job idgen_private.convert_job) RETURNS oid[]
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT ARRAY(SELECT oid FROM idgen_private.convert_feeds(job),
-                                 idgen_private.convert_family(tbl) AS member,
-                                 idgen_private.feed_triggers(member))
-$$;
-COMMENT ON FUNCTION idgen_private.convert_guard_triggers IS 'the triggers of those guards';
-
--- A prepared call of id_poll depends on no table, so a new type would leave it failing for good.
-CREATE FUNCTION idgen_private.convert_replan_polls(job idgen_private.convert_job) RETURNS SETOF text
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT format('SELECT idgen_private.feed_replan(%L);', rel) FROM unnest(job.columns)
-    WHERE is_narrow AND (idgen_private.feed_guarded_key(rel)).tbl IS NOT NULL
-    LIMIT 1
-$$;
-COMMENT ON FUNCTION idgen_private.convert_replan_polls IS
-    'the statement that has calls of id_poll planned again, if a guarded table is widened';
-
-CREATE FUNCTION idgen_private.convert_guard_ddl(job idgen_private.convert_job) RETURNS SETOF text
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT format('SELECT %s(%L, col => %L);', '@extschema@.id_feed', tbl, col)
-    FROM idgen_private.convert_feeds(job)
-    UNION ALL
-    SELECT idgen_private.convert_replan_polls(job)
-$$;
-COMMENT ON FUNCTION idgen_private.convert_guard_ddl IS 'the statements that bring the guards back';
-
 -- The DDL that gives a new relation or function the privileges of the one that it replaces.
 
 CREATE FUNCTION idgen_private.convert_role_name(role_oid oid) RETURNS text
@@ -7137,6 +7099,57 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.convert_citus_blockers IS 'what Citus would refuse';
+
+-- The guard of id_feed names its key's generator. So it comes off before a conversion of that key,
+-- and is made anew after it.
+
+CREATE FUNCTION idgen_private.convert_feeds(job idgen_private.convert_job)
+RETURNS TABLE (tbl regclass, col name)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT rel, attname FROM unnest(job.columns)
+    WHERE (is_narrow OR is_key AND job.sets_default)
+      AND attname = (idgen_private.feed_guarded_key(rel)).col
+$$;
+COMMENT ON FUNCTION idgen_private.convert_feeds IS 'the guarded keys that a conversion changes';
+
+CREATE FUNCTION idgen_private.convert_guard_triggers(job idgen_private.convert_job) RETURNS oid[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ARRAY(SELECT oid FROM idgen_private.convert_feeds(job), idgen_private.feed_all_triggers(tbl))
+$$;
+COMMENT ON FUNCTION idgen_private.convert_guard_triggers IS 'the triggers of those guards';
+
+-- A prepared call of id_poll depends on no table, so a new type would leave it failing for good.
+CREATE FUNCTION idgen_private.convert_replan_polls(job idgen_private.convert_job) RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('SELECT idgen_private.feed_replan(%L);', rel) FROM unnest(job.columns)
+    WHERE is_narrow AND (idgen_private.feed_guarded_key(rel)).tbl IS NOT NULL
+    LIMIT 1
+$$;
+COMMENT ON FUNCTION idgen_private.convert_replan_polls IS
+    'the statement that has calls of id_poll planned again, if a guarded table is widened';
+
+CREATE FUNCTION idgen_private.convert_guard_ddl(job idgen_private.convert_job) RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('SELECT %s(%L, col => %L);', '@extschema@.id_feed', tbl, col)
+    FROM idgen_private.convert_feeds(job)
+    UNION ALL
+    SELECT idgen_private.convert_replan_polls(job)
+$$;
+COMMENT ON FUNCTION idgen_private.convert_guard_ddl IS 'the statements that bring the guards back';
+
+-- A guard that is made anew would hide that rows may have been missed.
+CREATE FUNCTION idgen_private.convert_feed_blockers(tables regclass[])
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('id_poll refuses %s: %s', key.tbl, problem),
+           coalesce(remedy, format('Run %s.', idgen_private.feed_call(key.tbl)))
+    FROM unnest(tables) AS rel, idgen_private.feed_guarded_key(rel) AS key,
+         LATERAL (SELECT * FROM idgen_private.feed_first_fault(rel, key) WHERE key.tbl IS NOT NULL
+                  UNION ALL
+                  SELECT * FROM idgen_private.feed_unread_rows_fault(rel) WHERE key.tbl IS NOT NULL) AS fault
+    WHERE problem IS NOT NULL
+$$;
+COMMENT ON FUNCTION idgen_private.convert_feed_blockers IS 'the guards that need attention first';
 
 -- The last stage, which also calls the others: find, search for suspects, lock, plan, check, run,
 -- and fire the triggers.
@@ -8228,6 +8241,7 @@ BEGIN
           UNION SELECT true, * FROM idgen_private.convert_type_blockers(job)
           UNION SELECT true, * FROM idgen_private.convert_rebuild_blockers(job)
           UNION SELECT true, * FROM idgen_private.convert_path_blockers(job)
+          UNION SELECT true, * FROM idgen_private.convert_feed_blockers(job.altered)
           UNION SELECT * FROM idgen_private.convert_probe(job)
           UNION SELECT blocks, subject || ' ' || predicate, remedy
                 FROM idgen_private.convert_rehearse(job) WHERE blocks
@@ -11835,53 +11849,45 @@ LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     latest bigint;
 BEGIN
-    EXECUTE format('SELECT last_value - (NOT is_called)::integer FROM %s', seq) INTO latest;
+    IF has_sequence_privilege(seq, 'SELECT') THEN
+        EXECUTE format('SELECT last_value - (NOT is_called)::integer FROM %s', seq) INTO latest;
+    END IF;
     RETURN latest;
-EXCEPTION WHEN insufficient_privilege THEN
+EXCEPTION WHEN insufficient_privilege THEN  -- on its schema
     RETURN NULL;
 END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_query_sequence IS
     'the number that parts a sequence''s past values from its next; NULL without the privileges';
 
--- An identity's writers, and all readers, have privileges on the table alone. A caller that has
--- none on either learns nothing here.
+-- A reader needs no privilege on the sequence, and nor does the writer of an identity, who may come
+-- through a view or a function. So any role can learn the number of a guarded sequence, as it can the
+-- table's count of inserts. The guard must be that of an owner who could read the number.
 CREATE FUNCTION idgen_private.feed_read_sequence(seq regclass) RETURNS bigint
 LANGUAGE plpgsql VOLATILE STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    caller name := coalesce(nullif(current_setting('role'), 'none'), session_user);
 BEGIN
     PERFORM FROM pg_depend
-    WHERE classid = 'pg_class'::regclass AND objid = seq AND refclassid = 'pg_class'::regclass
-      AND has_any_column_privilege(caller, refobjid, 'SELECT, INSERT');
-    IF (FOUND OR has_sequence_privilege(caller, seq, 'SELECT, USAGE'))
-       AND has_sequence_privilege(seq, 'SELECT') THEN
+    WHERE refclassid = 'pg_class'::regclass AND refobjid = seq AND classid = 'pg_trigger'::regclass
+      AND has_sequence_privilege(
+          (SELECT relowner FROM pg_class WHERE oid = (
+              SELECT tgrelid FROM pg_trigger
+              WHERE oid = objid AND tgfoid = 'idgen_private.feed_guard'::regproc)),
+          seq, 'SELECT, USAGE')
+    LIMIT 1;
+    IF FOUND AND has_sequence_privilege(seq, 'SELECT') THEN
         RETURN coalesce(pg_sequence_last_value(seq), idgen_private.feed_query_sequence(seq));
     END IF;
     RETURN NULL;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.feed_read_sequence IS
-    'that number, for a role that may read or insert into the sequence''s table';
+COMMENT ON FUNCTION idgen_private.feed_read_sequence IS 'that number, if a guard follows the sequence';
 
-CREATE FUNCTION idgen_private.feed_sequence_value(seq regclass) RETURNS bigint
-LANGUAGE sql VOLATILE
-RETURN coalesce(
-    CASE WHEN has_sequence_privilege(seq, 'SELECT, USAGE') THEN pg_sequence_last_value(seq) END,
-    idgen_private.feed_read_sequence(seq));
-COMMENT ON FUNCTION idgen_private.feed_sequence_value IS
-    'that number, by the short way if the caller may read the sequence';
-
-CREATE FUNCTION idgen_private.feed_require_sequence(seq regclass) RETURNS bigint
+CREATE FUNCTION idgen_private.feed_refuse_sequence(seq regclass) RETURNS bigint
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    latest bigint := idgen_private.feed_query_sequence(seq);
 BEGIN
-    IF latest IS NOT NULL THEN
-        RETURN latest;
-    ELSIF NOT EXISTS (SELECT FROM pg_class WHERE oid = seq) THEN
+    IF NOT EXISTS (SELECT FROM pg_class WHERE oid = seq) THEN
         RAISE serialization_failure USING
-            MESSAGE = format('sequence %s is newer than this transaction''s snapshot', seq),
+            MESSAGE = format('sequence %s has been replaced during this transaction', seq),
             HINT = 'Run the transaction again.';
     END IF;
     RAISE insufficient_privilege USING
@@ -11889,13 +11895,16 @@ BEGIN
         HINT = format('As its owner, run GRANT SELECT ON SEQUENCE %s TO %I.', seq, current_user);
 END
 $$;
-COMMENT ON FUNCTION idgen_private.feed_require_sequence IS
-    'that number for a caller of a view or a SECURITY DEFINER function, or else the error';
+COMMENT ON FUNCTION idgen_private.feed_refuse_sequence IS 'raises for a sequence that cannot be read';
 
 CREATE FUNCTION idgen_private.latest_key(seq regclass) RETURNS bigint
 LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
-    RETURN coalesce(idgen_private.feed_sequence_value(seq), idgen_private.feed_require_sequence(seq));
+    RETURN coalesce(
+        CASE WHEN pg_catalog.has_sequence_privilege(seq, 'SELECT, USAGE')
+             THEN pg_catalog.pg_sequence_last_value(seq) END,
+        idgen_private.feed_read_sequence(seq), idgen_private.feed_query_sequence(seq),
+        idgen_private.feed_refuse_sequence(seq));
 END
 $$;
 COMMENT ON FUNCTION idgen_private.latest_key(regclass) IS
@@ -11903,8 +11912,7 @@ COMMENT ON FUNCTION idgen_private.latest_key(regclass) IS
 
 -- What the guard's triggers call. All of the work is in their WHEN conditions: those follow a renamed
 -- column or sequence, see the row as it is stored, and queue no event. Dumps hold the names and
--- arguments of feed_guard, feed_lock, feed_begin, feed_check_key, feed_check_update, feed_note_delete
--- and latest_key.
+-- arguments of the functions that triggers.sql writes into them.
 --
 -- To SET search_path would double the cost of those that run for each row. Their operators are in
 -- functions with a RETURN body instead, whose names are bound as they are created.
@@ -12013,30 +12021,48 @@ $$;
 COMMENT ON FUNCTION idgen_private.feed_is_applying IS 'whether this is a subscription''s worker';
 
 -- An update that moves a row to another partition fires the triggers of a delete and an insert.
+CREATE FUNCTION idgen_private.feed_note_name(tbl regclass) RETURNS text
+LANGUAGE sql IMMUTABLE RETURN 'idgen_feed.deleted_' || tbl::oid::text;
+COMMENT ON FUNCTION idgen_private.feed_note_name IS 'the setting that holds a table''s last deleted key';
+
 CREATE FUNCTION idgen_private.feed_note_delete(tbl regclass, key bigint) RETURNS boolean
-LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
-    RETURN set_config('idgen_feed.deleted', tbl::oid || ' ' || key, true) IS NULL;
+    RETURN pg_catalog.set_config(idgen_private.feed_note_name(tbl),
+                                 pg_catalog.concat(idgen_private.feed_statement(), key), true) IS NULL;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.feed_note_delete IS 'lets the next insert bring a deleted key back';
+COMMENT ON FUNCTION idgen_private.feed_note_delete IS 'lets this statement bring a deleted key back';
+
+CREATE FUNCTION idgen_private.feed_is_moved(tbl regclass, key bigint) RETURNS boolean
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    RETURN pg_catalog.texteq(pg_catalog.current_setting(idgen_private.feed_note_name(tbl), true),
+                             pg_catalog.concat(idgen_private.feed_statement(), key));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_is_moved IS 'whether this statement has just deleted the key';
 
 CREATE FUNCTION idgen_private.feed_refuse_key(tbl regclass, key bigint, latest bigint, node_bits bigint)
 RETURNS boolean
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    floor bigint := idgen_private.feed_floor(tbl);
+    fault idgen_private.feed_fault;
 BEGIN
-    IF current_setting('idgen_feed.deleted', true) = tbl::oid || ' ' || key THEN
-        RETURN set_config('idgen_feed.deleted', '', true) IS NULL;
-    ELSIF idgen_private.feed_is_applying() THEN
+    -- A table that has itself become a partition has no readers, until its new table is guarded.
+    IF idgen_private.feed_is_applying() OR idgen_private.feed_root(tbl) <> tbl THEN
         RETURN false;
-    ELSIF floor IS NULL THEN
+    END IF;
+    -- As with a sequence that has been given a cache, the fault may not be the writer's.
+    fault := idgen_private.feed_first_fault(tbl, idgen_private.feed_guarded_key(tbl));
+    IF fault.problem IS NOT NULL THEN
+        PERFORM idgen_private.feed_refuse(format('put key %s into', key), tbl, fault);
+    ELSIF idgen_private.feed_floor(tbl) IS NULL THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('the guard of %s cannot tell when key %s was made', tbl, key),
-            DETAIL = 'The statement inserts straight into a partition that was added by hand, or '
-                     'changes a key, or a trigger of the guard is disabled.',
-            HINT = format('Insert through %s, or run %s as its owner.', tbl,
+            DETAIL = 'The statement changes a key, or inserts straight into a partition that was added '
+                     'by hand.',
+            HINT = format('Change no key. For such a partition, run %s as its owner.',
                           idgen_private.feed_call(tbl));
     END IF;
     RAISE object_not_in_prerequisite_state USING
@@ -12052,7 +12078,22 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_refuse_key IS
-    'the error for a key that is not fresh; false for a row that only moves, or is replicated';
+    'raises the error for a key that is not fresh; false where no poll can be misled by it';
+
+CREATE FUNCTION idgen_private.feed_check_truncate(tbl regclass, latest bigint) RETURNS boolean
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF latest < idgen_private.feed_floor(tbl) AND NOT idgen_private.feed_is_applying() THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('the keys of %s cannot start again from %s', tbl, latest + 1),
+            DETAIL = 'id_feed guards this table, and the new rows would land behind the cursors.',
+            HINT = format('Leave out RESTART IDENTITY. If the readers start again too, first run '
+                          'SELECT %s(%L, false).', '@extschema@.id_feed', tbl);
+    END IF;
+    RETURN false;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_check_truncate IS 'raises if TRUNCATE has restarted the sequence';
 
 CREATE FUNCTION idgen_private.feed_check_update(tbl regclass, old_key bigint, new_key bigint)
 RETURNS boolean
@@ -12140,8 +12181,10 @@ COMMENT ON FUNCTION idgen_private.feed_guarded_key IS
 CREATE FUNCTION idgen_private.feed_wanted_key(tbl regclass, named name) RETURNS idgen_private.feed_key
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    wanted name := coalesce(idgen_private.column_named(tbl, named),
-                            (idgen_private.feed_guarded_key(tbl)).col);
+    wanted name := coalesce(
+        idgen_private.column_named(tbl, named), (idgen_private.feed_guarded_key(tbl)).col,
+        (SELECT attname FROM idgen_private.feed_triggers(tbl)  -- see feed_reminder_ddl
+         JOIN pg_attribute ON attrelid = tbl AND attnum = tgattr[0]));
     keys idgen_private.feed_key[] := ARRAY(
         SELECT k FROM idgen_private.feed_candidates(tbl) k WHERE k.col = coalesce(wanted, k.col)
         ORDER BY EXISTS (SELECT FROM pg_constraint
@@ -12205,7 +12248,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         format('CREATE OR REPLACE TRIGGER %I %s ON %s FOR EACH %s WHEN (%s) '
                'EXECUTE FUNCTION idgen_private.feed_guard(%s);',
                name, event, rel, level, condition, arguments),
-        format('ALTER TABLE %s ENABLE ALWAYS TRIGGER %I;', rel, name)]
+        format('ALTER TABLE %s%s ENABLE ALWAYS TRIGGER %I;',
+               CASE level WHEN 'STATEMENT' THEN 'ONLY ' END, rel, name)]
 $$;
 COMMENT ON FUNCTION idgen_private.feed_trigger_ddl IS 'the statements that make one trigger';
 
@@ -12214,7 +12258,8 @@ COMMENT ON FUNCTION idgen_private.feed_trigger_ddl IS 'the statements that make 
 CREATE FUNCTION idgen_private.feed_begin_ddl(key idgen_private.feed_key, member text) RETURNS text[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT idgen_private.feed_trigger_ddl(
-        'id_feed_begin', 'BEFORE INSERT', member, 'STATEMENT',
+        'id_feed_begin', 'BEFORE INSERT' || CASE WHEN key.seq IS NULL THEN '' ELSE ' OR TRUNCATE' END,
+        member, 'STATEMENT',
         format('idgen_private.feed_begin(idgen_private.feed_lock(%L), %s)',
                member, idgen_private.feed_latest_sql(key)))
     WHERE key.tbl IS NOT NULL
@@ -12246,10 +12291,9 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT unnest(
         idgen_private.feed_trigger_ddl(
             'id_feed_insert', 'AFTER INSERT', key.tbl::text, 'ROW',
-            format('idgen_private.feed_check_key(%L, NEW.%I, %s, %s::bigint)', key.tbl, key.col,
-                   idgen_private.feed_latest_sql(key),
-                   quote_literal(coalesce(
-                       idgen_private.feed_node_bits(key.layout::@extschema@.snowflake_layout), 0))),
+            CASE relkind WHEN 'p' THEN format(
+                'CASE WHEN idgen_private.feed_is_moved(%L, NEW.%I) THEN false ELSE %s END',
+                key.tbl, key.col, check_key) ELSE check_key END,
             concat_ws(', ', quote_literal(key.layout), quote_literal(key.pair)))
         || idgen_private.feed_trigger_ddl(
             'id_feed_update', 'AFTER UPDATE', key.tbl::text, 'ROW',
@@ -12258,21 +12302,55 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                    key.tbl, key.col))
         || CASE WHEN relkind = 'p' THEN idgen_private.feed_trigger_ddl(
             'id_feed_delete', 'AFTER DELETE', key.tbl::text, 'ROW',
-            format('idgen_private.feed_note_delete(%L, OLD.%I)', key.tbl, key.col)) END)
-    FROM pg_class WHERE oid = key.tbl
+            format('idgen_private.feed_note_delete(%L, OLD.%I)', key.tbl, key.col)) END
+        || CASE WHEN key.seq IS NOT NULL THEN idgen_private.feed_trigger_ddl(
+            'id_feed_truncate', 'AFTER TRUNCATE', key.tbl::text, 'STATEMENT',
+            format('idgen_private.feed_check_truncate(%L, %s)', key.tbl, latest)) END)
+    FROM pg_class, idgen_private.feed_latest_sql(key) AS latest,
+         format('idgen_private.feed_check_key(%L, NEW.%I, %s, %L::bigint)', key.tbl, key.col, latest,
+                coalesce(idgen_private.feed_node_bits(key.layout::@extschema@.snowflake_layout), 0)
+               ) AS check_key
+    WHERE oid = key.tbl
+    UNION ALL
+    SELECT format('DROP TRIGGER %I ON %s;', tgname, key.tbl) FROM idgen_private.feed_triggers(key.tbl)
+    WHERE tgname = 'id_feed_truncate' AND key.seq IS NULL
 $$;
 COMMENT ON FUNCTION idgen_private.feed_create_ddl IS 'the statements that make or renew a guard';
 
+-- A partition that was detached by hand keeps its statement trigger, and that needs the sequence.
+CREATE FUNCTION idgen_private.feed_all_triggers(tbl regclass) RETURNS SETOF pg_trigger
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT t.*
+    FROM (SELECT idgen_private.convert_family(tbl)
+          UNION
+          SELECT tgrelid
+          FROM idgen_private.convert_users((idgen_private.feed_guarded_key(tbl)).seq, 0::smallint)
+          JOIN pg_trigger ON (tableoid, oid) = (classid, objid)
+          WHERE (idgen_private.feed_guarded_key(idgen_private.feed_root(tgrelid))).tbl IS NULL
+         ) AS holder (rel), idgen_private.feed_triggers(rel) t
+$$;
+COMMENT ON FUNCTION idgen_private.feed_all_triggers IS
+    'the guard''s triggers on a table, and on its present and former partitions';
+
 CREATE FUNCTION idgen_private.feed_drop_ddl(tbl regclass) RETURNS SETOF text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT format('DROP TRIGGER %I ON %s;', tgname, member)
-    FROM idgen_private.convert_family(tbl) WITH ORDINALITY AS family (member, place),
-         idgen_private.feed_triggers(member)
-    WHERE tgparentid = 0
-    ORDER BY place, tgname
+    SELECT format('DROP TRIGGER %I ON %s;', tgname, tgrelid::regclass)
+    FROM idgen_private.feed_all_triggers(tbl) WHERE tgparentid = 0
+    ORDER BY tgrelid::regclass::text COLLATE "C", tgname
 $$;
-COMMENT ON FUNCTION idgen_private.feed_drop_ddl IS
-    'the statements that take the guard''s own triggers off a table and its partitions';
+COMMENT ON FUNCTION idgen_private.feed_drop_ddl IS 'the statements that take a guard off';
+
+-- Readers' cursors are values of the guarded column. Where the next id_feed could choose another, a
+-- trigger that never fires names that column meanwhile.
+CREATE FUNCTION idgen_private.feed_reminder_ddl(key idgen_private.feed_key) RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('CREATE TRIGGER id_feed_update AFTER UPDATE OF %I ON %s FOR EACH STATEMENT '
+                  'WHEN (false) EXECUTE FUNCTION idgen_private.feed_guard();', key.col, key.tbl)
+    WHERE CASE WHEN key.tbl IS NOT NULL THEN EXISTS (
+        SELECT FROM idgen_private.feed_candidates(key.tbl) other WHERE other.col <> key.col) END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_reminder_ddl IS
+    'the statement that keeps the choice of a key while its guard is off';
 
 -- Why a table's rows cannot be read exactly. id_feed, id_poll and snowflake_check() all ask here.
 
@@ -12324,7 +12402,8 @@ DECLARE
     own_triggers integer := 0;
 BEGIN
     IF root <> tbl THEN
-        RETURN ('it is a partition'::text, format('Name %s instead.', root));
+        RETURN ('it is a partition'::text, format('Guard and poll %s instead: run %s.', root,
+                                                   idgen_private.feed_call(root)));
     END IF;
     PERFORM FROM pg_inherits WHERE inhparent = tbl LIMIT 1;
     IF FOUND OR key.tbl IS NULL THEN
@@ -12378,7 +12457,7 @@ BEGIN
     END LOOP;
     IF own_triggers = 0 THEN
         RETURN ('it has no guard'::text, NULL::text);
-    ELSIF own_triggers < 3 + (root IS NOT NULL)::integer THEN
+    ELSIF key.tbl IS NULL OR own_triggers < 3 + num_nonnulls(root, key.seq) THEN
         RETURN ('a trigger of its guard has been dropped'::text, NULL::text);
     END IF;
     RETURN NULL;
@@ -12397,7 +12476,7 @@ BEGIN
     IF cursor IS NULL OR cursor IN (0, 9223372036854775807) THEN
         RETURN false;
     ELSIF key.seq IS NOT NULL THEN
-        RETURN cursor > idgen_private.feed_sequence_value(key.seq);
+        RETURN cursor > idgen_private.latest_key(key.seq);
     ELSIF cursor <= @extschema@.snowflake_ceil(clock_timestamp(), layout) THEN
         RETURN false;
     END IF;
@@ -12422,14 +12501,14 @@ COMMENT ON FUNCTION idgen_private.feed_ahead_fault IS 'the words for such a curs
 
 CREATE FUNCTION idgen_private.feed_refuse(verb text, tbl regclass, fault idgen_private.feed_fault)
 RETURNS void
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RAISE object_not_in_prerequisite_state USING
         MESSAGE = format('cannot %s %s: %s', verb, tbl, fault.problem),
         HINT = coalesce(fault.remedy, format('Run %s.', idgen_private.feed_call(tbl)));
 END
 $$;
-COMMENT ON FUNCTION idgen_private.feed_refuse IS 'raises a fault';
+COMMENT ON FUNCTION idgen_private.feed_refuse IS 'raises a fault, unless that is NULL';
 
 -- Partitions that were added by hand after id_feed. They have the row triggers, so inserts through
 -- the table are as safe as any.
@@ -12438,7 +12517,7 @@ CREATE FUNCTION idgen_private.feed_unprepared_partitions(tbl regclass) RETURNS S
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT member FROM idgen_private.convert_family(tbl) AS member
     WHERE member <> tbl
-      AND NOT EXISTS (SELECT FROM idgen_private.feed_triggers(member) WHERE tgtype & 1 = 0)
+      AND NOT EXISTS (SELECT FROM idgen_private.feed_triggers(member) WHERE tgtype & 7 = 6)
 $$;
 COMMENT ON FUNCTION idgen_private.feed_unprepared_partitions IS
     'the partitions that have no statement trigger, and so take no insert that names them';
@@ -12451,14 +12530,15 @@ RETURNS TABLE (part regclass, attached_in xid, attached_by cid)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
-    guarded_in xid := (SELECT xmin FROM pg_trigger WHERE tgrelid = tbl AND tgname = 'id_feed_insert');
+    guard CONSTANT regproc := 'idgen_private.feed_guard';
+    guarded_in xid := (SELECT xmin FROM pg_trigger WHERE tgrelid = tbl AND tgfoid = guard AND tgtype = 5);
 BEGIN
     RETURN QUERY
     SELECT tgrelid::regclass, xmin, cmin FROM pg_trigger AS copy
     WHERE tgrelid = ANY (ARRAY(SELECT idgen_private.convert_family(tbl)::oid))
-      AND tgname = 'id_feed_insert' AND xmin <> guarded_in
+      AND tgfoid = guard AND tgtype = 5 AND xmin <> guarded_in
       AND xmin IS DISTINCT FROM (SELECT xmin FROM pg_trigger
-                                 WHERE tgrelid = copy.tgrelid AND tgname = 'id_feed_begin');
+                                 WHERE tgrelid = copy.tgrelid AND tgfoid = guard AND tgtype & 7 = 6);
 END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_late_partitions IS
@@ -12470,26 +12550,35 @@ RETURNS boolean
 LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN row_xid = other_xid THEN row_cid::text::bigint < other_cid::text::bigint
             ELSE (other_xid::text::bigint - row_xid::text::bigint) & 4294967295 < 2147483648 END;
-COMMENT ON FUNCTION idgen_private.feed_is_earlier IS 'whether a row was written before a command';
+COMMENT ON FUNCTION idgen_private.feed_is_earlier IS
+    'whether a row is from an earlier command of a transaction, or from an older transaction';
 
--- The row with the lowest key is the one that a cursor passes first. A reader may have no privilege
--- on the partition, so the query goes through the table.
+-- A key that has passed the guard is above all that the table had at the ATTACH. So the sign of rows
+-- that were brought along is an older row at or just above the partition's lowest key. A reader may
+-- have no privilege on the partition, so the query goes through the table.
+--
+-- CREATE TABLE ... PARTITION OF brings no rows. Unlike ATTACH, it leaves some column's row in the
+-- catalog as old as that of the system column ctid, whose number is -1.
 CREATE FUNCTION idgen_private.feed_attached_rows_queries(key idgen_private.feed_key) RETURNS SETOF text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN QUERY
     SELECT format(
-        'SELECT tableoid FROM (SELECT tableoid, xmin, cmin FROM %s '
-        'WHERE tableoid OPERATOR(pg_catalog.=) %3$L AND %4$s ORDER BY %2$I LIMIT 1) AS lowest '
-        'WHERE idgen_private.feed_is_earlier(xmin, cmin, %5$L, %6$L)',
+        'SELECT %3$L::pg_catalog.oid FROM (SELECT xmin, cmin FROM %1$s '
+        'WHERE %2$I OPERATOR(pg_catalog.>=) (SELECT %2$I FROM %1$s '
+        'WHERE tableoid OPERATOR(pg_catalog.=) %3$L AND %4$s ORDER BY 1 LIMIT 1) '
+        'ORDER BY %2$I LIMIT 100) AS next WHERE idgen_private.feed_is_earlier(xmin, cmin, %5$L, %6$L)',
         key.tbl, key.col, part::oid, coalesce(pg_get_partition_constraintdef(part), 'true'),
         attached_in, attached_by)
     FROM idgen_private.feed_late_partitions(key.tbl)
-    WHERE pg_relation_size(part) > 0;
+    WHERE pg_relation_size(part) > 0 AND NOT EXISTS (
+        SELECT FROM pg_attribute own, pg_attribute system
+        WHERE own.attrelid = part AND own.attnum > 0 AND system.attrelid = part AND system.attnum = -1
+          AND own.xmin = system.xmin AND own.cmin = system.cmin OFFSET 0);
 END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_attached_rows_queries IS
-    'for each such partition, a query that gives it if it brought rows along';
+    'for each partition that was attached by hand, a query that gives it if it brought rows along';
 
 -- As id_poll, this leaves search_path to the table's policies.
 CREATE FUNCTION idgen_private.feed_attached_with_rows(key idgen_private.feed_key) RETURNS regclass
@@ -12508,16 +12597,23 @@ $$;
 COMMENT ON FUNCTION idgen_private.feed_attached_with_rows IS
     'a partition whose rows the guard has not seen; NULL if there is none';
 
-CREATE FUNCTION idgen_private.feed_refuse_attached(tbl regclass, part regclass) RETURNS void
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    PERFORM idgen_private.feed_refuse('poll', tbl, (
-        format('partition %s was attached with rows, which may be behind a cursor', part),
-        format('Hand those rows to the readers that need them, and then run %s.',
-               idgen_private.feed_call(tbl))));
-END
+CREATE FUNCTION idgen_private.feed_attached_fault(tbl regclass, part regclass)
+RETURNS idgen_private.feed_fault
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('partition %s was attached with rows, which may be behind a cursor', part),
+           format('Hand those rows to the readers that need them, and then run %s.',
+                  idgen_private.feed_call(tbl))
 $$;
-COMMENT ON FUNCTION idgen_private.feed_refuse_attached IS 'raises the error for such a partition, if any';
+COMMENT ON FUNCTION idgen_private.feed_attached_fault IS 'the words for such a partition';
+
+CREATE FUNCTION idgen_private.feed_unread_rows_fault(tbl regclass) RETURNS idgen_private.feed_fault
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT idgen_private.feed_attached_fault($1, idgen_private.feed_attached_with_rows(key))
+    FROM idgen_private.feed_guarded_key($1) AS key
+    WHERE key.tbl IS NOT NULL AND idgen_private.partition_may_read(key.tbl)
+$$;
+COMMENT ON FUNCTION idgen_private.feed_unread_rows_fault IS
+    'that fault of a table, for the tools; NULL also if the caller cannot see all of its rows';
 
 CREATE FUNCTION idgen_private.feed_is_whole(key idgen_private.feed_key) RETURNS boolean
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -12540,6 +12636,7 @@ BEGIN
             PERFORM idgen_private.feed_refuse('unguard', tbl, idgen_private.feed_first_fault(tbl, NULL));
         END IF;
         RETURN QUERY SELECT idgen_private.feed_drop_ddl(tbl);
+        RETURN QUERY SELECT idgen_private.feed_reminder_ddl(idgen_private.feed_guarded_key(tbl));
         RETURN;
     END IF;
 
@@ -12552,13 +12649,13 @@ BEGIN
 
     SELECT format('%I ON %s', tgname, member) INTO clash
     FROM idgen_private.convert_family(tbl) AS member JOIN pg_trigger ON tgrelid = member
-    WHERE tgname ~ '^id_feed_(begin|insert|update|delete)$'
+    WHERE tgname ~ '^id_feed_(begin|insert|update|delete|truncate)$'
           <> (tgfoid = 'idgen_private.feed_guard'::regproc) AND tgparentid = 0;
     IF FOUND THEN
         RAISE duplicate_object USING
             MESSAGE = format('trigger %s is in the way of the guard', clash),
             DETAIL = 'The guard''s triggers, and no others, are named id_feed_begin, id_feed_insert, '
-                     'id_feed_update and id_feed_delete.',
+                     'id_feed_update, id_feed_delete and id_feed_truncate.',
             HINT = format('Rename it, or run DROP TRIGGER %s.', clash);
     END IF;
     RETURN QUERY
@@ -12577,7 +12674,7 @@ DECLARE
     highest bigint;
     has_null boolean;
 BEGIN
-    EXECUTE read_latest;
+    EXECUTE read_latest;  -- A clone is refused here, in the words that its inserts would get.
     IF key.pair = '' THEN
         PERFORM idgen_private.overtake(dc, worker, layout) FROM idgen_private.node_from_settings(layout);
     ELSIF key.pair IS NOT NULL THEN
@@ -12672,47 +12769,74 @@ COMMENT ON FUNCTION @extschema@.id_feed(regclass, boolean, name) IS
     'that it ran';
 
 -- A reader's wait for the transactions that are inserting. It asks for each one's advisory lock, so
--- the server wakes it, applies lock_timeout and finds deadlocks.
+-- the server wakes it as that one ends.
 
-CREATE FUNCTION idgen_private.feed_refuse_writer(tbl regclass, lock_key oid) RETURNS void
+CREATE FUNCTION idgen_private.feed_writer_name(class integer, lock_key oid) RETURNS text
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT coalesce(min('process ' || held.pid), min('prepared transaction ' || quote_literal(gid)),
+                    'a transaction')
+    FROM pg_locks held
+    LEFT JOIN (pg_locks own JOIN pg_prepared_xacts ON transaction = own.transactionid AND own.granted)
+        ON own.virtualtransaction = held.virtualtransaction
+    WHERE held.locktype = 'advisory' AND held.mode = 'ExclusiveLock'
+      AND (held.classid, held.objid, held.objsubid) = (class::oid, lock_key, 2)
+$$;
+COMMENT ON FUNCTION idgen_private.feed_writer_name IS 'who holds a writer''s lock, for a message';
+
+CREATE FUNCTION idgen_private.feed_is_blocking(writer integer) RETURNS boolean
+LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    WITH RECURSIVE waited_for (pid) AS (
+        SELECT writer UNION SELECT unnest(pg_blocking_pids(pid)) FROM waited_for)
+    SELECT pg_backend_pid() IN (TABLE waited_for)
+$$;
+COMMENT ON FUNCTION idgen_private.feed_is_blocking IS
+    'whether a process waits for this one, directly or through others';
+
+-- The server might end a deadlock by failing the writer. So the wait is made of parts that are
+-- shorter than deadlock_timeout, and between them the reader looks for one and gives way.
+CREATE FUNCTION idgen_private.feed_await_writer(tbl regclass, lock_key oid, writer integer) RETURNS void
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    writer record;
+    class CONSTANT integer := idgen_private.feed_lock_class(tbl);
+    part CONSTANT interval := greatest(current_setting('deadlock_timeout')::interval / 4, '1 ms');
+    remaining interval := nullif(current_setting('lock_timeout')::interval, '0');
 BEGIN
-    SELECT held.pid, (
-        SELECT gid FROM pg_locks own JOIN pg_prepared_xacts ON transaction = own.transactionid
-        WHERE own.virtualtransaction = held.virtualtransaction AND own.granted) AS gid
-    INTO writer FROM pg_locks held
-    WHERE locktype = 'advisory' AND mode = 'ExclusiveLock'
-      AND (classid, objid, objsubid) = (idgen_private.feed_lock_class(tbl)::oid, lock_key, 2);
-    RAISE lock_not_available USING
-        MESSAGE = format('id_poll gave up waiting for %s, which has inserted into %s', coalesce(
-            'process ' || writer.pid, 'prepared transaction ' || quote_literal(writer.gid),
-            'a transaction'), tbl),
-        DETAIL = format('lock_timeout is %s.', current_setting('lock_timeout')),
-        HINT = 'Poll again with the same cursor. No later row is returned until that transaction ends.';
+    LOOP
+        IF pg_blocking_pids(writer) <> '{}' AND idgen_private.feed_is_blocking(writer) THEN
+            RAISE deadlock_detected USING
+                MESSAGE = format('process %s has inserted into %s, and waits for this transaction',
+                                 writer, tbl),
+                HINT = 'Commit before each poll, or poll before you lock what writers need.';
+        END IF;
+        BEGIN
+            PERFORM set_config('lock_timeout',
+                               ceil(1000 * extract(epoch FROM least(part, remaining)))::text, true);
+            PERFORM pg_advisory_xact_lock_shared(class, lock_key::integer);
+            RAISE SQLSTATE 'IDUND';  -- The rollback gives back the lock and the setting.
+        EXCEPTION
+            WHEN SQLSTATE 'IDUND' THEN RETURN;
+            WHEN lock_not_available THEN remaining := remaining - part;
+        END;
+        IF remaining <= '0' THEN
+            RAISE lock_not_available USING
+                MESSAGE = format('id_poll gave up waiting for %s, which has inserted into %s',
+                                 idgen_private.feed_writer_name(class, lock_key), tbl),
+                DETAIL = format('lock_timeout is %s.', current_setting('lock_timeout')),
+                HINT = 'Poll again with the same cursor. No later row is returned until that '
+                       'transaction ends.';
+        END IF;
+    END LOOP;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.feed_refuse_writer IS 'raises the error for a wait that timed out';
+COMMENT ON FUNCTION idgen_private.feed_await_writer IS 'waits for one writer, or until lock_timeout';
 
 CREATE FUNCTION idgen_private.feed_await_writers(tbl regclass) RETURNS void
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    class integer := idgen_private.feed_lock_class(tbl);
-    lock_key oid;
+    class oid := idgen_private.feed_lock_class(tbl);
 BEGIN
-    FOR lock_key IN
-        SELECT objid FROM pg_locks
-        WHERE classid = class::oid AND locktype = 'advisory' AND objsubid = 2 AND mode = 'ExclusiveLock'
-    LOOP
-        BEGIN
-            PERFORM pg_advisory_xact_lock_shared(class, lock_key::integer);
-            RAISE SQLSTATE 'IDUND';  -- The rollback gives the lock back.
-        EXCEPTION
-            WHEN SQLSTATE 'IDUND' THEN NULL;
-            WHEN lock_not_available THEN PERFORM idgen_private.feed_refuse_writer(tbl, lock_key);
-        END;
-    END LOOP;
+    PERFORM idgen_private.feed_await_writer(tbl, objid, pid) FROM pg_locks
+    WHERE classid = class AND locktype = 'advisory' AND objsubid = 2 AND mode = 'ExclusiveLock';
 END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_await_writers IS
@@ -12726,6 +12850,55 @@ LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.feed_has_written IS 'whether this transaction has written to a table';
 
+-- The statement that calls id_poll has a snapshot from before the wait. If it joins the page to a
+-- table, or deletes the page's rows, it would drop a row that has committed since, and its reader would
+-- move past that row. So its page ends before the first such row.
+
+-- A statement that this does not recognise only gets a shorter page.
+CREATE FUNCTION idgen_private.feed_stands_alone() RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    query text := regexp_replace(lower(current_query() COLLATE "C"),
+                                 '\m(?:count|min|max|sum|array_agg)\(', '', 'g');
+BEGIN
+    RETURN coalesce(query ~ '^[^(]*\mfrom\s+[\w".]*id_poll\s*\([^()]*\)[^(,]*$'
+                    AND query !~ '\m(?:join|update|merge|table|execute|from\M.*\mfrom)\M', false);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_stands_alone IS
+    'whether the client''s statement plainly reads id_poll, and no table or function beside it';
+
+-- A volatile function takes a new snapshot for each expression, unless all of that is IMMUTABLE
+-- (exec_eval_simple_expr in pl_exec.c). So that marking is what lets this see the caller's snapshot.
+-- Its arguments are never constants, so no plan keeps its result.
+CREATE FUNCTION idgen_private.feed_keys_of_caller(query text, after bigint, last bigint, max_rows integer)
+RETURNS bigint[]
+LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    keys pg_catalog.int8[];
+BEGIN
+    EXECUTE pg_catalog.format('SELECT ARRAY(%s)', query) INTO keys USING after, last, max_rows;
+    RETURN keys;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_keys_of_caller IS
+    'the keys of a page, as the statement that has called id_poll sees the table';
+
+CREATE FUNCTION idgen_private.feed_last_seen_key(
+    query text, after bigint, last bigint, max_rows integer, seen bigint[], OUT key bigint
+)
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    EXECUTE pg_catalog.format(
+        'SELECT coalesce(pg_catalog.min(key) FILTER (WHERE seen IS NULL) OPERATOR(pg_catalog.-) 1, '
+        'pg_catalog.max(key)) FROM (%s) AS page (key) '
+        'LEFT JOIN pg_catalog.unnest($4) AS seen ON seen OPERATOR(pg_catalog.=) key', query)
+    INTO key USING after, last, max_rows, seen;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_last_seen_key IS
+    'where a page must end, so that it has no key but those that were seen';
+
 CREATE FUNCTION idgen_private.feed_to_read(row_type regtype, max_rows integer)
 RETURNS idgen_private.feed_key
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
@@ -12735,7 +12908,7 @@ DECLARE
     fault idgen_private.feed_fault;
 BEGIN
     IF (max_rows >= 0 AND tbl <> 0) IS NOT TRUE THEN
-        PERFORM idgen_private.feed_refuse_arguments(row_type, tbl, max_rows);
+        PERFORM idgen_private.feed_refuse_arguments(row_type, max_rows);
     ELSIF pg_is_in_recovery() THEN
         fault := ('this server is a standby, which cannot see who is inserting', 'Poll on the primary.');
     ELSIF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
@@ -12756,8 +12929,7 @@ END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_to_read IS 'the key by which id_poll reads, or its error';
 
-CREATE FUNCTION idgen_private.feed_refuse_arguments(row_type regtype, tbl regclass, max_rows integer)
-RETURNS void
+CREATE FUNCTION idgen_private.feed_refuse_arguments(row_type regtype, max_rows integer) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF max_rows IS NULL THEN
@@ -12767,8 +12939,6 @@ BEGIN
         RAISE invalid_parameter_value USING
             MESSAGE = format('max_rows is negative: %s', max_rows),
             HINT = 'Give the most rows that one call may return.';
-    ELSIF tbl IS NULL THEN
-        PERFORM idgen_private.feed_refuse_changed(row_type::text);
     END IF;
     RAISE wrong_object_type USING
         MESSAGE = format('%s is not the row type of a table', row_type),
@@ -12777,15 +12947,20 @@ END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_refuse_arguments IS 'raises the error for bad arguments of id_poll';
 
-CREATE FUNCTION idgen_private.feed_refuse_changed(tbl text) RETURNS void
+-- id_widen replaces the table, and a conversion changes its columns, while a call may be under way.
+CREATE FUNCTION idgen_private.feed_refuse_if_changed(row_type regtype, state text) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RAISE serialization_failure USING
-        MESSAGE = format('table %s has changed since this call of id_poll was planned', tbl),
-        HINT = 'Poll again with the same cursor, in a statement that is prepared anew.';
+    IF state = '42804' OR NOT EXISTS (SELECT FROM pg_type WHERE oid = row_type) THEN
+        RAISE serialization_failure USING
+            MESSAGE = 'the table has changed during this call of id_poll',
+            DETAIL = format('Its row type was %s.', row_type),
+            HINT = 'Poll again with the same cursor.';
+    END IF;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.feed_refuse_changed IS 'raises for a row type that is out of date';
+COMMENT ON FUNCTION idgen_private.feed_refuse_if_changed IS
+    'raises a clear error in the place of one that comes from an outdated row type';
 
 -- This has no SET clause, because the table's policies may rely on the caller's search_path. So each
 -- name here is qualified, and no operator is used.
@@ -12793,16 +12968,22 @@ CREATE FUNCTION @extschema@.id_poll(rows anyelement, after bigint, max_rows inte
 RETURNS SETOF anyelement
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 DECLARE
-    key idgen_private.feed_key := idgen_private.feed_to_read(pg_catalog.pg_typeof($1), max_rows);
-    newer pg_catalog.text := pg_catalog.format(
+    row_type pg_catalog.regtype := pg_catalog.pg_typeof($1);
+    key idgen_private.feed_key;
+    newer pg_catalog.text;
+    last pg_catalog.int8;
+    page pg_catalog.text;
+    keys pg_catalog.text;
+    seen pg_catalog.int8[];
+BEGIN
+    key := idgen_private.feed_to_read(row_type, max_rows);
+    newer := pg_catalog.format(
         CASE WHEN after IS NULL THEN 'FROM %s t WHERE t.%I IS NOT NULL'
              ELSE 'FROM %s t WHERE t.%I OPERATOR(pg_catalog.>) $1' END, key.tbl, key.col);
-    last pg_catalog.int8;
-BEGIN
     BEGIN
         IF pg_catalog.pg_partition_root(key.tbl) IS NOT NULL THEN
-            PERFORM idgen_private.feed_refuse_attached(
-                key.tbl, idgen_private.feed_attached_with_rows(key));
+            PERFORM idgen_private.feed_refuse('poll', key.tbl, idgen_private.feed_attached_fault(
+                key.tbl, idgen_private.feed_attached_with_rows(key)));
         END IF;
         EXECUTE pg_catalog.format('SELECT t.%I %s ORDER BY 1 DESC LIMIT 1', key.col, newer)
         INTO last USING after;
@@ -12813,22 +12994,24 @@ BEGIN
         END IF;
     EXCEPTION WHEN SQLSTATE 'IDUND' THEN
         PERFORM idgen_private.feed_await_writers(key.tbl);
+        -- Without a unique index, a page must not end between two rows of one key.
+        page := pg_catalog.format('%s AND t.%I OPERATOR(pg_catalog.<=) $2 ORDER BY t.%2$I '
+                                  'FETCH FIRST $3 ROWS WITH TIES', newer, key.col);
+        IF NOT idgen_private.feed_stands_alone() THEN
+            keys := pg_catalog.format('SELECT t.%I::pg_catalog.int8 %s', key.col, page);
+            seen := idgen_private.feed_keys_of_caller(keys, after, last, max_rows);
+            last := idgen_private.feed_last_seen_key(keys, after, last, max_rows, seen);
+        END IF;
+        RETURN QUERY EXECUTE pg_catalog.concat('SELECT * ', page) USING after, last, max_rows;
     END;
-
-    IF idgen_private.feed_is_ahead(key, coalesce(last, after)) THEN
+    -- This locks the sequence, so it comes after the wait, and after the lock on the table.
+    IF idgen_private.feed_is_ahead(key, greatest(last, after)) THEN
         PERFORM idgen_private.feed_refuse(
-            'poll', key.tbl, idgen_private.feed_ahead_fault(key, coalesce(last, after)));
+            'poll', key.tbl, idgen_private.feed_ahead_fault(key, greatest(last, after)));
     END IF;
-    IF last IS NOT NULL THEN
-        BEGIN
-            -- Without a unique index, a page must not end between two rows of one key.
-            RETURN QUERY EXECUTE pg_catalog.format(
-                'SELECT * %s AND t.%I OPERATOR(pg_catalog.<=) $2 ORDER BY t.%2$I '
-                'FETCH FIRST $3 ROWS WITH TIES', newer, key.col) USING after, last, max_rows;
-        EXCEPTION WHEN datatype_mismatch THEN
-            PERFORM idgen_private.feed_refuse_changed(key.tbl::pg_catalog.text);
-        END;
-    END IF;
+EXCEPTION WHEN OTHERS THEN
+    PERFORM idgen_private.feed_refuse_if_changed(row_type, SQLSTATE);
+    RAISE;
 END
 $$;
 COMMENT ON FUNCTION @extschema@.id_poll(anyelement, bigint, integer) IS
@@ -13110,17 +13293,22 @@ COMMENT ON FUNCTION idgen_private.check_exhaustion IS
 
 -- Tables that id_feed has guarded.
 
+CREATE FUNCTION idgen_private.guarded_tables() RETURNS SETOF regclass
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    -- A former partition, or a table whose guard is off, may have a statement trigger alone.
+    SELECT DISTINCT tgrelid::regclass FROM pg_trigger
+    WHERE tgfoid = 'idgen_private.feed_guard'::regproc AND tgtype & 1 = 1 AND tgparentid = 0
+      AND NOT pg_is_other_temp_schema((SELECT relnamespace FROM pg_class WHERE oid = tgrelid))
+$$;
+COMMENT ON FUNCTION idgen_private.guarded_tables IS 'the tables that have a guard, or a part of one';
+
 CREATE FUNCTION idgen_private.check_feeds(columns idgen_private.check_column[])
 RETURNS SETOF idgen_private.check_finding
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WITH feed AS MATERIALIZED (
-        -- A partition that was detached by hand keeps its statement trigger, which does no harm.
         SELECT tbl, idgen_private.feed_guarded_key(tbl) AS key,
                format('Run %s.', idgen_private.feed_call(tbl)) AS again
-        FROM (SELECT DISTINCT tgrelid::regclass FROM pg_trigger
-              WHERE tgfoid = 'idgen_private.feed_guard'::regproc AND tgtype & 1 = 1 AND tgparentid = 0
-                AND NOT pg_is_other_temp_schema((SELECT relnamespace FROM pg_class WHERE oid = tgrelid))
-             ) AS guarded (tbl)
+        FROM idgen_private.guarded_tables() AS tbl
     )
     SELECT 'error', tbl::text, 'id_poll refuses it: ' || problem, coalesce(remedy, again)
     FROM feed, idgen_private.feed_first_fault(tbl, key) WHERE problem IS NOT NULL
@@ -13132,6 +13320,11 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         SELECT FROM idgen_private.feed_candidates(tbl) AS candidate
         WHERE candidate IS NOT DISTINCT FROM key)
     UNION ALL
+    SELECT 'error', tbl::text,
+           format('the owner of pg_idgen may not read %s for the table''s readers and writers',
+                  (key).seq), again
+    FROM feed WHERE EXISTS (SELECT FROM idgen_private.feed_grant_ddl(key) AS ddl WHERE ddl ~ '^GRANT SEL')
+    UNION ALL
     SELECT 'warning', tbl::text,
            format('%s added by hand since id_feed, so the guard refuses inserts that name %s',
                   CASE count(*) WHEN 1 THEN format('partition %s was', min(part::text))
@@ -13141,6 +13334,16 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     GROUP BY tbl, again
 $$;
 COMMENT ON FUNCTION idgen_private.check_feeds IS 'guards that are disabled, out of date or bypassed';
+
+-- This reads rows, so it is a topic of its own, which a lock or a missing privilege may end.
+CREATE FUNCTION idgen_private.check_attached_rows(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT 'error', tbl::text, 'id_poll refuses it: ' || problem, remedy
+    FROM idgen_private.guarded_tables() AS tbl, idgen_private.feed_unread_rows_fault(tbl)
+    WHERE problem IS NOT NULL
+$$;
+COMMENT ON FUNCTION idgen_private.check_attached_rows IS 'partitions that brought rows to a guarded table';
 
 -- Keys that the generator has yet to reach. They came by COPY, by replication or from a dump of
 -- chosen tables, none of which moves the mark, or were left behind by snowflake_reset().

@@ -3,9 +3,11 @@
 import pytest
 
 from tests.feed.helpers import (
+    BY_TOPIC,
     INSERT,
     KEYS,
     another,
+    assert_guarded,
     fails_until_hint,
     findings,
     outbox,
@@ -104,12 +106,77 @@ def test_a_key_cannot_change(db, partitioned):
     assert poll(db) == [key]
 
 
-def test_a_deleted_key_cannot_come_back_in_a_later_transaction(db):
+def test_a_deleted_key_cannot_come_back_in_a_later_statement(db):
     outbox(db, partitioned=True)
     key = db.value(INSERT)
-    db.execute("DELETE FROM outbox")
-    with fails("55000", "before"):
+    with fails("55000", "before"), db.transaction():
+        db.execute("DELETE FROM outbox")
         db.execute("INSERT INTO outbox VALUES (%s)", [key])
+
+
+def test_a_connection_without_a_node_may_move_a_row(db):
+    outbox(db, "settings", partitioned=True)
+    key = db.value(INSERT)
+    db.execute("RESET ALL; UPDATE outbox SET topic = 1")
+    assert poll(db) == [key]
+
+
+@pytest.mark.parametrize(("key", "partitioned"), [("serial", True), ("identity", False)])
+def test_truncate_cannot_restart_the_keys(db, key, partitioned):
+    outbox(db, key, partitioned)
+    db.execute("TRUNCATE outbox RESTART IDENTITY")
+    db.execute(INSERT)
+    with fails("55000", "cannot start again from 1", "Leave out RESTART IDENTITY"):
+        db.execute("TRUNCATE outbox RESTART IDENTITY")
+    db.execute("TRUNCATE outbox")
+    assert db.value(INSERT) == 2
+
+
+def test_a_cache_that_is_added_later_is_named_as_the_cause(db):
+    outbox(db, "serial")
+    db.execute(f"ALTER SEQUENCE outbox_id_seq CACHE 20; {INSERT}")
+    with fails_until_hint(db, "cannot put key 2 into public.outbox", "has a cache of 20"):
+        db.execute(INSERT)
+    assert db.value(INSERT) == 21
+
+
+def test_a_guarded_table_takes_inserts_after_it_has_become_a_partition(db):
+    outbox(db)
+    first = db.value(INSERT)
+    db.execute("""
+        ALTER TABLE outbox RENAME TO outbox_old;
+        CREATE TABLE outbox (LIKE outbox_old INCLUDING ALL) PARTITION BY RANGE (id);
+        ALTER TABLE outbox ATTACH PARTITION outbox_old FOR VALUES FROM (MINVALUE) TO (MAXVALUE);
+    """)
+    second = db.value(INSERT)
+    assert "id_feed('public.outbox')" in db.value("SELECT hint FROM snowflake_check()")
+    with fails_until_hint(db, "it has no guard"):
+        poll(db)
+    assert poll(db) == [first, second]
+    assert_guarded(db)
+
+
+def test_false_also_frees_a_partition_that_was_detached_by_hand(db):
+    outbox(db, "identity", partitioned=True)
+    db.execute("ALTER TABLE outbox DETACH PARTITION outbox_1")
+    db.execute("SELECT id_feed('outbox', false); DROP TABLE outbox")
+    assert db.value("SELECT count(*) FROM pg_trigger WHERE tgname ~ '^id_feed'") == 0
+
+
+@pytest.mark.parametrize("partitioned", [False, True])
+def test_the_choice_of_a_key_outlasts_a_time_without_the_guard(db, partitioned):
+    db.execute(
+        (BY_TOPIC if partitioned else "CREATE TABLE outbox (id {key} PRIMARY KEY)").format(
+            key="serial"
+        )
+    )
+    db.execute("ALTER TABLE outbox ADD n serial; SELECT id_feed('outbox', col => 'n')")
+    db.execute("SELECT id_feed('outbox', false); INSERT INTO outbox (id) VALUES (9)")
+    assert findings(db) == []
+    db.execute("SELECT id_feed('outbox'); INSERT INTO outbox (id) VALUES (5)")
+    assert (poll(db), findings(db)) == ([9, 5], [])
+    db.execute("SELECT id_feed('outbox', false); SELECT id_feed('outbox', false)")
+    assert db.value("SELECT count(*) FROM pg_trigger WHERE tgname ~ '^id_feed'") == 0
 
 
 @pytest.mark.parametrize("event", ["INSERT", "UPDATE"])

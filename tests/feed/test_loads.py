@@ -4,7 +4,7 @@ from itertools import cycle
 
 import pytest
 
-from tests.feed.helpers import KEYS, NODE, another, outbox
+from tests.feed.helpers import INSERT, KEYS, NODE, another, outbox
 from tests.feed.load import Load, copy, insert, rollback, savepoint, upsert
 from tests.harness.pooler import pgbouncer
 from tests.support import HOUR
@@ -83,12 +83,15 @@ def test_a_transaction_pooler(server, db):
         Load(connect, [insert, rollback, savepoint]).run()
 
 
-def test_two_node_numbers_at_once(server, db):
+def test_two_node_numbers_at_once(faked):
+    db = faked.create_database("shop")
     outbox(db, "settings")
+    db.execute(f"SET pg_idgen.worker = 9; {INSERT}")
+    faked.set_clock(-HOUR)
     workers = cycle([9, 3])
 
     def connect():
-        other = another(server, db)
+        other = another(faked, db)
         other.execute(f"SET pg_idgen.worker = {next(workers)}")
         return other
 

@@ -1,5 +1,7 @@
 """A second node number never puts a key behind a cursor. The clock stands still, or is behind."""
 
+from datetime import timedelta
+
 import pytest
 
 from tests.feed.helpers import INSERT, another, fails_until_hint, findings, outbox, poll
@@ -67,20 +69,22 @@ def test_taking_turns_does_not_outrun_the_clock(db):
 
 
 def test_inserts_go_on_after_a_reset(faked):
-    faked.set_clock(100 * HOUR)
+    faked.set_clock(T + timedelta(days=4))
     db = faked.create_database("shop")
     outbox(db, "settings")
     future = db.value(INSERT)
-    faked.set_clock(0)
+    faked.set_clock(T)
     with faked.connect("shop") as admin:
         admin.execute("SELECT snowflake_reset()")
     with fails("55000", f"key {future} is ahead of its generator"):
         poll(db)
     db.execute("DELETE FROM outbox")
-    keys = [db.value(INSERT) for _ in range(200)]
+    keys = db.column("INSERT INTO outbox SELECT FROM generate_series(1, 50) RETURNING id")
     with fails("55000", f"key {future} is ahead of its generator"):
         poll(db, future)
     assert poll(db) == keys
+    # No row has needed a hand-over, which takes a new tick.
+    assert db.value("SELECT count(DISTINCT snowflake_time(id)) FROM outbox") == 1
 
 
 @pytest.mark.parametrize("change", ["convert", "alter"])

@@ -1,8 +1,12 @@
 """What id_poll returns, whom it waits for, and which privileges it needs."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
 import pytest
 
-from tests.feed.helpers import INSERT, KEYS, another, fails_until_hint, outbox, poll
+from tests.feed.helpers import INSERT, KEYS, another, outbox, poll
 from tests.support import HOUR, fails, running, wait_for_event
 
 pytestmark = pytest.mark.contract
@@ -165,14 +169,83 @@ def test_a_writer_needs_only_insert_and_a_reader_only_select(site, key):
         assert len(keys) == 3 and poll(reader, keys[-1]) == []
 
 
-def test_a_role_without_privileges_learns_nothing_of_a_sequence(site):
-    outbox(site.owner, "identity")
-    site.owner.execute(f"{INSERT}; CREATE VIEW v AS TABLE outbox; GRANT INSERT ON v TO shop_app")
-    assert site.app.value("SELECT idgen_private.feed_read_sequence('outbox_id_seq')") is None
-    with fails_until_hint(site.owner, "outbox_id_seq", sqlstate="42501"):
-        site.app.execute("INSERT INTO v DEFAULT VALUES")
-    site.app.execute("INSERT INTO v DEFAULT VALUES")
-    assert poll(site.owner) == [1, 2]
+@pytest.mark.parametrize("default", [KEYS["identity"], "bigint DEFAULT nextval('shared')"])
+def test_views_and_definer_functions_need_no_grant_on_the_sequence(site, default):
+    site.owner.execute(f"""
+        CREATE SEQUENCE shared; CREATE TABLE outbox (id {default} PRIMARY KEY);
+        SELECT id_feed('outbox');
+        CREATE VIEW events AS TABLE outbox;
+        GRANT INSERT ON events TO shop_app; GRANT USAGE ON SEQUENCE shared TO shop_app;
+        GRANT SELECT ON outbox TO shop_other;
+    """)
+    site.admin.execute("""
+        CREATE FUNCTION news(bigint) RETURNS SETOF outbox SECURITY DEFINER LANGUAGE sql AS
+            'SELECT * FROM id_poll(NULL::outbox, $1)';
+        ALTER FUNCTION news OWNER TO shop_other;
+    """)
+    site.app.execute("INSERT INTO events DEFAULT VALUES")
+    assert site.app.column("SELECT * FROM news(0)") == [1]
+    with fails("55000", "key 5 is ahead"):
+        site.app.execute("SELECT * FROM news(5)")
+
+
+def test_the_guard_reveals_no_other_sequence(site):
+    site.owner.execute("CREATE SEQUENCE secret; SELECT nextval('secret')")
+    site.app.execute("""
+        CREATE TEMP TABLE own (id bigint);
+        CREATE TRIGGER t BEFORE INSERT ON own WHEN (nextval('secret') > 0)
+            EXECUTE FUNCTION idgen_private.feed_guard();
+    """)
+    assert site.app.value("SELECT idgen_private.feed_read_sequence('secret')") is None
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "SELECT p.id FROM id_poll(NULL::outbox, {}) p JOIN outbox USING (id)",
+        "SELECT p.id FROM outbox o, id_poll(NULL::outbox, {}) p WHERE o.id = p.id ORDER BY 1",
+        "SELECT id FROM id_poll(NULL::outbox, {}) WHERE is_stored(id)",
+        "DELETE FROM outbox WHERE id IN (SELECT id FROM id_poll(NULL::outbox, {})) RETURNING id",
+        "UPDATE outbox SET topic = 1 FROM id_poll(NULL::outbox, {}) p WHERE p.id = outbox.id"
+        " RETURNING p.id",
+    ],
+    ids=["join", "comma", "function", "delete", "update"],
+)
+def test_a_statement_that_also_reads_tables_misses_no_row(server, db, statement):
+    outbox(db, "serial")
+    db.execute(f"""
+        {INSERT};
+        CREATE FUNCTION is_stored(bigint) RETURNS boolean STABLE LANGUAGE plpgsql AS
+            'BEGIN RETURN $1 IN (SELECT id FROM outbox); END';
+    """)
+    with another(server, db) as slow, another(server, db) as other, ThreadPoolExecutor(1) as pool:
+        slow.execute(f"BEGIN; {INSERT}")
+        other.execute(INSERT)
+        first = pool.submit(db.column, statement.format(0))
+        wait_for_event(other, db, "Lock")
+        slow.execute("COMMIT")
+        assert first.result(30) == [1]
+    assert sorted(db.column(statement.format(1))) == [2, 3]
+
+
+@pytest.mark.parametrize("first", ["reader", "writer"])
+def test_in_a_deadlock_the_reader_gives_way(server, db, slow, first):
+    lock = "SELECT true FROM pg_advisory_xact_lock(7)"
+    for connection in (db, slow):
+        connection.execute("SET deadlock_timeout = '600 ms'")
+    db.execute(f"BEGIN; {lock}")
+    with another(server, db) as watcher, ExitStack() as stack:
+        calls = {}
+        for role in sorted(["reader", "writer"], key=lambda role: role != first):
+            connection, query = (db, ALL) if role == "reader" else (slow, lock)
+            calls[role] = stack.enter_context(running(connection, query))
+            if role == first:
+                wait_for_event(watcher, connection, "Lock")
+                # The server looks for a deadlock once, when a wait has lasted deadlock_timeout.
+                time.sleep(0.8 if role == "reader" else 0)
+        with fails("40P01", f"process {slow.info.backend_pid} has inserted into public.outbox"):
+            calls["reader"].result(30)
+        assert calls["writer"].result(30)
 
 
 def test_row_security_holds_and_may_rely_on_search_path(site):

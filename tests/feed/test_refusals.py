@@ -61,7 +61,7 @@ def test_id_feed_refuses_a_cached_or_unlogged_sequence(server, db):
 
 
 @pytest.mark.parametrize(
-    "back", ["TRUNCATE outbox RESTART IDENTITY", "SELECT setval('outbox_id_seq', 1)"]
+    "back", ["ALTER TABLE outbox ALTER id RESTART", "SELECT setval('outbox_id_seq', 1)"]
 )
 def test_a_sequence_that_went_back(site, back):
     outbox(site.owner, "identity")
@@ -146,7 +146,7 @@ def test_a_child_table_or_a_foreign_partition(db):
 def test_a_partition_is_polled_through_its_table(db):
     outbox(db, partitioned=True)
     for call in ("id_poll(NULL::outbox_0, 0)", "id_feed('outbox_0')", "id_feed('outbox_0', false)"):
-        with fails("55000", "it is a partition", "Name public.outbox instead"):
+        with fails("55000", "it is a partition", "Guard and poll public.outbox instead"):
             db.execute(f"SELECT {call}")
 
 
@@ -164,23 +164,42 @@ def test_a_direct_insert_into_a_partition_that_was_made_by_hand(db):
 
 
 @pytest.mark.parametrize("together", [False, True], ids=["autocommit", "one transaction"])
-@pytest.mark.parametrize("has_rows", [False, True], ids=["empty", "with rows"])
-def test_an_attached_partition(server, db, together, has_rows):
+@pytest.mark.parametrize(
+    "load",
+    [
+        "",
+        "INSERT INTO outbox_2 VALUES (5, 2)",
+        "DO 'BEGIN INSERT INTO outbox_2 VALUES (5, 2); EXCEPTION WHEN raise_exception THEN END'",
+    ],
+    ids=["empty", "with rows", "with rows from a subtransaction"],
+)
+def test_an_attached_partition(server, db, together, load):
     outbox(db, partitioned=True)
     cursor = db.value(INSERT)
     statements = [
         "CREATE TABLE outbox_2 (LIKE outbox)",
-        f"INSERT INTO outbox_2 SELECT 5, 2 WHERE {has_rows}",
+        load,
         "ALTER TABLE outbox ATTACH PARTITION outbox_2 FOR VALUES IN (2)",
         "INSERT INTO outbox (topic) VALUES (2)",
+        "UPDATE outbox SET body = 'sent' WHERE topic = 2",
     ]
     for statement in [";".join(statements)] if together else statements:
         db.execute(statement)
-    if has_rows:
+    assert ("attached with rows" in str(findings(db))) == bool(load)
+    if load:
         with fails_until_hint(db, "partition public.outbox_2 was attached with rows"):
             poll(db, cursor)
     with another(server, db) as reader:
         assert len(poll(reader, cursor)) == 1
+
+
+def test_an_older_transaction_may_be_the_first_to_use_a_new_partition(server, db):
+    outbox(db, partitioned=True)
+    with another(server, db) as older, older.transaction():
+        older.execute("SELECT pg_current_xact_id()")
+        db.execute("CREATE TABLE outbox_2 PARTITION OF outbox FOR VALUES IN (2)")
+        key = older.value("INSERT INTO outbox (topic) VALUES (2) RETURNING id")
+    assert poll(db) == [key]
 
 
 def test_a_partition_that_comes_back_with_more_rows(db):

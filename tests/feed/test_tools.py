@@ -9,6 +9,7 @@ from tests.support import DAY, fails, running, wait_for_event
 
 pytestmark = pytest.mark.contract
 
+TOOLS = ["CALL id_widen('outbox', 'id')", "SELECT snowflake_convert('outbox', 'id', 1, 3)"]
 POLL = "SELECT * FROM id_poll(NULL::outbox, 0)"
 
 
@@ -52,7 +53,7 @@ def test_id_partition(faked):
         with fails("55000", "before"):
             db.execute(f"INSERT INTO {today} VALUES ({db.value('SELECT snowflake_next(1, 3)')})")
     assert findings(db) == [] == db.column("SELECT id_feed('outbox')")
-    retired = "SELECT relhastriggers AND EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid)"
+    retired = "SELECT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid)"
     retired += (
         " FROM pg_class c WHERE relname ~ '^outbox_' AND relkind = 'r' AND NOT relispartition"
     )
@@ -107,9 +108,7 @@ def test_id_widen(site, key):
     assert site.owner.column("SELECT id_feed('outbox')") == []
 
 
-@pytest.mark.parametrize(
-    "tool", ["CALL id_widen('outbox', 'id')", "SELECT snowflake_convert('outbox', 'id', 1, 3)"]
-)
+@pytest.mark.parametrize("tool", TOOLS)
 def test_a_prepared_poll_fares_as_any_prepared_query(site, tool):
     outbox(site.owner, "serial")
     site.create(f"""
@@ -128,9 +127,7 @@ def test_a_prepared_poll_fares_as_any_prepared_query(site, tool):
         site.app.execute("EXECUTE whole")
 
 
-@pytest.mark.parametrize(
-    "tool", ["CALL id_widen('outbox', 'id')", "SELECT snowflake_convert('outbox', 'id', 1, 3)"]
-)
+@pytest.mark.parametrize("tool", TOOLS)
 def test_no_row_is_missed_while_a_tool_runs(server, db, tool):
     outbox(db, "serial")
 
@@ -159,3 +156,13 @@ def test_a_poll_that_meets_a_change_of_the_table_asks_to_be_repeated(server, db,
             slow.execute(f"{change}; COMMIT")
             with fails("40001", "has changed during this call"):
                 call.result(30)
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_no_tool_hides_that_the_guard_was_off(db, tool):
+    outbox(db, "serial")
+    db.execute("ALTER TABLE outbox DISABLE TRIGGER USER; ALTER TABLE outbox ENABLE TRIGGER USER")
+    with fails("55000", "id_poll refuses public.outbox: its guard has been disabled"):
+        db.execute(tool)
+    db.execute("SELECT id_feed('outbox')")
+    db.execute(tool)

@@ -9,6 +9,7 @@
 \include sql/shared/convert/suspects/all.sql
 \include sql/shared/convert/plan/*.sql
 \include sql/shared/convert/citus.sql
+\include sql/shared/convert/feeds.sql
 \include sql/shared/convert/run.sql
 \include sql/shared/convert/snowflake_convert.sql
 \include sql/shared/convert/snowflake_convert_schema.sql

@@ -12,4 +12,5 @@
 \include sql/shared/feed/partitions.sql
 \include sql/shared/feed/id_feed.sql
 \include sql/shared/feed/writers.sql
+\include sql/shared/feed/snapshot.sql
 \include sql/shared/feed/id_poll.sql

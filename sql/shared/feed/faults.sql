@@ -48,7 +48,8 @@ DECLARE
     own_triggers integer := 0;
 BEGIN
     IF root <> tbl THEN
-        RETURN ('it is a partition'::text, format('Name %s instead.', root));
+        RETURN ('it is a partition'::text, format('Guard and poll %s instead: run %s.', root,
+                                                   idgen_private.feed_call(root)));
     END IF;
     PERFORM FROM pg_inherits WHERE inhparent = tbl LIMIT 1;
     IF FOUND OR key.tbl IS NULL THEN
@@ -102,7 +103,7 @@ BEGIN
     END LOOP;
     IF own_triggers = 0 THEN
         RETURN ('it has no guard'::text, NULL::text);
-    ELSIF own_triggers < 3 + (root IS NOT NULL)::integer THEN
+    ELSIF key.tbl IS NULL OR own_triggers < 3 + num_nonnulls(root, key.seq) THEN
         RETURN ('a trigger of its guard has been dropped'::text, NULL::text);
     END IF;
     RETURN NULL;
@@ -121,7 +122,7 @@ BEGIN
     IF cursor IS NULL OR cursor IN (0, 9223372036854775807) THEN
         RETURN false;
     ELSIF key.seq IS NOT NULL THEN
-        RETURN cursor > idgen_private.feed_sequence_value(key.seq);
+        RETURN cursor > idgen_private.latest_key(key.seq);
     ELSIF cursor <= @extschema@.snowflake_ceil(clock_timestamp(), layout) THEN
         RETURN false;
     END IF;
@@ -146,11 +147,11 @@ COMMENT ON FUNCTION idgen_private.feed_ahead_fault IS 'the words for such a curs
 
 CREATE FUNCTION idgen_private.feed_refuse(verb text, tbl regclass, fault idgen_private.feed_fault)
 RETURNS void
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RAISE object_not_in_prerequisite_state USING
         MESSAGE = format('cannot %s %s: %s', verb, tbl, fault.problem),
         HINT = coalesce(fault.remedy, format('Run %s.', idgen_private.feed_call(tbl)));
 END
 $$;
-COMMENT ON FUNCTION idgen_private.feed_refuse IS 'raises a fault';
+COMMENT ON FUNCTION idgen_private.feed_refuse IS 'raises a fault, unless that is NULL';

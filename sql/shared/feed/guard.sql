@@ -1,7 +1,6 @@
 -- What the guard's triggers call. All of the work is in their WHEN conditions: those follow a renamed
 -- column or sequence, see the row as it is stored, and queue no event. Dumps hold the names and
--- arguments of feed_guard, feed_lock, feed_begin, feed_check_key, feed_check_update, feed_note_delete
--- and latest_key.
+-- arguments of the functions that triggers.sql writes into them.
 --
 -- To SET search_path would double the cost of those that run for each row. Their operators are in
 -- functions with a RETURN body instead, whose names are bound as they are created.
@@ -110,30 +109,48 @@ $$;
 COMMENT ON FUNCTION idgen_private.feed_is_applying IS 'whether this is a subscription''s worker';
 
 -- An update that moves a row to another partition fires the triggers of a delete and an insert.
+CREATE FUNCTION idgen_private.feed_note_name(tbl regclass) RETURNS text
+LANGUAGE sql IMMUTABLE RETURN 'idgen_feed.deleted_' || tbl::oid::text;
+COMMENT ON FUNCTION idgen_private.feed_note_name IS 'the setting that holds a table''s last deleted key';
+
 CREATE FUNCTION idgen_private.feed_note_delete(tbl regclass, key bigint) RETURNS boolean
-LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
-    RETURN set_config('idgen_feed.deleted', tbl::oid || ' ' || key, true) IS NULL;
+    RETURN pg_catalog.set_config(idgen_private.feed_note_name(tbl),
+                                 pg_catalog.concat(idgen_private.feed_statement(), key), true) IS NULL;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.feed_note_delete IS 'lets the next insert bring a deleted key back';
+COMMENT ON FUNCTION idgen_private.feed_note_delete IS 'lets this statement bring a deleted key back';
+
+CREATE FUNCTION idgen_private.feed_is_moved(tbl regclass, key bigint) RETURNS boolean
+LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    RETURN pg_catalog.texteq(pg_catalog.current_setting(idgen_private.feed_note_name(tbl), true),
+                             pg_catalog.concat(idgen_private.feed_statement(), key));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_is_moved IS 'whether this statement has just deleted the key';
 
 CREATE FUNCTION idgen_private.feed_refuse_key(tbl regclass, key bigint, latest bigint, node_bits bigint)
 RETURNS boolean
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    floor bigint := idgen_private.feed_floor(tbl);
+    fault idgen_private.feed_fault;
 BEGIN
-    IF current_setting('idgen_feed.deleted', true) = tbl::oid || ' ' || key THEN
-        RETURN set_config('idgen_feed.deleted', '', true) IS NULL;
-    ELSIF idgen_private.feed_is_applying() THEN
+    -- A table that has itself become a partition has no readers, until its new table is guarded.
+    IF idgen_private.feed_is_applying() OR idgen_private.feed_root(tbl) <> tbl THEN
         RETURN false;
-    ELSIF floor IS NULL THEN
+    END IF;
+    -- As with a sequence that has been given a cache, the fault may not be the writer's.
+    fault := idgen_private.feed_first_fault(tbl, idgen_private.feed_guarded_key(tbl));
+    IF fault.problem IS NOT NULL THEN
+        PERFORM idgen_private.feed_refuse(format('put key %s into', key), tbl, fault);
+    ELSIF idgen_private.feed_floor(tbl) IS NULL THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('the guard of %s cannot tell when key %s was made', tbl, key),
-            DETAIL = 'The statement inserts straight into a partition that was added by hand, or '
-                     'changes a key, or a trigger of the guard is disabled.',
-            HINT = format('Insert through %s, or run %s as its owner.', tbl,
+            DETAIL = 'The statement changes a key, or inserts straight into a partition that was added '
+                     'by hand.',
+            HINT = format('Change no key. For such a partition, run %s as its owner.',
                           idgen_private.feed_call(tbl));
     END IF;
     RAISE object_not_in_prerequisite_state USING
@@ -149,7 +166,22 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_refuse_key IS
-    'the error for a key that is not fresh; false for a row that only moves, or is replicated';
+    'raises the error for a key that is not fresh; false where no poll can be misled by it';
+
+CREATE FUNCTION idgen_private.feed_check_truncate(tbl regclass, latest bigint) RETURNS boolean
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF latest < idgen_private.feed_floor(tbl) AND NOT idgen_private.feed_is_applying() THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('the keys of %s cannot start again from %s', tbl, latest + 1),
+            DETAIL = 'id_feed guards this table, and the new rows would land behind the cursors.',
+            HINT = format('Leave out RESTART IDENTITY. If the readers start again too, first run '
+                          'SELECT %s(%L, false).', '@extschema@.id_feed', tbl);
+    END IF;
+    RETURN false;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_check_truncate IS 'raises if TRUNCATE has restarted the sequence';
 
 CREATE FUNCTION idgen_private.feed_check_update(tbl regclass, old_key bigint, new_key bigint)
 RETURNS boolean

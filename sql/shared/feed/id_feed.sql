@@ -19,6 +19,7 @@ BEGIN
             PERFORM idgen_private.feed_refuse('unguard', tbl, idgen_private.feed_first_fault(tbl, NULL));
         END IF;
         RETURN QUERY SELECT idgen_private.feed_drop_ddl(tbl);
+        RETURN QUERY SELECT idgen_private.feed_reminder_ddl(idgen_private.feed_guarded_key(tbl));
         RETURN;
     END IF;
 
@@ -31,13 +32,13 @@ BEGIN
 
     SELECT format('%I ON %s', tgname, member) INTO clash
     FROM idgen_private.convert_family(tbl) AS member JOIN pg_trigger ON tgrelid = member
-    WHERE tgname ~ '^id_feed_(begin|insert|update|delete)$'
+    WHERE tgname ~ '^id_feed_(begin|insert|update|delete|truncate)$'
           <> (tgfoid = 'idgen_private.feed_guard'::regproc) AND tgparentid = 0;
     IF FOUND THEN
         RAISE duplicate_object USING
             MESSAGE = format('trigger %s is in the way of the guard', clash),
             DETAIL = 'The guard''s triggers, and no others, are named id_feed_begin, id_feed_insert, '
-                     'id_feed_update and id_feed_delete.',
+                     'id_feed_update, id_feed_delete and id_feed_truncate.',
             HINT = format('Rename it, or run DROP TRIGGER %s.', clash);
     END IF;
     RETURN QUERY
@@ -56,7 +57,7 @@ DECLARE
     highest bigint;
     has_null boolean;
 BEGIN
-    EXECUTE read_latest;
+    EXECUTE read_latest;  -- A clone is refused here, in the words that its inserts would get.
     IF key.pair = '' THEN
         PERFORM idgen_private.overtake(dc, worker, layout) FROM idgen_private.node_from_settings(layout);
     ELSIF key.pair IS NOT NULL THEN

@@ -52,7 +52,8 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF state = '42804' OR NOT EXISTS (SELECT FROM pg_type WHERE oid = row_type) THEN
         RAISE serialization_failure USING
-            MESSAGE = format('table %s has changed during this call of id_poll', row_type),
+            MESSAGE = 'the table has changed during this call of id_poll',
+            DETAIL = format('Its row type was %s.', row_type),
             HINT = 'Poll again with the same cursor.';
     END IF;
 END
@@ -70,6 +71,9 @@ DECLARE
     key idgen_private.feed_key;
     newer pg_catalog.text;
     last pg_catalog.int8;
+    page pg_catalog.text;
+    keys pg_catalog.text;
+    seen pg_catalog.int8[];
 BEGIN
     key := idgen_private.feed_to_read(row_type, max_rows);
     newer := pg_catalog.format(
@@ -77,8 +81,8 @@ BEGIN
              ELSE 'FROM %s t WHERE t.%I OPERATOR(pg_catalog.>) $1' END, key.tbl, key.col);
     BEGIN
         IF pg_catalog.pg_partition_root(key.tbl) IS NOT NULL THEN
-            PERFORM idgen_private.feed_refuse_attached(
-                key.tbl, idgen_private.feed_attached_with_rows(key));
+            PERFORM idgen_private.feed_refuse('poll', key.tbl, idgen_private.feed_attached_fault(
+                key.tbl, idgen_private.feed_attached_with_rows(key)));
         END IF;
         EXECUTE pg_catalog.format('SELECT t.%I %s ORDER BY 1 DESC LIMIT 1', key.col, newer)
         INTO last USING after;
@@ -90,14 +94,19 @@ BEGIN
     EXCEPTION WHEN SQLSTATE 'IDUND' THEN
         PERFORM idgen_private.feed_await_writers(key.tbl);
         -- Without a unique index, a page must not end between two rows of one key.
-        RETURN QUERY EXECUTE pg_catalog.format(
-            'SELECT * %s AND t.%I OPERATOR(pg_catalog.<=) $2 ORDER BY t.%2$I '
-            'FETCH FIRST $3 ROWS WITH TIES', newer, key.col) USING after, last, max_rows;
+        page := pg_catalog.format('%s AND t.%I OPERATOR(pg_catalog.<=) $2 ORDER BY t.%2$I '
+                                  'FETCH FIRST $3 ROWS WITH TIES', newer, key.col);
+        IF NOT idgen_private.feed_stands_alone() THEN
+            keys := pg_catalog.format('SELECT t.%I::pg_catalog.int8 %s', key.col, page);
+            seen := idgen_private.feed_keys_of_caller(keys, after, last, max_rows);
+            last := idgen_private.feed_last_seen_key(keys, after, last, max_rows, seen);
+        END IF;
+        RETURN QUERY EXECUTE pg_catalog.concat('SELECT * ', page) USING after, last, max_rows;
     END;
     -- This locks the sequence, so it comes after the wait, and after the lock on the table.
-    IF idgen_private.feed_is_ahead(key, coalesce(last, after)) THEN
+    IF idgen_private.feed_is_ahead(key, greatest(last, after)) THEN
         PERFORM idgen_private.feed_refuse(
-            'poll', key.tbl, idgen_private.feed_ahead_fault(key, coalesce(last, after)));
+            'poll', key.tbl, idgen_private.feed_ahead_fault(key, greatest(last, after)));
     END IF;
 EXCEPTION WHEN OTHERS THEN
     PERFORM idgen_private.feed_refuse_if_changed(row_type, SQLSTATE);

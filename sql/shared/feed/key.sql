@@ -68,8 +68,10 @@ COMMENT ON FUNCTION idgen_private.feed_guarded_key IS
 CREATE FUNCTION idgen_private.feed_wanted_key(tbl regclass, named name) RETURNS idgen_private.feed_key
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    wanted name := coalesce(idgen_private.column_named(tbl, named),
-                            (idgen_private.feed_guarded_key(tbl)).col);
+    wanted name := coalesce(
+        idgen_private.column_named(tbl, named), (idgen_private.feed_guarded_key(tbl)).col,
+        (SELECT attname FROM idgen_private.feed_triggers(tbl)  -- see feed_reminder_ddl
+         JOIN pg_attribute ON attrelid = tbl AND attnum = tgattr[0]));
     keys idgen_private.feed_key[] := ARRAY(
         SELECT k FROM idgen_private.feed_candidates(tbl) k WHERE k.col = coalesce(wanted, k.col)
         ORDER BY EXISTS (SELECT FROM pg_constraint

@@ -1,45 +1,72 @@
 -- A reader's wait for the transactions that are inserting. It asks for each one's advisory lock, so
--- the server wakes it, applies lock_timeout and finds deadlocks.
+-- the server wakes it as that one ends.
 
-CREATE FUNCTION idgen_private.feed_refuse_writer(tbl regclass, lock_key oid) RETURNS void
+CREATE FUNCTION idgen_private.feed_writer_name(class integer, lock_key oid) RETURNS text
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT coalesce(min('process ' || held.pid), min('prepared transaction ' || quote_literal(gid)),
+                    'a transaction')
+    FROM pg_locks held
+    LEFT JOIN (pg_locks own JOIN pg_prepared_xacts ON transaction = own.transactionid AND own.granted)
+        ON own.virtualtransaction = held.virtualtransaction
+    WHERE held.locktype = 'advisory' AND held.mode = 'ExclusiveLock'
+      AND (held.classid, held.objid, held.objsubid) = (class::oid, lock_key, 2)
+$$;
+COMMENT ON FUNCTION idgen_private.feed_writer_name IS 'who holds a writer''s lock, for a message';
+
+CREATE FUNCTION idgen_private.feed_is_blocking(writer integer) RETURNS boolean
+LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    WITH RECURSIVE waited_for (pid) AS (
+        SELECT writer UNION SELECT unnest(pg_blocking_pids(pid)) FROM waited_for)
+    SELECT pg_backend_pid() IN (TABLE waited_for)
+$$;
+COMMENT ON FUNCTION idgen_private.feed_is_blocking IS
+    'whether a process waits for this one, directly or through others';
+
+-- The server might end a deadlock by failing the writer. So the wait is made of parts that are
+-- shorter than deadlock_timeout, and between them the reader looks for one and gives way.
+CREATE FUNCTION idgen_private.feed_await_writer(tbl regclass, lock_key oid, writer integer) RETURNS void
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    writer record;
+    class CONSTANT integer := idgen_private.feed_lock_class(tbl);
+    part CONSTANT interval := greatest(current_setting('deadlock_timeout')::interval / 4, '1 ms');
+    remaining interval := nullif(current_setting('lock_timeout')::interval, '0');
 BEGIN
-    SELECT held.pid, (
-        SELECT gid FROM pg_locks own JOIN pg_prepared_xacts ON transaction = own.transactionid
-        WHERE own.virtualtransaction = held.virtualtransaction AND own.granted) AS gid
-    INTO writer FROM pg_locks held
-    WHERE locktype = 'advisory' AND mode = 'ExclusiveLock'
-      AND (classid, objid, objsubid) = (idgen_private.feed_lock_class(tbl)::oid, lock_key, 2);
-    RAISE lock_not_available USING
-        MESSAGE = format('id_poll gave up waiting for %s, which has inserted into %s', coalesce(
-            'process ' || writer.pid, 'prepared transaction ' || quote_literal(writer.gid),
-            'a transaction'), tbl),
-        DETAIL = format('lock_timeout is %s.', current_setting('lock_timeout')),
-        HINT = 'Poll again with the same cursor. No later row is returned until that transaction ends.';
+    LOOP
+        IF pg_blocking_pids(writer) <> '{}' AND idgen_private.feed_is_blocking(writer) THEN
+            RAISE deadlock_detected USING
+                MESSAGE = format('process %s has inserted into %s, and waits for this transaction',
+                                 writer, tbl),
+                HINT = 'Commit before each poll, or poll before you lock what writers need.';
+        END IF;
+        BEGIN
+            PERFORM set_config('lock_timeout',
+                               ceil(1000 * extract(epoch FROM least(part, remaining)))::text, true);
+            PERFORM pg_advisory_xact_lock_shared(class, lock_key::integer);
+            RAISE SQLSTATE 'IDUND';  -- The rollback gives back the lock and the setting.
+        EXCEPTION
+            WHEN SQLSTATE 'IDUND' THEN RETURN;
+            WHEN lock_not_available THEN remaining := remaining - part;
+        END;
+        IF remaining <= '0' THEN
+            RAISE lock_not_available USING
+                MESSAGE = format('id_poll gave up waiting for %s, which has inserted into %s',
+                                 idgen_private.feed_writer_name(class, lock_key), tbl),
+                DETAIL = format('lock_timeout is %s.', current_setting('lock_timeout')),
+                HINT = 'Poll again with the same cursor. No later row is returned until that '
+                       'transaction ends.';
+        END IF;
+    END LOOP;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.feed_refuse_writer IS 'raises the error for a wait that timed out';
+COMMENT ON FUNCTION idgen_private.feed_await_writer IS 'waits for one writer, or until lock_timeout';
 
 CREATE FUNCTION idgen_private.feed_await_writers(tbl regclass) RETURNS void
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    class integer := idgen_private.feed_lock_class(tbl);
-    lock_key oid;
+    class oid := idgen_private.feed_lock_class(tbl);
 BEGIN
-    FOR lock_key IN
-        SELECT objid FROM pg_locks
-        WHERE classid = class::oid AND locktype = 'advisory' AND objsubid = 2 AND mode = 'ExclusiveLock'
-    LOOP
-        BEGIN
-            PERFORM pg_advisory_xact_lock_shared(class, lock_key::integer);
-            RAISE SQLSTATE 'IDUND';  -- The rollback gives the lock back.
-        EXCEPTION
-            WHEN SQLSTATE 'IDUND' THEN NULL;
-            WHEN lock_not_available THEN PERFORM idgen_private.feed_refuse_writer(tbl, lock_key);
-        END;
-    END LOOP;
+    PERFORM idgen_private.feed_await_writer(tbl, objid, pid) FROM pg_locks
+    WHERE classid = class AND locktype = 'advisory' AND objsubid = 2 AND mode = 'ExclusiveLock';
 END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_await_writers IS

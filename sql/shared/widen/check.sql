@@ -217,6 +217,7 @@ BEGIN
           UNION SELECT true, * FROM idgen_private.convert_type_blockers(job)
           UNION SELECT true, * FROM idgen_private.convert_rebuild_blockers(job)
           UNION SELECT true, * FROM idgen_private.convert_path_blockers(job)
+          UNION SELECT true, * FROM idgen_private.convert_feed_blockers(job.altered)
           UNION SELECT * FROM idgen_private.convert_probe(job)
           UNION SELECT blocks, subject || ' ' || predicate, remedy
                 FROM idgen_private.convert_rehearse(job) WHERE blocks

@@ -12,6 +12,7 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     UNION SELECT true, * FROM idgen_private.convert_path_blockers(job)
     UNION SELECT true, * FROM idgen_private.convert_sequence_blockers(job)
     UNION SELECT true, * FROM idgen_private.convert_citus_blockers(job)
+    UNION SELECT true, * FROM idgen_private.convert_feed_blockers(job.altered)
     UNION SELECT * FROM idgen_private.convert_layout_changes(job)
     UNION SELECT * FROM idgen_private.convert_probe(job)
     UNION

@@ -12,9 +12,7 @@ COMMENT ON FUNCTION idgen_private.convert_feeds IS 'the guarded keys that a conv
 
 CREATE FUNCTION idgen_private.convert_guard_triggers(job idgen_private.convert_job) RETURNS oid[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT ARRAY(SELECT oid FROM idgen_private.convert_feeds(job),
-                                 idgen_private.convert_family(tbl) AS member,
-                                 idgen_private.feed_triggers(member))
+    SELECT ARRAY(SELECT oid FROM idgen_private.convert_feeds(job), idgen_private.feed_all_triggers(tbl))
 $$;
 COMMENT ON FUNCTION idgen_private.convert_guard_triggers IS 'the triggers of those guards';
 
@@ -36,3 +34,17 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT idgen_private.convert_replan_polls(job)
 $$;
 COMMENT ON FUNCTION idgen_private.convert_guard_ddl IS 'the statements that bring the guards back';
+
+-- A guard that is made anew would hide that rows may have been missed.
+CREATE FUNCTION idgen_private.convert_feed_blockers(tables regclass[])
+RETURNS SETOF idgen_private.convert_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('id_poll refuses %s: %s', key.tbl, problem),
+           coalesce(remedy, format('Run %s.', idgen_private.feed_call(key.tbl)))
+    FROM unnest(tables) AS rel, idgen_private.feed_guarded_key(rel) AS key,
+         LATERAL (SELECT * FROM idgen_private.feed_first_fault(rel, key) WHERE key.tbl IS NOT NULL
+                  UNION ALL
+                  SELECT * FROM idgen_private.feed_unread_rows_fault(rel) WHERE key.tbl IS NOT NULL) AS fault
+    WHERE problem IS NOT NULL
+$$;
+COMMENT ON FUNCTION idgen_private.convert_feed_blockers IS 'the guards that need attention first';
