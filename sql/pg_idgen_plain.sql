@@ -7146,7 +7146,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     FROM unnest(tables) AS rel, idgen_private.feed_guarded_key(rel) AS key,
          LATERAL (SELECT * FROM idgen_private.feed_first_fault(rel, key) WHERE key.tbl IS NOT NULL
                   UNION ALL
-                  SELECT * FROM idgen_private.feed_unread_rows_fault(rel) WHERE key.tbl IS NOT NULL) AS fault
+                  SELECT * FROM idgen_private.feed_unread_rows_fault(rel) WHERE key.tbl IS NOT NULL
+                 ) AS fault
     WHERE problem IS NOT NULL
 $$;
 COMMENT ON FUNCTION idgen_private.convert_feed_blockers IS 'the guards that need attention first';
@@ -11938,7 +11939,8 @@ COMMENT ON FUNCTION idgen_private.feed_root IS 'the table that a partition belon
 CREATE FUNCTION idgen_private.feed_try_lock(tbl regclass, try integer) RETURNS boolean
 LANGUAGE sql VOLATILE
 RETURN pg_try_advisory_xact_lock(idgen_private.feed_lock_class(tbl), hashint8(txid_current()) # try);
-COMMENT ON FUNCTION idgen_private.feed_try_lock IS 'takes an advisory lock that is this transaction''s own';
+COMMENT ON FUNCTION idgen_private.feed_try_lock IS
+    'takes an advisory lock that is this transaction''s own';
 
 -- Readers wait for this lock. Each transaction has its own, and takes another rather than wait.
 CREATE FUNCTION idgen_private.feed_lock(member regclass) RETURNS regclass
@@ -12229,7 +12231,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         ', ', quote_literal(key.seq) || '::regclass', nullif(key.pair, ''),
         quote_literal(nullif(key.layout, 'twitter')) || '::@extschema@.snowflake_layout'))
 $$;
-COMMENT ON FUNCTION idgen_private.feed_latest_sql IS 'the call that tells where a key''s generator stands';
+COMMENT ON FUNCTION idgen_private.feed_latest_sql IS
+    'the call that tells where a key''s generator stands';
 
 CREATE FUNCTION idgen_private.feed_node_bits(layout @extschema@.snowflake_layout) RETURNS bigint
 LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
@@ -12386,9 +12389,43 @@ BEGIN
     RETURN NULL;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.feed_member_fault IS 'a table, or one under it, that no guard can cover';
+COMMENT ON FUNCTION idgen_private.feed_member_fault IS
+    'a table, or one under it, that no guard can cover';
 
--- Each poll runs this, so the usual case takes few and simple queries, which are planned once.
+-- Polls run the next two, so the usual case takes few and simple queries, which are planned once.
+CREATE FUNCTION idgen_private.feed_source_fault(members oid[], seq regclass)
+RETURNS idgen_private.feed_fault
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    fault idgen_private.feed_fault;
+    rel regclass;
+BEGIN
+    SELECT srrelid INTO rel FROM pg_subscription_rel WHERE srrelid = ANY (members);
+    IF FOUND THEN
+        RETURN (format('a subscription brings rows from another server to %s', rel),
+                'Read the new rows on the publisher.'::text);
+    ELSIF seq IS NOT NULL THEN
+        SELECT format('its sequence %s %s', seq, CASE
+                   WHEN seqcache > 1 THEN format('has a cache of %s', seqcache)
+                   WHEN seqcycle THEN 'cycles'
+                   WHEN seqincrement < 0 THEN 'counts down'
+                   ELSE 'is unlogged, and starts again after a crash' END),
+               format('Run ALTER SEQUENCE %s %s.', seq, CASE
+                   WHEN seqcache > 1 THEN 'CACHE 1'
+                   WHEN seqcycle THEN 'NO CYCLE'
+                   WHEN seqincrement < 0 THEN 'INCREMENT 1 NO MAXVALUE'
+                   ELSE 'SET LOGGED' END)
+        INTO fault FROM pg_sequence, pg_class
+        WHERE seqrelid = seq AND oid = seq
+          AND (seqcache > 1 OR seqcycle OR seqincrement < 0 OR relpersistence = 'u');
+    END IF;
+    RETURN fault;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_source_fault IS
+    'a subscription or a sequence that gives a table its keys out of order';
+
 CREATE FUNCTION idgen_private.feed_first_fault(tbl regclass, key idgen_private.feed_key)
 RETURNS idgen_private.feed_fault
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
@@ -12397,7 +12434,6 @@ DECLARE
     root regclass := pg_partition_root(tbl);
     members oid[] := ARRAY[tbl];
     fault idgen_private.feed_fault;
-    rel regclass;
     trigger record;
     own_triggers integer := 0;
 BEGIN
@@ -12414,32 +12450,13 @@ BEGIN
         END IF;
     END IF;
 
-    SELECT srrelid INTO rel FROM pg_subscription_rel WHERE srrelid = ANY (members);
-    IF FOUND THEN
-        RETURN (format('a subscription brings rows from another server to %s', rel),
-                'Read the new rows on the publisher.'::text);
-    ELSIF idgen_private.convert_in_citus(tbl) THEN
+    IF idgen_private.convert_in_citus(tbl) THEN
         RETURN ('Citus manages it, so its rows may arrive from other nodes'::text,
                 'Keep the feed in a table that Citus does not manage.'::text);
     END IF;
-
-    IF key.seq IS NOT NULL THEN
-        SELECT format('its sequence %s %s', key.seq, CASE
-                   WHEN seqcache > 1 THEN format('has a cache of %s', seqcache)
-                   WHEN seqcycle THEN 'cycles'
-                   WHEN seqincrement < 0 THEN 'counts down'
-                   ELSE 'is unlogged, and starts again after a crash' END),
-               format('Run ALTER SEQUENCE %s %s.', key.seq, CASE
-                   WHEN seqcache > 1 THEN 'CACHE 1'
-                   WHEN seqcycle THEN 'NO CYCLE'
-                   WHEN seqincrement < 0 THEN 'INCREMENT 1 NO MAXVALUE'
-                   ELSE 'SET LOGGED' END)
-        INTO fault FROM pg_sequence, pg_class
-        WHERE seqrelid = key.seq AND oid = key.seq
-          AND (seqcache > 1 OR seqcycle OR seqincrement < 0 OR relpersistence = 'u');
-        IF FOUND THEN
-            RETURN fault;
-        END IF;
+    fault := idgen_private.feed_source_fault(members, key.seq);
+    IF fault IS NOT NULL THEN
+        RETURN fault;
     END IF;
 
     -- ENABLE TRIGGER does not bring ALWAYS back, so a trigger that was off for a while shows too.
@@ -12899,12 +12916,44 @@ $$;
 COMMENT ON FUNCTION idgen_private.feed_last_seen_key IS
     'where a page must end, so that it has no key but those that were seen';
 
-CREATE FUNCTION idgen_private.feed_to_read(row_type regtype, max_rows integer)
-RETURNS idgen_private.feed_key
+-- Most polls find nothing new, and the catalog's checks would be most of their cost. PL/pgSQL plans
+-- id_poll once for each row type, and the planner then calls these IMMUTABLE functions and keeps their
+-- results. It plans again after any DDL on a table that is a regclass constant of the plan
+-- (fix_expr_common in optimizer/plan/setrefs.c).
+--
+-- DDL that commits in the midst of planning can go unnoticed. So a poll that has rows to return
+-- relies on no kept key.
+
+CREATE FUNCTION idgen_private.feed_table_of(rows anyelement) RETURNS regclass
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT typrelid FROM pg_type WHERE oid = pg_typeof($1)
+$$;
+COMMENT ON FUNCTION idgen_private.feed_table_of IS 'the relation of a row type; 0 for another type';
+
+-- Being VOLATILE, this sees the catalog as it is now. A partition's DDL would renew no plan.
+CREATE FUNCTION idgen_private.feed_sound_key(tbl regclass) RETURNS idgen_private.feed_key
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT key FROM idgen_private.feed_guarded_key(tbl) AS key
+    WHERE pg_partition_root($1) IS NULL AND idgen_private.feed_first_fault($1, key) IS NULL
+      AND current_setting('transaction_isolation') = 'read committed'
+$$;
+COMMENT ON FUNCTION idgen_private.feed_sound_key IS
+    'the key of a table that has no partitions and no fault; otherwise NULL';
+
+CREATE FUNCTION idgen_private.feed_planned_key(rows anyelement) RETURNS idgen_private.feed_key
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN idgen_private.feed_sound_key(idgen_private.feed_table_of($1));
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_planned_key IS 'that key, for the planner to keep';
+
+-- `key` is the planned one, or NULL.
+CREATE FUNCTION idgen_private.feed_to_read(
+    row_type regtype, max_rows integer, tbl regclass, key idgen_private.feed_key
+) RETURNS idgen_private.feed_key
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    tbl regclass := (SELECT typrelid FROM pg_type WHERE oid = row_type);
-    key idgen_private.feed_key := idgen_private.feed_guarded_key(tbl);
     fault idgen_private.feed_fault;
 BEGIN
     IF (max_rows >= 0 AND tbl <> 0) IS NOT TRUE THEN
@@ -12918,7 +12967,10 @@ BEGIN
     ELSIF pg_current_xact_id_if_assigned() IS NOT NULL AND idgen_private.feed_has_written(tbl) THEN
         fault := ('this transaction has already written to it',
                   'Poll first and write afterwards, or commit before the next poll.');
+    ELSIF key.tbl IS NOT NULL THEN
+        fault := idgen_private.feed_source_fault(ARRAY[tbl], key.seq);
     ELSE
+        key := idgen_private.feed_guarded_key(tbl);
         fault := idgen_private.feed_first_fault(tbl, key);
     END IF;
     IF fault.problem IS NOT NULL THEN
@@ -12928,6 +12980,25 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_to_read IS 'the key by which id_poll reads, or its error';
+
+-- A partitioned table has no planned key, so it has just been checked.
+CREATE FUNCTION idgen_private.feed_confirm(key idgen_private.feed_key) RETURNS idgen_private.feed_key
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    present idgen_private.feed_key;
+BEGIN
+    IF pg_partition_root(key.tbl) IS NOT NULL THEN
+        RETURN key;
+    END IF;
+    present := idgen_private.feed_guarded_key(key.tbl);
+    IF present.col <> key.col THEN
+        RAISE datatype_mismatch;  -- see feed_refuse_if_changed
+    END IF;
+    PERFORM idgen_private.feed_refuse('poll', key.tbl, idgen_private.feed_first_fault(key.tbl, present));
+    RETURN present;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_confirm IS 'a planned key as the catalog now has it, or the error';
 
 CREATE FUNCTION idgen_private.feed_refuse_arguments(row_type regtype, max_rows integer) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -12945,7 +13016,8 @@ BEGIN
         HINT = 'Write the table as a cast, as in id_poll(NULL::outbox, 0).';
 END
 $$;
-COMMENT ON FUNCTION idgen_private.feed_refuse_arguments IS 'raises the error for bad arguments of id_poll';
+COMMENT ON FUNCTION idgen_private.feed_refuse_arguments IS
+    'raises the error for bad arguments of id_poll';
 
 -- id_widen replaces the table, and a conversion changes its columns, while a call may be under way.
 CREATE FUNCTION idgen_private.feed_refuse_if_changed(row_type regtype, state text) RETURNS void
@@ -12976,7 +13048,10 @@ DECLARE
     keys pg_catalog.text;
     seen pg_catalog.int8[];
 BEGIN
-    key := idgen_private.feed_to_read(row_type, max_rows);
+    -- CASE makes a constant of the row type, which planned.sql needs.
+    key := idgen_private.feed_to_read(
+        row_type, max_rows, idgen_private.feed_table_of(CASE WHEN false THEN $1 END),
+        idgen_private.feed_planned_key(CASE WHEN false THEN $1 END));
     newer := pg_catalog.format(
         CASE WHEN after IS NULL THEN 'FROM %s t WHERE t.%I IS NOT NULL'
              ELSE 'FROM %s t WHERE t.%I OPERATOR(pg_catalog.>) $1' END, key.tbl, key.col);
@@ -12994,6 +13069,7 @@ BEGIN
         END IF;
     EXCEPTION WHEN SQLSTATE 'IDUND' THEN
         PERFORM idgen_private.feed_await_writers(key.tbl);
+        key := idgen_private.feed_confirm(key);
         -- Without a unique index, a page must not end between two rows of one key.
         page := pg_catalog.format('%s AND t.%I OPERATOR(pg_catalog.<=) $2 ORDER BY t.%2$I '
                                   'FETCH FIRST $3 ROWS WITH TIES', newer, key.col);
@@ -13343,7 +13419,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     FROM idgen_private.guarded_tables() AS tbl, idgen_private.feed_unread_rows_fault(tbl)
     WHERE problem IS NOT NULL
 $$;
-COMMENT ON FUNCTION idgen_private.check_attached_rows IS 'partitions that brought rows to a guarded table';
+COMMENT ON FUNCTION idgen_private.check_attached_rows IS
+    'partitions that brought rows to a guarded table';
 
 -- Keys that the generator has yet to reach. They came by COPY, by replication or from a dump of
 -- chosen tables, none of which moves the mark, or were left behind by snowflake_reset().

@@ -166,3 +166,18 @@ def test_id_widen_refuses_before_it_starts(owner):
     with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="is managed by Citus"):
         owner.execute("CALL id_widen('t', 'id')")
     assert owner.rows("SELECT * FROM id_widen_status()") == []
+
+
+def test_a_table_that_citus_manages_is_no_feed(owner):
+    owner.execute("CREATE TABLE t (id bigserial PRIMARY KEY); SELECT create_reference_table('t')")
+    for call in ("id_feed('t')", "id_poll(NULL::t, 0)"):
+        with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="Citus manages it"):
+            owner.execute(f"SELECT {call}")
+
+    owner.execute("CREATE TABLE own (id bigint PRIMARY KEY DEFAULT snowflake_next())")
+    owner.execute("SELECT id_feed('own')")
+    key = owner.value("INSERT INTO own DEFAULT VALUES RETURNING id")
+    assert owner.column("SELECT id FROM id_poll(NULL::own, 0)") == [key]
+    owner.execute("SELECT citus_add_local_table_to_metadata('own')")
+    with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="Citus manages it"):
+        owner.execute("SELECT id_poll(NULL::own, 0)")

@@ -4,7 +4,7 @@ import pytest
 
 from tests.feed.helpers import INSERT, KEYS, another, fails_until_hint, findings, outbox, poll
 from tests.harness.process import wait_until
-from tests.support import fails, subscribe
+from tests.support import fails, running, subscribe, wait_for_event
 
 pytestmark = pytest.mark.contract
 
@@ -210,3 +210,47 @@ def test_a_partition_that_comes_back_with_more_rows(db):
     db.execute("ALTER TABLE outbox ATTACH PARTITION outbox_1 FOR VALUES IN (1)")
     with fails("55000", "attached with rows"):
         poll(db, 6)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "SELECT id_feed('outbox', false)",
+        "ALTER TABLE outbox DISABLE TRIGGER id_feed_insert",
+        "ALTER SEQUENCE outbox_id_seq CACHE 2",
+        "CREATE TABLE child () INHERITS (outbox)",
+        "CREATE TABLE whole (LIKE outbox) PARTITION BY LIST (topic);"
+        " ALTER TABLE whole ATTACH PARTITION outbox DEFAULT",
+    ],
+)
+def test_a_connection_that_has_polled_notices_a_change_with_nothing_new(server, db, change):
+    outbox(db, "serial")
+    with another(server, db) as reader:
+        assert poll(reader) == []
+        db.execute(change)
+        with fails("55000"):
+            poll(reader)
+
+
+def test_no_plan_keeps_what_an_old_snapshot_saw(server, db):
+    outbox(db)
+    with another(server, db) as reader:
+        reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        db.execute("ALTER TABLE outbox DISABLE TRIGGER USER")
+        with fails("55000", "REPEATABLE READ"):
+            poll(reader)
+        reader.execute("ROLLBACK")
+        with fails("55000", "disabled"):
+            poll(reader)
+
+
+def test_a_guard_that_is_disabled_during_the_wait(server, db):
+    outbox(db)
+    with another(server, db) as slow, another(server, db) as other:
+        slow.execute(f"BEGIN; {INSERT}")
+        other.execute(INSERT)
+        with running(db, "SELECT count(*) FROM id_poll(NULL::outbox, 0)") as call:
+            wait_for_event(other, db, "Lock")
+            slow.execute("ALTER TABLE outbox DISABLE TRIGGER USER; COMMIT")
+            with fails("55000", "disabled"):
+                call.result(30)

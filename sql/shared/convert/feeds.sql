@@ -44,7 +44,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     FROM unnest(tables) AS rel, idgen_private.feed_guarded_key(rel) AS key,
          LATERAL (SELECT * FROM idgen_private.feed_first_fault(rel, key) WHERE key.tbl IS NOT NULL
                   UNION ALL
-                  SELECT * FROM idgen_private.feed_unread_rows_fault(rel) WHERE key.tbl IS NOT NULL) AS fault
+                  SELECT * FROM idgen_private.feed_unread_rows_fault(rel) WHERE key.tbl IS NOT NULL
+                 ) AS fault
     WHERE problem IS NOT NULL
 $$;
 COMMENT ON FUNCTION idgen_private.convert_feed_blockers IS 'the guards that need attention first';

@@ -13,4 +13,5 @@
 \include sql/shared/feed/id_feed.sql
 \include sql/shared/feed/writers.sql
 \include sql/shared/feed/snapshot.sql
+\include sql/shared/feed/planned.sql
 \include sql/shared/feed/id_poll.sql

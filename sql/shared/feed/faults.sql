@@ -32,9 +32,43 @@ BEGIN
     RETURN NULL;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.feed_member_fault IS 'a table, or one under it, that no guard can cover';
+COMMENT ON FUNCTION idgen_private.feed_member_fault IS
+    'a table, or one under it, that no guard can cover';
 
--- Each poll runs this, so the usual case takes few and simple queries, which are planned once.
+-- Polls run the next two, so the usual case takes few and simple queries, which are planned once.
+CREATE FUNCTION idgen_private.feed_source_fault(members oid[], seq regclass)
+RETURNS idgen_private.feed_fault
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    fault idgen_private.feed_fault;
+    rel regclass;
+BEGIN
+    SELECT srrelid INTO rel FROM pg_subscription_rel WHERE srrelid = ANY (members);
+    IF FOUND THEN
+        RETURN (format('a subscription brings rows from another server to %s', rel),
+                'Read the new rows on the publisher.'::text);
+    ELSIF seq IS NOT NULL THEN
+        SELECT format('its sequence %s %s', seq, CASE
+                   WHEN seqcache > 1 THEN format('has a cache of %s', seqcache)
+                   WHEN seqcycle THEN 'cycles'
+                   WHEN seqincrement < 0 THEN 'counts down'
+                   ELSE 'is unlogged, and starts again after a crash' END),
+               format('Run ALTER SEQUENCE %s %s.', seq, CASE
+                   WHEN seqcache > 1 THEN 'CACHE 1'
+                   WHEN seqcycle THEN 'NO CYCLE'
+                   WHEN seqincrement < 0 THEN 'INCREMENT 1 NO MAXVALUE'
+                   ELSE 'SET LOGGED' END)
+        INTO fault FROM pg_sequence, pg_class
+        WHERE seqrelid = seq AND oid = seq
+          AND (seqcache > 1 OR seqcycle OR seqincrement < 0 OR relpersistence = 'u');
+    END IF;
+    RETURN fault;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_source_fault IS
+    'a subscription or a sequence that gives a table its keys out of order';
+
 CREATE FUNCTION idgen_private.feed_first_fault(tbl regclass, key idgen_private.feed_key)
 RETURNS idgen_private.feed_fault
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
@@ -43,7 +77,6 @@ DECLARE
     root regclass := pg_partition_root(tbl);
     members oid[] := ARRAY[tbl];
     fault idgen_private.feed_fault;
-    rel regclass;
     trigger record;
     own_triggers integer := 0;
 BEGIN
@@ -60,32 +93,13 @@ BEGIN
         END IF;
     END IF;
 
-    SELECT srrelid INTO rel FROM pg_subscription_rel WHERE srrelid = ANY (members);
-    IF FOUND THEN
-        RETURN (format('a subscription brings rows from another server to %s', rel),
-                'Read the new rows on the publisher.'::text);
-    ELSIF idgen_private.convert_in_citus(tbl) THEN
+    IF idgen_private.convert_in_citus(tbl) THEN
         RETURN ('Citus manages it, so its rows may arrive from other nodes'::text,
                 'Keep the feed in a table that Citus does not manage.'::text);
     END IF;
-
-    IF key.seq IS NOT NULL THEN
-        SELECT format('its sequence %s %s', key.seq, CASE
-                   WHEN seqcache > 1 THEN format('has a cache of %s', seqcache)
-                   WHEN seqcycle THEN 'cycles'
-                   WHEN seqincrement < 0 THEN 'counts down'
-                   ELSE 'is unlogged, and starts again after a crash' END),
-               format('Run ALTER SEQUENCE %s %s.', key.seq, CASE
-                   WHEN seqcache > 1 THEN 'CACHE 1'
-                   WHEN seqcycle THEN 'NO CYCLE'
-                   WHEN seqincrement < 0 THEN 'INCREMENT 1 NO MAXVALUE'
-                   ELSE 'SET LOGGED' END)
-        INTO fault FROM pg_sequence, pg_class
-        WHERE seqrelid = key.seq AND oid = key.seq
-          AND (seqcache > 1 OR seqcycle OR seqincrement < 0 OR relpersistence = 'u');
-        IF FOUND THEN
-            RETURN fault;
-        END IF;
+    fault := idgen_private.feed_source_fault(members, key.seq);
+    IF fault IS NOT NULL THEN
+        RETURN fault;
     END IF;
 
     -- ENABLE TRIGGER does not bring ALWAYS back, so a trigger that was off for a while shows too.

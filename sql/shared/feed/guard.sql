@@ -26,7 +26,8 @@ COMMENT ON FUNCTION idgen_private.feed_root IS 'the table that a partition belon
 CREATE FUNCTION idgen_private.feed_try_lock(tbl regclass, try integer) RETURNS boolean
 LANGUAGE sql VOLATILE
 RETURN pg_try_advisory_xact_lock(idgen_private.feed_lock_class(tbl), hashint8(txid_current()) # try);
-COMMENT ON FUNCTION idgen_private.feed_try_lock IS 'takes an advisory lock that is this transaction''s own';
+COMMENT ON FUNCTION idgen_private.feed_try_lock IS
+    'takes an advisory lock that is this transaction''s own';
 
 -- Readers wait for this lock. Each transaction has its own, and takes another rather than wait.
 CREATE FUNCTION idgen_private.feed_lock(member regclass) RETURNS regclass

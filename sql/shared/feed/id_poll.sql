@@ -1,9 +1,9 @@
-CREATE FUNCTION idgen_private.feed_to_read(row_type regtype, max_rows integer)
-RETURNS idgen_private.feed_key
+-- `key` is the planned one, or NULL.
+CREATE FUNCTION idgen_private.feed_to_read(
+    row_type regtype, max_rows integer, tbl regclass, key idgen_private.feed_key
+) RETURNS idgen_private.feed_key
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    tbl regclass := (SELECT typrelid FROM pg_type WHERE oid = row_type);
-    key idgen_private.feed_key := idgen_private.feed_guarded_key(tbl);
     fault idgen_private.feed_fault;
 BEGIN
     IF (max_rows >= 0 AND tbl <> 0) IS NOT TRUE THEN
@@ -17,7 +17,10 @@ BEGIN
     ELSIF pg_current_xact_id_if_assigned() IS NOT NULL AND idgen_private.feed_has_written(tbl) THEN
         fault := ('this transaction has already written to it',
                   'Poll first and write afterwards, or commit before the next poll.');
+    ELSIF key.tbl IS NOT NULL THEN
+        fault := idgen_private.feed_source_fault(ARRAY[tbl], key.seq);
     ELSE
+        key := idgen_private.feed_guarded_key(tbl);
         fault := idgen_private.feed_first_fault(tbl, key);
     END IF;
     IF fault.problem IS NOT NULL THEN
@@ -27,6 +30,25 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_to_read IS 'the key by which id_poll reads, or its error';
+
+-- A partitioned table has no planned key, so it has just been checked.
+CREATE FUNCTION idgen_private.feed_confirm(key idgen_private.feed_key) RETURNS idgen_private.feed_key
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    present idgen_private.feed_key;
+BEGIN
+    IF pg_partition_root(key.tbl) IS NOT NULL THEN
+        RETURN key;
+    END IF;
+    present := idgen_private.feed_guarded_key(key.tbl);
+    IF present.col <> key.col THEN
+        RAISE datatype_mismatch;  -- see feed_refuse_if_changed
+    END IF;
+    PERFORM idgen_private.feed_refuse('poll', key.tbl, idgen_private.feed_first_fault(key.tbl, present));
+    RETURN present;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.feed_confirm IS 'a planned key as the catalog now has it, or the error';
 
 CREATE FUNCTION idgen_private.feed_refuse_arguments(row_type regtype, max_rows integer) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -44,7 +66,8 @@ BEGIN
         HINT = 'Write the table as a cast, as in id_poll(NULL::outbox, 0).';
 END
 $$;
-COMMENT ON FUNCTION idgen_private.feed_refuse_arguments IS 'raises the error for bad arguments of id_poll';
+COMMENT ON FUNCTION idgen_private.feed_refuse_arguments IS
+    'raises the error for bad arguments of id_poll';
 
 -- id_widen replaces the table, and a conversion changes its columns, while a call may be under way.
 CREATE FUNCTION idgen_private.feed_refuse_if_changed(row_type regtype, state text) RETURNS void
@@ -75,7 +98,10 @@ DECLARE
     keys pg_catalog.text;
     seen pg_catalog.int8[];
 BEGIN
-    key := idgen_private.feed_to_read(row_type, max_rows);
+    -- CASE makes a constant of the row type, which planned.sql needs.
+    key := idgen_private.feed_to_read(
+        row_type, max_rows, idgen_private.feed_table_of(CASE WHEN false THEN $1 END),
+        idgen_private.feed_planned_key(CASE WHEN false THEN $1 END));
     newer := pg_catalog.format(
         CASE WHEN after IS NULL THEN 'FROM %s t WHERE t.%I IS NOT NULL'
              ELSE 'FROM %s t WHERE t.%I OPERATOR(pg_catalog.>) $1' END, key.tbl, key.col);
@@ -93,6 +119,7 @@ BEGIN
         END IF;
     EXCEPTION WHEN SQLSTATE 'IDUND' THEN
         PERFORM idgen_private.feed_await_writers(key.tbl);
+        key := idgen_private.feed_confirm(key);
         -- Without a unique index, a page must not end between two rows of one key.
         page := pg_catalog.format('%s AND t.%I OPERATOR(pg_catalog.<=) $2 ORDER BY t.%2$I '
                                   'FETCH FIRST $3 ROWS WITH TIES', newer, key.col);

@@ -13,7 +13,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         ', ', quote_literal(key.seq) || '::regclass', nullif(key.pair, ''),
         quote_literal(nullif(key.layout, 'twitter')) || '::@extschema@.snowflake_layout'))
 $$;
-COMMENT ON FUNCTION idgen_private.feed_latest_sql IS 'the call that tells where a key''s generator stands';
+COMMENT ON FUNCTION idgen_private.feed_latest_sql IS
+    'the call that tells where a key''s generator stands';
 
 CREATE FUNCTION idgen_private.feed_node_bits(layout @extschema@.snowflake_layout) RETURNS bigint
 LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$

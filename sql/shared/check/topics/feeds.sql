@@ -50,4 +50,5 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     FROM idgen_private.guarded_tables() AS tbl, idgen_private.feed_unread_rows_fault(tbl)
     WHERE problem IS NOT NULL
 $$;
-COMMENT ON FUNCTION idgen_private.check_attached_rows IS 'partitions that brought rows to a guarded table';
+COMMENT ON FUNCTION idgen_private.check_attached_rows IS
+    'partitions that brought rows to a guarded table';
