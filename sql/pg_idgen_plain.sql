@@ -12150,6 +12150,7 @@ COMMENT ON FUNCTION idgen_private.feed_candidates IS 'the columns that take thei
 
 -- The bits of tgtype are those of catalog/pg_trigger.h, and 5 is AFTER INSERT FOR EACH ROW. Its
 -- condition depends on the column and the sequence, and its arguments are the layout and the pair.
+-- The pair is written into SQL, perhaps by another role, so it must be two numbers.
 CREATE FUNCTION idgen_private.feed_guarded_key(tbl regclass) RETURNS idgen_private.feed_key
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -12170,7 +12171,7 @@ BEGIN
             arguments := string_to_array(encode(used.tgargs, 'escape'), E'\\000');
             key := (tbl, (pg_identify_object_as_address('pg_class'::regclass, tbl,
                                                         used.refobjsubid)).object_names[3],
-                    key.seq, arguments[1], arguments[2]);
+                    key.seq, arguments[1], substring(arguments[2] FROM '^(?:[0-9]+, [0-9]+)?$'));
         END IF;
     END LOOP;
     RETURN key;

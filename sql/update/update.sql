@@ -17,8 +17,7 @@ BEGIN
             HINT = 'Install PostgreSQL 14.5 or later first.';
     END IF;
 
-    -- The private functions that are written in SQL, and their types, are made anew. Those that the
-    -- triggers of id_feed call are only replaced.
+    -- The private functions that are written in SQL, and their types, are made anew.
     FOR command IN
         SELECT format('DROP %s %s', object.type, string_agg(object.identity, ', '))
         FROM pg_depend AS member
@@ -26,10 +25,6 @@ BEGIN
         CROSS JOIN pg_identify_object(member.classid, member.objid, 0) AS object
         WHERE member.refclassid = 'pg_extension'::regclass AND member.deptype = 'e'
           AND object.schema = 'idgen_private'
-          AND NOT EXISTS (SELECT FROM pg_depend
-                          WHERE (refclassid, refobjid) = (member.classid, member.objid)
-                            AND classid = 'pg_trigger'::regclass
-                            AND object.identity ~ '^idgen_private[.](feed_|latest_key)')
           AND CASE object.type
               WHEN 'function' THEN (SELECT probin IS NULL FROM pg_proc WHERE oid = member.objid)
               WHEN 'procedure' THEN true

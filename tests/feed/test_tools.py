@@ -166,3 +166,15 @@ def test_no_tool_hides_that_the_guard_was_off(db, tool):
         db.execute(tool)
     db.execute("SELECT id_feed('outbox')")
     db.execute(tool)
+
+
+def test_a_triggers_arguments_are_not_run_as_sql(db):
+    db.execute(f"""
+        CREATE TABLE outbox (id {KEYS["pair"]} PRIMARY KEY) PARTITION BY RANGE (id);
+        CREATE TRIGGER t AFTER INSERT ON outbox FOR EACH ROW WHEN (NEW.id < 0)
+            EXECUTE FUNCTION idgen_private.feed_guard('twitter', '1, 3); DROP TABLE x; --');
+    """)
+    statements = "".join(
+        db.column("SELECT id_partition('outbox', '1 day', '1 day', dry_run => true)")
+    )
+    assert "id_feed_begin" in statements and "DROP" not in statements
