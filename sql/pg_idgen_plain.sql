@@ -7118,7 +7118,6 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.convert_guard_triggers IS 'the triggers of those guards';
 
--- A prepared call of id_poll depends on no table, so a new type would leave it failing for good.
 CREATE FUNCTION idgen_private.convert_replan_polls(job idgen_private.convert_job) RETURNS SETOF text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('SELECT idgen_private.feed_replan(%L);', rel) FROM unnest(job.columns)
@@ -11888,7 +11887,7 @@ LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF NOT EXISTS (SELECT FROM pg_class WHERE oid = seq) THEN
         RAISE serialization_failure USING
-            MESSAGE = format('sequence %s has been replaced during this transaction', seq),
+            MESSAGE = 'the sequence of a guarded table has been replaced during this transaction',
             HINT = 'Run the transaction again.';
     END IF;
     RAISE insufficient_privilege USING
@@ -12510,8 +12509,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('key %s is ahead of its %s, so new rows would land behind it', cursor,
                   coalesce('sequence ' || key.seq, 'generator')),
            CASE WHEN key.seq IS NULL
-                THEN 'Check the clock. Give new keys to rows whose keys are from the future, and start '
-                     'readers that have passed those again from an earlier key.'
+                THEN 'Check that the cursor is a key of this table, and that the clock is right. Give '
+                     'new keys to rows from the future, and start their readers again.'
                 ELSE format('Run SELECT setval(%L, %s). If rows were inserted since the sequence went '
                             'back, start its readers again from an earlier key.', key.seq, cursor) END
 $$;
@@ -12767,6 +12766,8 @@ BEGIN
         RETURN;
     END IF;
 
+    -- This may wait for another call, so it comes before the writers are stopped.
+    PERFORM idgen_private.feed_replan(tbl) WHERE enable;
     -- This also waits for the writers that have inserted without the guard.
     PERFORM idgen_private.take_locks(members, array_fill(
         CASE WHEN enable THEN 'SHARE ROW EXCLUSIVE' ELSE 'ACCESS EXCLUSIVE' END,
@@ -12824,7 +12825,7 @@ BEGIN
             RAISE deadlock_detected USING
                 MESSAGE = format('process %s has inserted into %s, and waits for this transaction',
                                  writer, tbl),
-                HINT = 'Commit before each poll, or poll before you lock what writers need.';
+                HINT = 'Poll again in a new transaction, before it locks what writers need.';
         END IF;
         BEGIN
             PERFORM set_config('lock_timeout',
@@ -12872,15 +12873,27 @@ COMMENT ON FUNCTION idgen_private.feed_has_written IS 'whether this transaction 
 -- table, or deletes the page's rows, it would drop a row that has committed since, and its reader would
 -- move past that row. So its page ends before the first such row.
 
--- A statement that this does not recognise only gets a shorter page.
-CREATE FUNCTION idgen_private.feed_stands_alone() RETURNS boolean
+-- The text must have one FROM, with id_poll alone in it, and must call nothing that could read a table.
+-- A function that takes the row can be called as if it were a column, and one of the users' can be
+-- named id_poll too. A statement that this does not recognise only gets a shorter page.
+CREATE FUNCTION idgen_private.feed_stands_alone(row_type regtype) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     query text := regexp_replace(lower(current_query() COLLATE "C"),
                                  '\m(?:count|min|max|sum|array_agg)\(', '', 'g');
 BEGIN
-    RETURN coalesce(query ~ '^[^(]*\mfrom\s+[\w".]*id_poll\s*\([^()]*\)[^(,]*$'
-                    AND query !~ '\m(?:join|update|merge|table|execute|from\M.*\mfrom)\M', false);
+    IF (query ~ '^[^(]*\mfrom\s+(?:[\w"]+\.)?id_poll\s*\([^()]*\)[^(,]*$'
+        AND query !~ '[@#~%^&|?]|\m(?:join|update|merge|table|execute|from\M.*\mfrom)\M') IS NOT TRUE
+    THEN
+        RETURN false;
+    END IF;
+    PERFORM FROM pg_proc WHERE proname = 'id_poll'
+    UNION ALL
+    SELECT FROM pg_depend
+    WHERE refclassid = 'pg_type'::regclass AND refobjid = row_type AND classid = 'pg_proc'::regclass
+      AND query ~ '\.(?!id_poll)'
+    OFFSET 1;
+    RETURN NOT FOUND;
 END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_stands_alone IS
@@ -13027,7 +13040,6 @@ BEGIN
     IF state = '42804' OR NOT EXISTS (SELECT FROM pg_type WHERE oid = row_type) THEN
         RAISE serialization_failure USING
             MESSAGE = 'the table has changed during this call of id_poll',
-            DETAIL = format('Its row type was %s.', row_type),
             HINT = 'Poll again with the same cursor.';
     END IF;
 END
@@ -13074,7 +13086,7 @@ BEGIN
         -- Without a unique index, a page must not end between two rows of one key.
         page := pg_catalog.format('%s AND t.%I OPERATOR(pg_catalog.<=) $2 ORDER BY t.%2$I '
                                   'FETCH FIRST $3 ROWS WITH TIES', newer, key.col);
-        IF NOT idgen_private.feed_stands_alone() THEN
+        IF NOT idgen_private.feed_stands_alone(row_type) THEN
             keys := pg_catalog.format('SELECT t.%I::pg_catalog.int8 %s', key.col, page);
             seen := idgen_private.feed_keys_of_caller(keys, after, last, max_rows);
             last := idgen_private.feed_last_seen_key(keys, after, last, max_rows, seen);
@@ -13094,7 +13106,9 @@ $$;
 COMMENT ON FUNCTION @extschema@.id_poll(anyelement, bigint, integer) IS
     'the rows of a guarded table above a key, in key order; no row can appear below them later';
 
--- Any change of a function renews the plans that call it. This one changes nothing else.
+-- A prepared call of id_poll depends on no table. It would go on reading one whose name another has
+-- taken, and would fail for good after a change of type. Any change of a function renews the plans
+-- that call it, and this one changes nothing else.
 CREATE FUNCTION idgen_private.feed_replan(tbl regclass) RETURNS void
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -13103,7 +13117,7 @@ BEGIN
         ALTER FUNCTION @extschema@.id_poll(anyelement, bigint, integer) VOLATILE;
     END IF;
 EXCEPTION WHEN internal_error THEN
-    -- "tuple concurrently updated": another conversion has just done the same.
+    -- "tuple concurrently updated": another transaction has just done the same.
     ALTER FUNCTION @extschema@.id_poll(anyelement, bigint, integer) VOLATILE;
 END
 $$;

@@ -205,11 +205,25 @@ def test_the_guard_reveals_no_other_sequence(site):
         "SELECT p.id FROM id_poll(NULL::outbox, {}) p JOIN outbox USING (id)",
         "SELECT p.id FROM outbox o, id_poll(NULL::outbox, {}) p WHERE o.id = p.id ORDER BY 1",
         "SELECT id FROM id_poll(NULL::outbox, {}) WHERE is_stored(id)",
+        "SELECT id FROM id_poll(NULL::outbox, {}) p WHERE p.is_there",
+        "SELECT id FROM id_poll(NULL::outbox, {}) WHERE @@@ id",
+        "SELECT id FROM outbox_id_poll({})",
+        "SELECT id FROM app.id_poll(NULL::outbox, {})",
         "DELETE FROM outbox WHERE id IN (SELECT id FROM id_poll(NULL::outbox, {})) RETURNING id",
         "UPDATE outbox SET topic = 1 FROM id_poll(NULL::outbox, {}) p WHERE p.id = outbox.id"
         " RETURNING p.id",
     ],
-    ids=["join", "comma", "function", "delete", "update"],
+    ids=[
+        "join",
+        "comma",
+        "function",
+        "field",
+        "operator",
+        "wrapper",
+        "namesake",
+        "delete",
+        "update",
+    ],
 )
 def test_a_statement_that_also_reads_tables_misses_no_row(server, db, statement):
     outbox(db, "serial")
@@ -217,7 +231,18 @@ def test_a_statement_that_also_reads_tables_misses_no_row(server, db, statement)
         {INSERT};
         CREATE FUNCTION is_stored(bigint) RETURNS boolean STABLE LANGUAGE plpgsql AS
             'BEGIN RETURN $1 IN (SELECT id FROM outbox); END';
+        CREATE OPERATOR @@@ (FUNCTION = is_stored, RIGHTARG = bigint);
+        CREATE FUNCTION is_there(outbox) RETURNS boolean STABLE RETURN is_stored($1.id);
+        CREATE FUNCTION outbox_id_poll(bigint) RETURNS SETOF outbox LANGUAGE sql AS
+            'SELECT * FROM id_poll(NULL::outbox, $1) p WHERE is_stored(id)';
     """)
+    if "app." in statement:
+        db.execute("""
+            DROP FUNCTION is_there, outbox_id_poll;
+            CREATE SCHEMA app;
+            CREATE FUNCTION app.id_poll(anyelement, bigint) RETURNS TABLE (id int) LANGUAGE sql AS
+                'SELECT id FROM id_poll(NULL::outbox, $2) p WHERE is_stored(id)';
+        """)
     with another(server, db) as slow, another(server, db) as other, ThreadPoolExecutor(1) as pool:
         slow.execute(f"BEGIN; {INSERT}")
         other.execute(INSERT)

@@ -178,3 +178,15 @@ def test_a_triggers_arguments_are_not_run_as_sql(db):
         db.column("SELECT id_partition('outbox', '1 day', '1 day', dry_run => true)")
     )
     assert "id_feed_begin" in statements and "DROP" not in statements
+
+
+@pytest.mark.parametrize("removal", ["ALTER TABLE outbox RENAME TO old", "DROP TABLE outbox"])
+def test_a_prepared_poll_follows_the_name_to_a_new_table(site, removal):
+    outbox(site.owner)
+    site.create(INSERT)
+    site.app.execute("PREPARE news AS SELECT id FROM id_poll(NULL::outbox, 0)")
+    assert len(site.app.column("EXECUTE news")) == 1
+    site.owner.execute(removal)
+    site.create(f"CREATE TABLE outbox (id {KEYS['pair']} PRIMARY KEY); SELECT id_feed('outbox')")
+    key = site.app.value(INSERT)
+    assert site.app.column("EXECUTE news") == [key]

@@ -16,7 +16,6 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.convert_guard_triggers IS 'the triggers of those guards';
 
--- A prepared call of id_poll depends on no table, so a new type would leave it failing for good.
 CREATE FUNCTION idgen_private.convert_replan_polls(job idgen_private.convert_job) RETURNS SETOF text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('SELECT idgen_private.feed_replan(%L);', rel) FROM unnest(job.columns)

@@ -152,8 +152,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('key %s is ahead of its %s, so new rows would land behind it', cursor,
                   coalesce('sequence ' || key.seq, 'generator')),
            CASE WHEN key.seq IS NULL
-                THEN 'Check the clock. Give new keys to rows whose keys are from the future, and start '
-                     'readers that have passed those again from an earlier key.'
+                THEN 'Check that the cursor is a key of this table, and that the clock is right. Give '
+                     'new keys to rows from the future, and start their readers again.'
                 ELSE format('Run SELECT setval(%L, %s). If rows were inserted since the sequence went '
                             'back, start its readers again from an earlier key.', key.seq, cursor) END
 $$;

@@ -132,6 +132,8 @@ BEGIN
         RETURN;
     END IF;
 
+    -- This may wait for another call, so it comes before the writers are stopped.
+    PERFORM idgen_private.feed_replan(tbl) WHERE enable;
     -- This also waits for the writers that have inserted without the guard.
     PERFORM idgen_private.take_locks(members, array_fill(
         CASE WHEN enable THEN 'SHARE ROW EXCLUSIVE' ELSE 'ACCESS EXCLUSIVE' END,

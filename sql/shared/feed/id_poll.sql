@@ -76,7 +76,6 @@ BEGIN
     IF state = '42804' OR NOT EXISTS (SELECT FROM pg_type WHERE oid = row_type) THEN
         RAISE serialization_failure USING
             MESSAGE = 'the table has changed during this call of id_poll',
-            DETAIL = format('Its row type was %s.', row_type),
             HINT = 'Poll again with the same cursor.';
     END IF;
 END
@@ -123,7 +122,7 @@ BEGIN
         -- Without a unique index, a page must not end between two rows of one key.
         page := pg_catalog.format('%s AND t.%I OPERATOR(pg_catalog.<=) $2 ORDER BY t.%2$I '
                                   'FETCH FIRST $3 ROWS WITH TIES', newer, key.col);
-        IF NOT idgen_private.feed_stands_alone() THEN
+        IF NOT idgen_private.feed_stands_alone(row_type) THEN
             keys := pg_catalog.format('SELECT t.%I::pg_catalog.int8 %s', key.col, page);
             seen := idgen_private.feed_keys_of_caller(keys, after, last, max_rows);
             last := idgen_private.feed_last_seen_key(keys, after, last, max_rows, seen);
@@ -143,7 +142,9 @@ $$;
 COMMENT ON FUNCTION @extschema@.id_poll(anyelement, bigint, integer) IS
     'the rows of a guarded table above a key, in key order; no row can appear below them later';
 
--- Any change of a function renews the plans that call it. This one changes nothing else.
+-- A prepared call of id_poll depends on no table. It would go on reading one whose name another has
+-- taken, and would fail for good after a change of type. Any change of a function renews the plans
+-- that call it, and this one changes nothing else.
 CREATE FUNCTION idgen_private.feed_replan(tbl regclass) RETURNS void
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -152,7 +153,7 @@ BEGIN
         ALTER FUNCTION @extschema@.id_poll(anyelement, bigint, integer) VOLATILE;
     END IF;
 EXCEPTION WHEN internal_error THEN
-    -- "tuple concurrently updated": another conversion has just done the same.
+    -- "tuple concurrently updated": another transaction has just done the same.
     ALTER FUNCTION @extschema@.id_poll(anyelement, bigint, integer) VOLATILE;
 END
 $$;

@@ -44,7 +44,7 @@ LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF NOT EXISTS (SELECT FROM pg_class WHERE oid = seq) THEN
         RAISE serialization_failure USING
-            MESSAGE = format('sequence %s has been replaced during this transaction', seq),
+            MESSAGE = 'the sequence of a guarded table has been replaced during this transaction',
             HINT = 'Run the transaction again.';
     END IF;
     RAISE insufficient_privilege USING

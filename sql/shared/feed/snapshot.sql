@@ -2,15 +2,27 @@
 -- table, or deletes the page's rows, it would drop a row that has committed since, and its reader would
 -- move past that row. So its page ends before the first such row.
 
--- A statement that this does not recognise only gets a shorter page.
-CREATE FUNCTION idgen_private.feed_stands_alone() RETURNS boolean
+-- The text must have one FROM, with id_poll alone in it, and must call nothing that could read a table.
+-- A function that takes the row can be called as if it were a column, and one of the users' can be
+-- named id_poll too. A statement that this does not recognise only gets a shorter page.
+CREATE FUNCTION idgen_private.feed_stands_alone(row_type regtype) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     query text := regexp_replace(lower(current_query() COLLATE "C"),
                                  '\m(?:count|min|max|sum|array_agg)\(', '', 'g');
 BEGIN
-    RETURN coalesce(query ~ '^[^(]*\mfrom\s+[\w".]*id_poll\s*\([^()]*\)[^(,]*$'
-                    AND query !~ '\m(?:join|update|merge|table|execute|from\M.*\mfrom)\M', false);
+    IF (query ~ '^[^(]*\mfrom\s+(?:[\w"]+\.)?id_poll\s*\([^()]*\)[^(,]*$'
+        AND query !~ '[@#~%^&|?]|\m(?:join|update|merge|table|execute|from\M.*\mfrom)\M') IS NOT TRUE
+    THEN
+        RETURN false;
+    END IF;
+    PERFORM FROM pg_proc WHERE proname = 'id_poll'
+    UNION ALL
+    SELECT FROM pg_depend
+    WHERE refclassid = 'pg_type'::regclass AND refobjid = row_type AND classid = 'pg_proc'::regclass
+      AND query ~ '\.(?!id_poll)'
+    OFFSET 1;
+    RETURN NOT FOUND;
 END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_stands_alone IS

@@ -36,7 +36,7 @@ BEGIN
             RAISE deadlock_detected USING
                 MESSAGE = format('process %s has inserted into %s, and waits for this transaction',
                                  writer, tbl),
-                HINT = 'Commit before each poll, or poll before you lock what writers need.';
+                HINT = 'Poll again in a new transaction, before it locks what writers need.';
         END IF;
         BEGIN
             PERFORM set_config('lock_timeout',
