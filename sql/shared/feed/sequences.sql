@@ -21,7 +21,8 @@ COMMENT ON FUNCTION idgen_private.feed_query_sequence IS
 -- through a view or a function. So any role can learn the number of a guarded sequence, as it can the
 -- table's count of inserts. The guard must be that of an owner who could read the number.
 CREATE FUNCTION idgen_private.feed_read_sequence(seq regclass) RETURNS bigint
-LANGUAGE plpgsql VOLATILE STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql VOLATILE STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 BEGIN
     PERFORM FROM pg_depend
     WHERE refclassid = 'pg_class'::regclass AND refobjid = seq AND classid = 'pg_trigger'::regclass
