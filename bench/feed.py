@@ -4,7 +4,7 @@ import statistics
 from dataclasses import dataclass
 from functools import partial
 
-from bench import stats
+from bench import pgbench, stats
 from bench.report import table
 from bench.run import SETTINGS, Run
 from bench.stats import Sample
@@ -61,7 +61,7 @@ def measure(run: Run) -> None:
                 db.execute(f"INSERT INTO outbox (topic, payload) {rows}")
                 db.execute("VACUUM ANALYZE outbox")
         trials = {
-            (case, edition): partial(pgbench, server, edition, case, seconds)
+            (case, edition): partial(mean_latencies, server, edition, case, seconds)
             for case in cases
             for edition in EDITIONS
         }
@@ -92,25 +92,10 @@ def measure(run: Run) -> None:
     )
 
 
-def pgbench(server: Server, database: str, case: Case, seconds: int) -> list[float]:
-    """The mean latency of each statement, less its first call."""
+def mean_latencies(server: Server, database: str, case: Case, seconds: int) -> list[float]:
     with server.connect(database) as db:
         db.execute(f"ALTER DATABASE {database} SET synchronous_commit = {case.synchronous_commit}")
         after = db.value(f"SELECT {case.after} FROM outbox LIMIT 1")
-    options = ["--no-vacuum", f"--protocol={case.protocol}", f"--time={seconds}"]
-    options += ["--log", "--log-prefix=latency", f"--define=after={after}"]
-    for number, statement in enumerate(case.statements):
-        script = server.folder / f"{number}.sql"
-        script.write_text(f"{statement};\n")
-        script.chmod(0o644)
-        options.append(f"--file={script.name}")
-    server.run("pgbench", *options, database)
-
-    (log,) = server.folder.glob("latency.*")
-    # Lines are `client transaction time script epoch microseconds`.
-    lines = [line.split() for line in log.read_text().splitlines()]
-    log.unlink()
-    return [
-        statistics.fmean([int(line[2]) for line in lines if line[3] == script][1:])
-        for script in "01"
-    ]
+    options = [f"--protocol={case.protocol}", f"--time={seconds}", f"--define=after={after}"]
+    times = pgbench.latencies(server, case.statements, *options, database=database)
+    return [statistics.fmean(each) for each in times]

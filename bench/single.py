@@ -4,7 +4,7 @@ import statistics
 from dataclasses import dataclass
 from functools import partial
 
-from bench import stats
+from bench import pgbench, stats
 from bench.report import table
 from bench.run import Run, connect
 from bench.stats import Sample, number
@@ -37,7 +37,7 @@ LOADS = (DURABLE, Load("on", 8), UNFLUSHED, Load("off", 2), Load("off", 8), PACE
 def measure(run: Run) -> None:
     seconds, rounds = run.size((2, 5), (1, 1))
     with run.server() as server:
-        trials = {load: partial(pgbench, server, load, seconds) for load in LOADS}
+        trials = {load: partial(insert, server, load, seconds) for load in LOADS}
         results = stats.interleave("single-row inserts", trials, rounds, warm_up=0)
 
     def mean(load: Load, key: Key) -> Sample:
@@ -75,35 +75,13 @@ def measure(run: Run) -> None:
     ]
 
 
-def pgbench(server: Server, load: Load, seconds: int) -> Latencies:
+def insert(server: Server, load: Load, seconds: int) -> Latencies:
     """Inserts single rows into a new table for each of KEYS, picking one at random each time."""
-    options = ["--no-vacuum", "--protocol=prepared", "--log", "--log-prefix=latency"]
-    options += [f"--client={load.connections}", f"--time={seconds}"]
+    options = ["--protocol=prepared", f"--client={load.connections}", f"--time={seconds}"]
     options += [f"--rate={load.pace}"] if load.pace else []
     with connect(server) as db:
         for key in KEYS:
             key.create(db)
-            script = server.folder / f"{key.table}.sql"
-            script.write_text(f"INSERT INTO {key.table} (n) VALUES (1);\n")
-            script.chmod(0o644)
-            options.append(f"--file={script.name}")
         db.execute(f"ALTER DATABASE postgres SET synchronous_commit = {load.synchronous_commit}")
-    server.run("pgbench", *options, "postgres")
-
-    (log,) = server.folder.glob("latency.*")
-    latencies = _parse(log.read_text(), paced=bool(load.pace))
-    log.unlink()
-    return latencies
-
-
-def _parse(log: str, paced: bool) -> Latencies:
-    """Lines are `client transaction time script epoch microseconds`, then with --rate the lag
-    behind the schedule, which `time` includes."""
-    latencies: Latencies = {key: [] for key in KEYS}
-    started = set()
-    for line in log.splitlines():
-        client, _, time, script, _, _, *more = map(int, line.split())
-        if (client, script) in started:
-            latencies[KEYS[script]].append(time - more[0] if paced else time)
-        started.add((client, script))
-    return latencies
+    inserts = [f"INSERT INTO {key.table} (n) VALUES (1)" for key in KEYS]
+    return dict(zip(KEYS, pgbench.latencies(server, inserts, *options), strict=True))
