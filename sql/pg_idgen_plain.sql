@@ -11858,11 +11858,11 @@ EXCEPTION WHEN insufficient_privilege THEN  -- on its schema
 END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_query_sequence IS
-    'the number that parts a sequence''s past values from its next; NULL without the privileges';
+    'the last value that a sequence has given or skipped; NULL without the privileges';
 
 -- A reader needs no privilege on the sequence, and nor does the writer of an identity, who may come
--- through a view or a function. So any role can learn the number of a guarded sequence, as it can the
--- table's count of inserts. The guard must be that of an owner who could read the number.
+-- through a view or a function. So any role can learn a guarded sequence's last value, as it can the
+-- table's count of inserts. A guard counts only if its table's owner may read the sequence.
 CREATE FUNCTION idgen_private.feed_read_sequence(seq regclass) RETURNS bigint
 LANGUAGE plpgsql VOLATILE STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
@@ -11881,7 +11881,8 @@ BEGIN
     RETURN NULL;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.feed_read_sequence IS 'that number, if a guard follows the sequence';
+COMMENT ON FUNCTION idgen_private.feed_read_sequence IS
+    'a sequence''s last value, if a guard follows that sequence';
 
 CREATE FUNCTION idgen_private.feed_refuse_sequence(seq regclass) RETURNS bigint
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
@@ -11909,7 +11910,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.latest_key(regclass) IS
-    'the number that parts a sequence''s past values from those to come';
+    'the last value that a sequence has given or skipped';
 
 -- What the guard's triggers call. All of the work is in their WHEN conditions: those follow a renamed
 -- column or sequence, see the row as it is stored, and queue no event. Dumps hold the names and
@@ -12283,7 +12284,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WHERE nspname = 'idgen_private' AND pg_class.oid = key.seq AND NOT is_settled
 $$;
 COMMENT ON FUNCTION idgen_private.feed_grant_ddl IS
-    'what the owner of the plain-SQL edition lacks to read a sequence for those who may not';
+    'the grants that the plain-SQL edition''s owner needs in feed_read_sequence';
 
 CREATE FUNCTION idgen_private.feed_create_ddl(key idgen_private.feed_key) RETURNS SETOF text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -12393,7 +12394,7 @@ $$;
 COMMENT ON FUNCTION idgen_private.feed_member_fault IS
     'a table, or one under it, that no guard can cover';
 
--- Polls run the next two, so the usual case takes few and simple queries, which are planned once.
+-- Polls run this and feed_first_fault, so both use few and simple queries, which are planned once.
 CREATE FUNCTION idgen_private.feed_source_fault(members oid[], seq regclass)
 RETURNS idgen_private.feed_fault
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
@@ -12475,6 +12476,7 @@ BEGIN
     END LOOP;
     IF own_triggers = 0 THEN
         RETURN ('it has no guard'::text, NULL::text);
+    -- A partitioned table also has id_feed_delete, and a key with a sequence id_feed_truncate.
     ELSIF key.tbl IS NULL OR own_triggers < 3 + num_nonnulls(root, key.seq) THEN
         RETURN ('a trigger of its guard has been dropped'::text, NULL::text);
     END IF;
@@ -12534,7 +12536,7 @@ COMMENT ON FUNCTION idgen_private.feed_refuse IS 'raises a fault, unless that is
 CREATE FUNCTION idgen_private.feed_unprepared_partitions(tbl regclass) RETURNS SETOF regclass
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT member FROM idgen_private.convert_family(tbl) AS member
-    WHERE member <> tbl
+    WHERE member <> tbl  -- 6 is BEFORE INSERT FOR EACH STATEMENT
       AND NOT EXISTS (SELECT FROM idgen_private.feed_triggers(member) WHERE tgtype & 7 = 6)
 $$;
 COMMENT ON FUNCTION idgen_private.feed_unprepared_partitions IS
@@ -12631,7 +12633,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WHERE key.tbl IS NOT NULL AND idgen_private.partition_may_read(key.tbl)
 $$;
 COMMENT ON FUNCTION idgen_private.feed_unread_rows_fault IS
-    'that fault of a table, for the tools; NULL also if the caller cannot see all of its rows';
+    'a table''s partition that was attached with rows; NULL also if the caller cannot see all rows';
 
 CREATE FUNCTION idgen_private.feed_is_whole(key idgen_private.feed_key) RETURNS boolean
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -12945,7 +12947,8 @@ LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.feed_table_of IS 'the relation of a row type; 0 for another type';
 
--- Being VOLATILE, this sees the catalog as it is now. A partition's DDL would renew no plan.
+-- Being VOLATILE, this sees the catalog as it is now, but only at READ COMMITTED. A partitioned table
+-- gets no key, because DDL on one of its partitions would renew no plan.
 CREATE FUNCTION idgen_private.feed_sound_key(tbl regclass) RETURNS idgen_private.feed_key
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
     SELECT key FROM idgen_private.feed_guarded_key(tbl) AS key
@@ -12961,9 +12964,9 @@ BEGIN
     RETURN idgen_private.feed_sound_key(idgen_private.feed_table_of($1));
 END
 $$;
-COMMENT ON FUNCTION idgen_private.feed_planned_key IS 'that key, for the planner to keep';
+COMMENT ON FUNCTION idgen_private.feed_planned_key IS 'feed_sound_key, for the planner to keep';
 
--- `key` is the planned one, or NULL.
+-- `key` is the one that the plan has kept (planned.sql), or NULL.
 CREATE FUNCTION idgen_private.feed_to_read(
     row_type regtype, max_rows integer, tbl regclass, key idgen_private.feed_key
 ) RETURNS idgen_private.feed_key
@@ -13939,7 +13942,7 @@ CREATE FUNCTION idgen_private.latest_key(
 ) RETURNS bigint
 LANGUAGE sql VOLATILE RETURN idgen_private.latest_id(dc, worker, idgen_private.layout_fields(layout));
 COMMENT ON FUNCTION idgen_private.latest_key(integer, integer, @extschema@.snowflake_layout) IS
-    'the ID that parts those which a node has generated from those which it will';
+    'the last ID that a node has generated or skipped';
 
 CREATE FUNCTION idgen_private.twitter_latest_id(dc integer, worker integer, taken bigint)
 RETURNS bigint
@@ -13958,7 +13961,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.latest_key(integer, integer) IS
-    'the ID that parts those which a node has generated from those which it will';
+    'the last ID that a node has generated or skipped';
 
 -- All nodes of a layout share one counter, so that counter has only to leave its tick.
 CREATE FUNCTION idgen_private.overtake(dc integer, worker integer, layout @extschema@.snowflake_layout)
@@ -14027,7 +14030,7 @@ CREATE FUNCTION idgen_private.latest_key(layout @extschema@.snowflake_layout) RE
 LANGUAGE sql VOLATILE
 RETURN idgen_private.latest_id_of_server(layout, idgen_private.layout_fields(layout));
 COMMENT ON FUNCTION idgen_private.latest_key(@extschema@.snowflake_layout) IS
-    'the ID that parts all which guarded tables have got from those of the settings'' node to come';
+    'the last ID that the settings'' node has generated or skipped, once that node has taken over';
 
 CREATE FUNCTION idgen_private.latest_key() RETURNS bigint
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER AS $$
@@ -14044,7 +14047,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.latest_key() IS
-    'the ID that parts all which guarded tables have got from those of the settings'' node to come';
+    'the last ID that the settings'' node has generated or skipped, once that node has taken over';
 
 -- What snowflake_check() says of this edition's own state.
 

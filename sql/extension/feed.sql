@@ -30,4 +30,4 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.latest_key(@extschema@.snowflake_layout) IS
-    'the ID that parts all which guarded tables have got from those of the settings'' node to come';
+    'the last ID that the settings'' node has generated or skipped, once that node has taken over';

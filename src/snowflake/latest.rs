@@ -6,14 +6,14 @@ use super::next::{Request, ready};
 use crate::error::Result;
 use crate::postgres::{self, Backend, Optional, StoredLayout};
 
-/// The ID that parts those which a node has generated from those which it will.
+/// The last ID that a node has generated or skipped.
 #[sql(private)]
 fn latest_key(dc: i32, worker: i32, layout: Optional<StoredLayout>) -> Result<i64> {
     let (layout, node) = ready(Request::of_pair(dc, worker, layout))?;
     Ok(postgres::state()?.latest_id(&layout, node)?)
 }
 
-/// The ID that parts those which the node of the settings has generated from those which it will.
+/// The last ID that the node of the settings has generated or skipped.
 #[sql(private)]
 fn latest_id_of_server(layout: Optional<StoredLayout>) -> Result<i64> {
     let (layout, node) = ready(Request::of_server(layout))?;

@@ -4,7 +4,7 @@ from itertools import cycle
 
 import pytest
 
-from tests.feed.helpers import INSERT, KEYS, NODE, another, outbox
+from tests.feed.helpers import INSERT, KEYS, another, outbox
 from tests.feed.load import Load, copy, insert, rollback, savepoint, upsert
 from tests.harness.pooler import pgbouncer
 from tests.support import HOUR
@@ -44,13 +44,7 @@ def test_partitions_with_direct_inserts_moves_and_later_ones(server, db, key):
         topic = rng.choice(direct)
         db.execute(f"INSERT INTO outbox_{topic} (topic) VALUES ({topic})")
 
-    def move(db, _):
-        db.execute("""
-            UPDATE outbox SET topic = 1
-            WHERE id = (SELECT id FROM outbox WHERE topic = 0 LIMIT 1 FOR UPDATE SKIP LOCKED)
-              AND pg_try_advisory_xact_lock(1)
-        """)
-
+    move = "UPDATE outbox SET topic = 1 WHERE id = (SELECT min(id) FROM outbox WHERE topic = 0)"
     load = Load(lambda: another(server, db), [through_table, into_partition])
     with load.running():
         db.execute("CREATE TABLE outbox_2 PARTITION OF outbox FOR VALUES IN (2)")
@@ -58,9 +52,7 @@ def test_partitions_with_direct_inserts_moves_and_later_ones(server, db, key):
         load.go_on()
         db.execute("SELECT id_feed('outbox')")
         direct.append(2)
-        with another(server, db) as mover:
-            for _ in range(50):
-                move(mover, None)
+        assert sum(db.execute(move).rowcount for _ in range(50)) > 0
 
 
 def test_partitions_that_id_partition_makes_meanwhile(server, db):
@@ -124,7 +116,6 @@ def test_a_crash_with_the_clock_set_back(faked, key):
 def test_a_failover_to_a_host_with_a_lower_number_and_a_slow_clock(new_server, key):
     primary = new_server({"pg_idgen.dc": 1, "pg_idgen.worker": 9})
     with primary.create_database("shop") as db:
-        db.execute(NODE)
         outbox(db, key)
     settings = {"pg_idgen.dc": 1, "pg_idgen.worker": 2}
     standby = new_server(settings, source=primary, start=False, fake_clock=True).follow(primary)

@@ -25,8 +25,7 @@ def test_a_restore(site, key):
     if is_partitioned:
         site.owner.execute("CREATE TABLE outbox_2 PARTITION OF outbox FOR VALUES IN (2)")
         site.owner.execute("INSERT INTO outbox (topic) VALUES (2)")
-    site.create("SELECT")
-    site.owner.execute("GRANT USAGE ON ALL SEQUENCES IN SCHEMA public TO shop_app")
+    site.create("GRANT USAGE ON ALL SEQUENCES IN SCHEMA public TO shop_app")
     keys = poll(site.owner)
     with site.restored_copy() as app:
         app.execute(NODE)

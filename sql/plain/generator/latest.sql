@@ -33,7 +33,7 @@ CREATE FUNCTION idgen_private.latest_key(
 ) RETURNS bigint
 LANGUAGE sql VOLATILE RETURN idgen_private.latest_id(dc, worker, idgen_private.layout_fields(layout));
 COMMENT ON FUNCTION idgen_private.latest_key(integer, integer, @extschema@.snowflake_layout) IS
-    'the ID that parts those which a node has generated from those which it will';
+    'the last ID that a node has generated or skipped';
 
 CREATE FUNCTION idgen_private.twitter_latest_id(dc integer, worker integer, taken bigint)
 RETURNS bigint
@@ -52,7 +52,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.latest_key(integer, integer) IS
-    'the ID that parts those which a node has generated from those which it will';
+    'the last ID that a node has generated or skipped';
 
 -- All nodes of a layout share one counter, so that counter has only to leave its tick.
 CREATE FUNCTION idgen_private.overtake(dc integer, worker integer, layout @extschema@.snowflake_layout)
@@ -121,7 +121,7 @@ CREATE FUNCTION idgen_private.latest_key(layout @extschema@.snowflake_layout) RE
 LANGUAGE sql VOLATILE
 RETURN idgen_private.latest_id_of_server(layout, idgen_private.layout_fields(layout));
 COMMENT ON FUNCTION idgen_private.latest_key(@extschema@.snowflake_layout) IS
-    'the ID that parts all which guarded tables have got from those of the settings'' node to come';
+    'the last ID that the settings'' node has generated or skipped, once that node has taken over';
 
 CREATE FUNCTION idgen_private.latest_key() RETURNS bigint
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER AS $$
@@ -138,4 +138,4 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.latest_key() IS
-    'the ID that parts all which guarded tables have got from those of the settings'' node to come';
+    'the last ID that the settings'' node has generated or skipped, once that node has taken over';

@@ -35,7 +35,7 @@ $$;
 COMMENT ON FUNCTION idgen_private.feed_member_fault IS
     'a table, or one under it, that no guard can cover';
 
--- Polls run the next two, so the usual case takes few and simple queries, which are planned once.
+-- Polls run this and feed_first_fault, so both use few and simple queries, which are planned once.
 CREATE FUNCTION idgen_private.feed_source_fault(members oid[], seq regclass)
 RETURNS idgen_private.feed_fault
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
@@ -117,6 +117,7 @@ BEGIN
     END LOOP;
     IF own_triggers = 0 THEN
         RETURN ('it has no guard'::text, NULL::text);
+    -- A partitioned table also has id_feed_delete, and a key with a sequence id_feed_truncate.
     ELSIF key.tbl IS NULL OR own_triggers < 3 + num_nonnulls(root, key.seq) THEN
         RETURN ('a trigger of its guard has been dropped'::text, NULL::text);
     END IF;

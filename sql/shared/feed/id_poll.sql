@@ -1,4 +1,4 @@
--- `key` is the planned one, or NULL.
+-- `key` is the one that the plan has kept (planned.sql), or NULL.
 CREATE FUNCTION idgen_private.feed_to_read(
     row_type regtype, max_rows integer, tbl regclass, key idgen_private.feed_key
 ) RETURNS idgen_private.feed_key

@@ -4,7 +4,7 @@
 CREATE FUNCTION idgen_private.feed_unprepared_partitions(tbl regclass) RETURNS SETOF regclass
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT member FROM idgen_private.convert_family(tbl) AS member
-    WHERE member <> tbl
+    WHERE member <> tbl  -- 6 is BEFORE INSERT FOR EACH STATEMENT
       AND NOT EXISTS (SELECT FROM idgen_private.feed_triggers(member) WHERE tgtype & 7 = 6)
 $$;
 COMMENT ON FUNCTION idgen_private.feed_unprepared_partitions IS
@@ -101,4 +101,4 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WHERE key.tbl IS NOT NULL AND idgen_private.partition_may_read(key.tbl)
 $$;
 COMMENT ON FUNCTION idgen_private.feed_unread_rows_fault IS
-    'that fault of a table, for the tools; NULL also if the caller cannot see all of its rows';
+    'a table''s partition that was attached with rows; NULL also if the caller cannot see all rows';

@@ -12,7 +12,8 @@ LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.feed_table_of IS 'the relation of a row type; 0 for another type';
 
--- Being VOLATILE, this sees the catalog as it is now. A partition's DDL would renew no plan.
+-- Being VOLATILE, this sees the catalog as it is now, but only at READ COMMITTED. A partitioned table
+-- gets no key, because DDL on one of its partitions would renew no plan.
 CREATE FUNCTION idgen_private.feed_sound_key(tbl regclass) RETURNS idgen_private.feed_key
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
     SELECT key FROM idgen_private.feed_guarded_key(tbl) AS key
@@ -28,4 +29,4 @@ BEGIN
     RETURN idgen_private.feed_sound_key(idgen_private.feed_table_of($1));
 END
 $$;
-COMMENT ON FUNCTION idgen_private.feed_planned_key IS 'that key, for the planner to keep';
+COMMENT ON FUNCTION idgen_private.feed_planned_key IS 'feed_sound_key, for the planner to keep';

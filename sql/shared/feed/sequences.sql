@@ -15,11 +15,11 @@ EXCEPTION WHEN insufficient_privilege THEN  -- on its schema
 END
 $$;
 COMMENT ON FUNCTION idgen_private.feed_query_sequence IS
-    'the number that parts a sequence''s past values from its next; NULL without the privileges';
+    'the last value that a sequence has given or skipped; NULL without the privileges';
 
 -- A reader needs no privilege on the sequence, and nor does the writer of an identity, who may come
--- through a view or a function. So any role can learn the number of a guarded sequence, as it can the
--- table's count of inserts. The guard must be that of an owner who could read the number.
+-- through a view or a function. So any role can learn a guarded sequence's last value, as it can the
+-- table's count of inserts. A guard counts only if its table's owner may read the sequence.
 CREATE FUNCTION idgen_private.feed_read_sequence(seq regclass) RETURNS bigint
 LANGUAGE plpgsql VOLATILE STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
@@ -38,7 +38,8 @@ BEGIN
     RETURN NULL;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.feed_read_sequence IS 'that number, if a guard follows the sequence';
+COMMENT ON FUNCTION idgen_private.feed_read_sequence IS
+    'a sequence''s last value, if a guard follows that sequence';
 
 CREATE FUNCTION idgen_private.feed_refuse_sequence(seq regclass) RETURNS bigint
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
@@ -66,4 +67,4 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.latest_key(regclass) IS
-    'the number that parts a sequence''s past values from those to come';
+    'the last value that a sequence has given or skipped';

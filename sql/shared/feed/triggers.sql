@@ -64,7 +64,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WHERE nspname = 'idgen_private' AND pg_class.oid = key.seq AND NOT is_settled
 $$;
 COMMENT ON FUNCTION idgen_private.feed_grant_ddl IS
-    'what the owner of the plain-SQL edition lacks to read a sequence for those who may not';
+    'the grants that the plain-SQL edition''s owner needs in feed_read_sequence';
 
 CREATE FUNCTION idgen_private.feed_create_ddl(key idgen_private.feed_key) RETURNS SETOF text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$

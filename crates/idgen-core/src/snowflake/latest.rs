@@ -7,8 +7,8 @@ use crate::atomic::SeqCst;
 use crate::{Error, Field, Layout, Node, State, UnixMs};
 
 impl State {
-    /// The ID that parts those which `node` has generated from those which it will generate. It is
-    /// not below any of the former, and it is below all of the latter. It is -1 before the first.
+    /// The last ID that `node` has generated, or a greater one that it has skipped. All of its later
+    /// IDs are above this one. It is -1 before the first.
     ///
     /// Until the first ID of a server run, the counters know nothing of earlier runs.
     pub fn latest_id(&self, layout: &Layout, node: Node) -> Result<i64, Error> {
