@@ -38,7 +38,7 @@ def measure(run: Run) -> None:
         loads = [single.Load("on", connections) for connections in (1, 8)]
         inserts = stats.interleave(
             "inserts with a standby",
-            {each: partial(single.pgbench, primary, each, seconds) for each in loads},
+            {each: partial(single.insert, primary, each, seconds) for each in loads},
             rounds,
             warm_up=0,
         )
