@@ -1,4 +1,4 @@
-# The official PostgreSQL image, with pg_idgen's files added. See docs/install.md.
+# The official PostgreSQL image, with pg_idgen's files added. See docs/operations/install.md.
 #   docker build --build-arg PG_MAJOR=17 --tag pg_idgen:17 .
 
 ARG PG_MAJOR=18

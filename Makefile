@@ -1,5 +1,5 @@
 # `make` and `make install` only build and copy. Each target that runs something first installs what
-# it needs, unless NO_SETUP=1 or a DESTDIR is set. See docs/install.md and CONTRIBUTING.md.
+# it needs, unless NO_SETUP=1 or a DESTDIR is set. See docs/operations/install.md.
 
 export PG_CONFIG ?= pg_config
 VERSIONS ?= 14 15 16 17 18

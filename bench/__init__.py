@@ -1,1 +1,1 @@
-"""The benchmarks. docs/benchmarks.md gives their method and results."""
+"""The benchmarks. docs/reference/benchmarks.md gives their method and results."""

@@ -45,7 +45,7 @@ SECTIONS = {
     "widen": widen.measure,
     "feed": feed.measure,
 }
-PAGE = process.ROOT / "docs/benchmarks.md"
+PAGE = process.ROOT / "docs/reference/benchmarks.md"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -53,7 +53,7 @@ def parse_arguments() -> argparse.Namespace:
     names = ", ".join(SECTIONS)
     parser.add_argument("sections", nargs="*", help=f"any of {names}; all by default")
     parser.add_argument("--quick", action="store_true", help="only check that everything runs")
-    parser.add_argument("--docs", action="store_true", help="also rewrite docs/benchmarks.md")
+    parser.add_argument("--docs", action="store_true", help="also rewrite the manual's page")
     arguments = parser.parse_args()
     for name in arguments.sections:
         if name not in SECTIONS:

@@ -9,7 +9,7 @@ from bench import mysql_calls, mysql_keys, mysql_single, progress, report
 from tests.harness import process
 from tests.harness.mysql import FLAVOURS, Installation, Server
 
-PAGE = process.ROOT / "docs/mysql-benchmarks.md"
+PAGE = process.ROOT / "docs/reference/mysql-benchmarks.md"
 
 # What measures each, and on which servers. The loads are slow, and take one series of each.
 SECTIONS = {

@@ -1,4 +1,5 @@
-# Prometheus rules for the metrics of either exporter in this folder. See docs/check.md.
+# Prometheus rules for the metrics of either exporter in this folder.
+# See docs/operations/monitoring.md.
 groups:
   - name: pg_idgen
     rules:

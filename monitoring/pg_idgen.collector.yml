@@ -1,5 +1,6 @@
 # A collector for sql_exporter (github.com/burningalchemist/sql_exporter). Name it in the exporter's
-# collector_files and collectors, with one target for each database. See docs/check.md.
+# collector_files and collectors, with one target for each database.
+# See docs/operations/monitoring.md.
 #
 # prometheus-sql-exporter.yml gives the same metrics, and has the reason for the prefix sql_.
 collector_name: pg_idgen

@@ -1,5 +1,6 @@
 # A configuration for the other sql_exporter (github.com/justwatchcom/sql_exporter), which Debian and
-# Ubuntu package as prometheus-sql-exporter. List each database under connections. See docs/check.md.
+# Ubuntu package as prometheus-sql-exporter. List each database under connections.
+# See docs/operations/monitoring.md.
 #
 # This exporter puts sql_ before each name, and takes no NULL for a value.
 jobs:

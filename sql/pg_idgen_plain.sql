@@ -6485,7 +6485,7 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $
                                   ELSE pg_size_pretty(bytes) || ' with indexes' END)
     FROM work
     UNION ALL
-    -- docs/migrating.md compares this estimate with a measurement.
+    -- docs/guides/migrating.md compares this estimate with a measurement.
     SELECT format('Holds its locks for roughly %s s, at 10 MB a second and 20 ms a table%s.',
                   ceil(sum(bytes) / (10 * 1024 ^ 2)::numeric + count(*) * 0.02),
                   CASE WHEN bool_or(in_citus) THEN ', plus the time for Citus''s shards' END)
@@ -10421,7 +10421,7 @@ BEGIN
                    THEN format('Name the table that it is a partition of, %s.',
                                (SELECT inhparent::regclass FROM pg_inherits WHERE inhrelid = tbl))
                    ELSE 'Create the table with PARTITION BY RANGE on its key. For one that is in '
-                        'use, see "Partitioning a live table" in docs/partitions.md.' END;
+                        'use, see "Partitioning a live table" in docs/guides/partitions.md.' END;
     END IF;
     IF NOT pg_has_role(rel.relowner, 'USAGE') THEN
         RAISE insufficient_privilege USING
@@ -10929,7 +10929,7 @@ BEGIN
                              part, start),
             DETAIL = format('They are those where %s.', condition),
             HINT = 'In one transaction, detach it, call id_partition, move the rows into the table '
-                   'and attach it again. See "A default partition" in docs/partitions.md.';
+                   'and attach it again. See "A default partition" in docs/guides/partitions.md.';
     END IF;
 END
 $$;
@@ -11012,7 +11012,7 @@ COMMENT ON FUNCTION idgen_private.partition_is_refreshed IS
 CREATE FUNCTION idgen_private.partition_publication_hint(tbl regclass) RETURNS text
 LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     SELECT 'Run ' || rtrim(idgen_private.partition_publication_fix(tbl), ';') || '. Then refresh each '
-           'subscription once: see "Logical replication" in docs/partitions.md. If you refresh them '
+           'subscription once: see "Logical replication" in docs/guides/partitions.md. If you refresh them '
            'after each call instead, pass refreshes_subscriptions => true to id_partition.'
 $$;
 COMMENT ON FUNCTION idgen_private.partition_publication_hint IS
@@ -13245,7 +13245,7 @@ BEGIN
             MESSAGE = format('publication %s would send the masking key, and stop a subscriber that '
                              'lacks its table', publications),
             HINT = 'Publish named tables or schemas instead. If subscribers are to have the key, '
-                   'prepare them as "Logical replication" in docs/public-ids.md says, and run '
+                   'prepare them as "Logical replication" in docs/guides/public-ids.md says, and run '
                    'SELECT @extschema@.id_mask_new_key(publish => true).';
     END IF;
 
@@ -14202,7 +14202,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET lock_timeout = '20
     )
     SELECT CASE WHEN ends > clock_timestamp() THEN 'warning' ELSE 'error' END, (key).tbl::text,
            format('its check %I refuses all keys from %s on', name, ends),
-           format('Finish "Partitioning a live table" in docs/partitions.md. To give that up, run '
+           format('Finish "Partitioning a live table" in docs/guides/partitions.md. To give that up, run '
                   'ALTER TABLE %s DROP CONSTRAINT %I.', (key).tbl, name)
     FROM printed, idgen_private.place_time(key, place) AS ends
     WHERE place IS NOT NULL AND ends < clock_timestamp() + interval '7 days'
@@ -15020,7 +15020,7 @@ BEGIN
                 || CASE WHEN reach.is_covered OR reach.default_part IS NULL
                    THEN 'See that a scheduled job makes such a call.'
                    ELSE 'If that finds rows in the default partition, move them as '
-                        '"A default partition" in docs/partitions.md shows.' END;
+                        '"A default partition" in docs/guides/partitions.md shows.' END;
     END IF;
     result.finding := idgen_private.partition_end_finding(
         key.tbl, key.col, reach, is_key,
@@ -16383,7 +16383,7 @@ BEGIN
             MESSAGE = 'this database has the extension pg_idgen, so it cannot have the plain-SQL '
                       'edition',
             HINT = 'The extension has all that this file would install. To move from one edition '
-                   'to the other, see docs/plain-sql.md.';
+                   'to the other, see docs/operations/plain-sql.md.';
     END IF;
 
     SELECT * INTO private FROM pg_namespace WHERE nspname = 'idgen_private';

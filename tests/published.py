@@ -12,7 +12,7 @@ ROW = re.compile(
 
 def generators():
     """The manual's table of other generators: layout, ID, time, dc, worker and sequence."""
-    page = (ROOT / "docs/layouts.md").read_text()
+    page = (ROOT / "docs/guides/layouts.md").read_text()
     table = re.search(r"^\| Generator .*\n.*\n((?:\|.*\n)+)", page, re.MULTILINE)[1]
     rows = ROW.findall(table)
     assert len(rows) == table.count("\n") >= 10

@@ -1,4 +1,6 @@
-"""Publishes the rows of the table `outbox` in order, here by printing them. See docs/new-rows.md.
+"""Publishes the rows of the table `outbox` in order, here by printing them.
+
+docs/guides/new-rows.md explains it.
 
 Usage: consumer.py NAME, with the database in PGDATABASE and its kin.
 """

@@ -10,7 +10,7 @@ BEGIN
         RAISE duplicate_object USING
             MESSAGE = 'this database has the plain-SQL edition of pg_idgen, so it cannot have the '
                       'extension',
-            HINT = 'To move from one edition to the other, see docs/plain-sql.md.';
+            HINT = 'To move from one edition to the other, see docs/operations/plain-sql.md.';
     END IF;
 END
 $$;

@@ -1,10 +1,10 @@
-"""docs/clients.md quotes the examples as they are."""
+"""docs/guides/clients.md quotes the examples as they are."""
 
 import re
 
 from tests.harness.process import ROOT
 
-PAGE = ROOT / "docs/clients.md"
+PAGE = ROOT / "docs/guides/clients.md"
 BLOCK = re.compile(r"^```(?:python|js|ts|prisma|ruby|java)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 

@@ -1,4 +1,4 @@
-"""Two servers that replicate one table to each other, as in docs/many-servers.md."""
+"""Two servers that replicate one table to each other, as in docs/operations/many-servers.md."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""The consumer and the xid8 cursor of docs/new-rows.md."""
+"""The consumer and the xid8 cursor of docs/guides/new-rows.md."""
 
 import os
 import subprocess
@@ -11,7 +11,7 @@ from tests.manual import blocks
 
 pytestmark = pytest.mark.contract
 
-PAGE = (ROOT / "docs/new-rows.md").read_text()
+PAGE = (ROOT / "docs/guides/new-rows.md").read_text()
 CONSUMER = ROOT / "examples/outbox/consumer.py"
 INSERT = "INSERT INTO outbox (topic) VALUES ('orders') RETURNING id"
 

@@ -118,7 +118,7 @@ def test_ddl_does_not_queue_behind_a_transaction_that_moved_the_mark(new_server,
     ids=["mark", "status", "pg_sequences", "table"],
 )
 def test_generators_wait_behind_queued_ddl_until_it_is_cancelled(faked, statement, ddl):
-    """The exception that docs/guarantees.md states."""
+    """The exception that docs/reference/guarantees.md states."""
     admin = faked.create_database("shop")
     reader, db, watcher = (faked.connect("shop") for _ in range(3))
     if "CASCADE" in ddl:

@@ -9,7 +9,8 @@ import pytest
 from tests.harness import process
 from tests.manual import blocks
 
-PAGES = {path.stem: path.read_text() for path in (process.ROOT / "docs").glob("mysql*.md")}
+DOCS = process.ROOT / "docs"
+PAGES = {f"{path.parent.name}/{path.stem}": path.read_text() for path in DOCS.rglob("mysql*.md")}
 
 ER_UNKNOWN_ERROR = 1105
 ER_CANT_INITIALIZE_UDF = 1123

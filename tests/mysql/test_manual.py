@@ -29,7 +29,7 @@ def run_page(server, db, page):
 
 @pytest.fixture
 def output(server, db):
-    return run_page(server, db, "mysql")
+    return run_page(server, db, "guides/mysql")
 
 
 @pytest.mark.parametrize("page", sorted(page for page in PAGES if recipes(page)))
@@ -86,7 +86,7 @@ def test_the_reference_lists_every_function_and_procedure():
     procedures = re.findall(r"CREATE PROCEDURE (\w+).*?COMMENT '(\w+)", source, re.DOTALL)
     names += [f"idgen.{name}" for name, word in procedures if word != "Internal"]
     assert "idgen.expire" in names
-    assert names and [name for name in names if f"`{name}(" not in PAGES["mysql-reference"]] == []
+    assert names and [name for name in names if f"`{name}(" not in PAGES["reference/mysql"]] == []
 
 
 def test_the_tour_runs():

@@ -25,7 +25,7 @@ NEXT = "snowflake_next(1, 3)"
 
 def generator_with(word):
     """The manual's generator that reads this setting."""
-    (call,) = re.findall(rf"snowflake_next\(.*{word}.*\)", PAGES["mysql-operations"])
+    (call,) = re.findall(rf"snowflake_next\(.*{word}.*\)", PAGES["operations/mysql"])
     return call
 
 

@@ -140,7 +140,7 @@ def test_no_insert_fails_or_is_lost_while_partitions_come_and_go(faked, layout):
 
 def recipe():
     """The manual's example tables, and its steps."""
-    page = (ROOT / "docs/partitions.md").read_text()
+    page = (ROOT / "docs/guides/partitions.md").read_text()
     section = page.split("## Partitioning a live table")[1].split("\n## ")[0]
     return re.findall(r"```sql\n(.*?)```", section, re.DOTALL)
 

@@ -146,7 +146,7 @@ def test_it_replaces_nothing_of_a_users(empty, definition, words):
 def test_each_edition_refuses_to_go_over_the_other(db, plain):
     with fails("42710", "has the extension pg_idgen"):
         edition.install(db)
-    with fails("42710", "has the plain-SQL edition", "docs/plain-sql.md"):
+    with fails("42710", "has the plain-SQL edition", "docs/operations/plain-sql.md"):
         plain.execute("CREATE EXTENSION pg_idgen")
 
 

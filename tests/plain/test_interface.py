@@ -46,7 +46,7 @@ def test_functions_have_the_same_arguments_results_and_properties(db, plain):
 
 
 def test_the_manual_names_all_that_is_absent():
-    page = (ROOT / "docs/plain-sql.md").read_text()
+    page = (ROOT / "docs/operations/plain-sql.md").read_text()
     listed = re.findall(
         r"`(\w+)`", re.search(r"Only the extension has (.*?)Citus", page, re.DOTALL)[1]
     )

@@ -65,7 +65,7 @@ def test_asking_for_the_node_generates_nothing_and_works_read_only(db):
 
 
 def test_a_number_in_a_file_outside_the_data_directory_survives_backup_and_rewind(new_server):
-    """The recipe of docs/many-servers.md. Each host's file has the same relative path here, as
+    """The manual's recipe for many servers. Each host's file has the same relative path here, as
     it would have the same absolute path on real hosts."""
     settings = {"pg_idgen.on_copy": "refuse", "wal_keep_size": "128MB"}
 

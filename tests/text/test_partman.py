@@ -7,7 +7,7 @@ import pytest
 from tests.harness.process import ROOT
 from tests.support import DAY
 
-PAGE = ROOT / "docs/partitions.md"
+PAGE = ROOT / "docs/guides/partitions.md"
 RECIPE = re.search(r"^## With pg_partman\n.*?^```pgsql\n(.*?)^```", PAGE.read_text(), re.M | re.S)
 
 

@@ -5,7 +5,7 @@
             MESSAGE = 'this database has the extension pg_idgen, so it cannot have the plain-SQL '
                       'edition',
             HINT = 'The extension has all that this file would install. To move from one edition '
-                   'to the other, see docs/plain-sql.md.';
+                   'to the other, see docs/operations/plain-sql.md.';
     END IF;
 
     SELECT * INTO private FROM pg_namespace WHERE nspname = 'idgen_private';

@@ -62,7 +62,7 @@ BEGIN
             MESSAGE = format('publication %s would send the masking key, and stop a subscriber that '
                              'lacks its table', publications),
             HINT = 'Publish named tables or schemas instead. If subscribers are to have the key, '
-                   'prepare them as "Logical replication" in docs/public-ids.md says, and run '
+                   'prepare them as "Logical replication" in docs/guides/public-ids.md says, and run '
                    'SELECT @extschema@.id_mask_new_key(publish => true).';
     END IF;
 

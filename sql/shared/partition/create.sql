@@ -106,7 +106,7 @@ BEGIN
                              part, start),
             DETAIL = format('They are those where %s.', condition),
             HINT = 'In one transaction, detach it, call id_partition, move the rows into the table '
-                   'and attach it again. See "A default partition" in docs/partitions.md.';
+                   'and attach it again. See "A default partition" in docs/guides/partitions.md.';
     END IF;
 END
 $$;

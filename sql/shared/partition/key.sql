@@ -22,7 +22,7 @@ BEGIN
                    THEN format('Name the table that it is a partition of, %s.',
                                (SELECT inhparent::regclass FROM pg_inherits WHERE inhrelid = tbl))
                    ELSE 'Create the table with PARTITION BY RANGE on its key. For one that is in '
-                        'use, see "Partitioning a live table" in docs/partitions.md.' END;
+                        'use, see "Partitioning a live table" in docs/guides/partitions.md.' END;
     END IF;
     IF NOT pg_has_role(rel.relowner, 'USAGE') THEN
         RAISE insufficient_privilege USING

@@ -22,7 +22,7 @@ COMMENT ON FUNCTION idgen_private.partition_is_refreshed IS
 CREATE FUNCTION idgen_private.partition_publication_hint(tbl regclass) RETURNS text
 LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     SELECT 'Run ' || rtrim(idgen_private.partition_publication_fix(tbl), ';') || '. Then refresh each '
-           'subscription once: see "Logical replication" in docs/partitions.md. If you refresh them '
+           'subscription once: see "Logical replication" in docs/guides/partitions.md. If you refresh them '
            'after each call instead, pass refreshes_subscriptions => true to id_partition.'
 $$;
 COMMENT ON FUNCTION idgen_private.partition_publication_hint IS

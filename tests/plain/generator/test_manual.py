@@ -1,4 +1,4 @@
-"""The steps of docs/plain-sql.md, as they are written there."""
+"""The steps of docs/operations/plain-sql.md, as they are written there."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from tests.harness.server import Server
 from tests.manual import assert_runs_as_shown, blocks, shown_in
 from tests.support import HOUR, T, generate, rising
 
-PAGE = (process.ROOT / "docs/plain-sql.md").read_text()
+PAGE = (process.ROOT / "docs/operations/plain-sql.md").read_text()
 SCHEMA = """
     CREATE TABLE orders (
         id bigint PRIMARY KEY DEFAULT snowflake_next(1, 3),

@@ -7,6 +7,6 @@ class SnowflakeInvoices < ActiveRecord::Migration[6.1]
   end
 
   def down
-    raise ActiveRecord::IrreversibleMigration, 'see "Going back" in docs/migrating.md'
+    raise ActiveRecord::IrreversibleMigration, 'see "Going back" in docs/guides/migrating.md'
   end
 end

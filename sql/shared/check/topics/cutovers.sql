@@ -28,7 +28,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET lock_timeout = '20
     )
     SELECT CASE WHEN ends > clock_timestamp() THEN 'warning' ELSE 'error' END, (key).tbl::text,
            format('its check %I refuses all keys from %s on', name, ends),
-           format('Finish "Partitioning a live table" in docs/partitions.md. To give that up, run '
+           format('Finish "Partitioning a live table" in docs/guides/partitions.md. To give that up, run '
                   'ALTER TABLE %s DROP CONSTRAINT %I.', (key).tbl, name)
     FROM printed, idgen_private.place_time(key, place) AS ends
     WHERE place IS NOT NULL AND ends < clock_timestamp() + interval '7 days'

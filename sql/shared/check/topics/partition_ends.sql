@@ -96,7 +96,7 @@ BEGIN
                 || CASE WHEN reach.is_covered OR reach.default_part IS NULL
                    THEN 'See that a scheduled job makes such a call.'
                    ELSE 'If that finds rows in the default partition, move them as '
-                        '"A default partition" in docs/partitions.md shows.' END;
+                        '"A default partition" in docs/guides/partitions.md shows.' END;
     END IF;
     result.finding := idgen_private.partition_end_finding(
         key.tbl, key.col, reach, is_key,

@@ -21,7 +21,7 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $
                                   ELSE pg_size_pretty(bytes) || ' with indexes' END)
     FROM work
     UNION ALL
-    -- docs/migrating.md compares this estimate with a measurement.
+    -- docs/guides/migrating.md compares this estimate with a measurement.
     SELECT format('Holds its locks for roughly %s s, at 10 MB a second and 20 ms a table%s.',
                   ceil(sum(bytes) / (10 * 1024 ^ 2)::numeric + count(*) * 0.02),
                   CASE WHEN bool_or(in_citus) THEN ', plus the time for Citus''s shards' END)
