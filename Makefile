@@ -2,7 +2,7 @@
 # it needs, unless NO_SETUP=1 or a DESTDIR is set. See docs/operations/install.md.
 
 export PG_CONFIG ?= pg_config
-VERSIONS ?= 14 15 16 17 18
+VERSIONS ?= 14 15 16 17 18 19
 
 PYTHON = target/venv/bin/python
 PYTEST = $(PYTHON) -m pytest -q -n 3 $(ARGS)

@@ -41,6 +41,17 @@ cache_folder() {
     fi
 }
 
+# use_own_libraries PREFIX PROGRAM...: makes programs of another Debian release, unpacked in PREFIX,
+# run on that release's C library.
+use_own_libraries() {
+    local libraries loader program
+    libraries=$(echo "$1"/usr/lib/*-linux-gnu)
+    for program in "${@:2}"; do
+        loader=$libraries/$(basename "$(patchelf --print-interpreter "$program")")
+        patchelf --set-interpreter "$loader" --force-rpath --set-rpath "$libraries" "$program"
+    done
+}
+
 # The extension's version.
 version() {
     sed -n 's/^version = "\(.*\)"$/\1/p' "$root/Cargo.toml"
@@ -57,6 +68,6 @@ find_pg_config() {
 major_of() {
     local major
     major=$("$1" --version | sed -E 's/^PostgreSQL ([0-9]+).*/\1/')
-    [[ $major =~ ^1[4-8]$ ]] || die "$1 is for PostgreSQL $major; pg_idgen supports 14 to 18"
+    [[ $major =~ ^1[4-9]$ ]] || die "$1 is for PostgreSQL $major; pg_idgen supports 14 to 19"
     echo "$major"
 }

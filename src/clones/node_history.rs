@@ -15,7 +15,7 @@ use pgrx::{IntoDatum, PgRelation};
 use crate::error::{Failure, Result};
 use crate::mark::{self, LockedMark};
 use crate::postgres::catalog::{Lookup, Row};
-use crate::postgres::internals::POSTGRES_EPOCH_MICROS as EPOCH;
+use crate::postgres::internals::{self, POSTGRES_EPOCH_MICROS as EPOCH};
 
 /// The types of the columns of sql/extension/node_history.sql.
 const COLUMNS: [Oid; 13] = {
@@ -171,7 +171,7 @@ unsafe fn page_with_room(heap: pg_sys::Relation, length: usize) -> (pg_sys::Buff
         let mut block = blocks.checked_sub(1).unwrap_or(pg_sys::InvalidBlockNumber);
         loop {
             let buffer = pg_sys::ReadBuffer(heap, block);
-            pg_sys::LockBuffer(buffer, pg_sys::BUFFER_LOCK_EXCLUSIVE as i32);
+            internals::lock_buffer(buffer, internals::BUFFER_LOCK_EXCLUSIVE);
             let page = pg_sys::BufferGetPage(buffer);
             let is_empty = (*page.cast::<PageHeaderData>()).pd_upper == 0;
             if is_empty || pg_sys::PageGetHeapFreeSpace(page) >= length.next_multiple_of(8) {

@@ -59,7 +59,7 @@ impl<'r> Page<'r> {
     fn look<T>(&self, read: impl FnOnce(&[u8], usize, XLogRecPtr) -> T) -> T {
         // SAFETY: the tuple is read under the buffer's lock.
         unsafe {
-            let buffer = self.lock(pg_sys::BUFFER_LOCK_SHARE);
+            let buffer = self.lock(internals::BUFFER_LOCK_SHARE);
             let (tuple, columns) = tuple(pg_sys::BufferGetPage(buffer));
             let result = read(tuple, columns, pg_sys::BufferGetLSNAtomic(buffer));
             pg_sys::UnlockReleaseBuffer(buffer);
@@ -77,7 +77,7 @@ impl<'r> Page<'r> {
             // With wal_level = minimal, a file that this transaction made must not be logged: the
             // commit syncs it, and replaying an earlier image would undo that.
             let needs_wal = !internals::skips_wal(self.locator());
-            let buffer = self.lock(pg_sys::BUFFER_LOCK_EXCLUSIVE);
+            let buffer = self.lock(internals::BUFFER_LOCK_EXCLUSIVE);
             let page = pg_sys::BufferGetPage(buffer);
             let (old, columns) = tuple(page);
             let (mut new, start) = (old.to_vec(), old.as_ptr().byte_offset_from(page));
@@ -108,7 +108,7 @@ impl<'r> Page<'r> {
                     buffer
                 }
             };
-            pg_sys::LockBuffer(buffer, mode as i32);
+            internals::lock_buffer(buffer, mode);
             buffer
         }
     }

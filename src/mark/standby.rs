@@ -10,6 +10,7 @@ use pgrx::pg_sys::{self, XLogRecPtr};
 
 use crate::error::{Failure, Result};
 use crate::postgres::Local;
+use crate::postgres::internals::log_min_messages;
 use crate::postgres::report::holding_interrupts;
 
 /// Where the WAL ends that holds the mark which this connection last reserved under.
@@ -70,7 +71,7 @@ fn gives_up(wait: impl FnOnce()) -> bool {
             // SAFETY: changes variables of this process back.
             unsafe {
                 pg_sys::emit_log_hook = self.0;
-                pg_sys::log_min_messages = self.1;
+                *log_min_messages() = self.1;
                 pg_sys::whereToSendOutput = self.2;
             }
         }
@@ -81,7 +82,7 @@ fn gives_up(wait: impl FnOnce()) -> bool {
     let _saved = unsafe {
         Saved(
             (&raw mut pg_sys::emit_log_hook).replace(Some(catch)),
-            (&raw mut pg_sys::log_min_messages).replace(pg_sys::WARNING as i32),
+            log_min_messages().replace(pg_sys::WARNING as i32),
             pg_sys::whereToSendOutput,
         )
     };

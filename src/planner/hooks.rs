@@ -9,10 +9,10 @@ use super::{
     conditions, copy_from, delete_guard, estimates, layout_check, made_bounds, order, table,
 };
 use crate::citus;
+use crate::postgres::internals::{RelationHook, relation_hook};
 use crate::postgres::{self, Local, report, settings, tree};
 
-static NEXT_INFO_HOOK: Local<Cell<pg_sys::get_relation_info_hook_type>> =
-    Local::new(Cell::new(None));
+static NEXT_INFO_HOOK: Local<Cell<RelationHook>> = Local::new(Cell::new(None));
 static NEXT_PATHS_HOOK: Local<Cell<pg_sys::set_rel_pathlist_hook_type>> =
     Local::new(Cell::new(None));
 static NEXT_UPPER_HOOK: Local<Cell<pg_sys::create_upper_paths_hook_type>> =
@@ -21,7 +21,7 @@ static NEXT_UPPER_HOOK: Local<Cell<pg_sys::create_upper_paths_hook_type>> =
 pub fn register() {
     // SAFETY: changes variables of this process. The library is never unloaded.
     unsafe {
-        NEXT_INFO_HOOK.set((&raw mut pg_sys::get_relation_info_hook).replace(Some(table_is_read)));
+        NEXT_INFO_HOOK.set((&raw mut relation_hook).replace(Some(relation_is_read)));
         NEXT_PATHS_HOOK.set((&raw mut pg_sys::set_rel_pathlist_hook).replace(Some(paths_are_made)));
         NEXT_UPPER_HOOK.set((&raw mut pg_sys::create_upper_paths_hook).replace(Some(stage_ends)));
     }
@@ -87,18 +87,56 @@ unsafe fn is_marked(root: *mut PlannerInfo) -> bool {
 /// # Safety
 ///
 /// Only for the planner to call, as its `get_relation_info_hook`.
-unsafe extern "C-unwind" fn table_is_read(
+#[cfg(not(feature = "pg19"))]
+unsafe extern "C-unwind" fn relation_is_read(
     root: *mut PlannerInfo,
     table: Oid,
     has_children: bool,
     rel: *mut RelOptInfo,
 ) {
     // SAFETY: the planner passes valid pointers, and is reading up on `rel`. The next hook gets
-    // them as they came, and nothing here outlives this call.
+    // them as they came.
     unsafe {
         if let Some(next) = NEXT_INFO_HOOK.get() {
             next(root, table, has_children, rel);
         }
+        table_is_read(root, table, has_children, rel);
+    }
+}
+
+/// # Safety
+///
+/// Only for the planner to call, as its `build_simple_rel_hook`.
+#[cfg(feature = "pg19")]
+unsafe extern "C-unwind" fn relation_is_read(
+    root: *mut PlannerInfo,
+    rel: *mut RelOptInfo,
+    entry: *mut RangeTblEntry,
+) {
+    // SAFETY: the planner passes valid pointers, and is reading up on `rel`. The next hook gets
+    // them as they came.
+    unsafe {
+        if let Some(next) = NEXT_INFO_HOOK.get() {
+            next(root, rel, entry);
+        }
+        if is_table(&*entry) {
+            table_is_read(root, (*entry).relid, (*entry).inh, rel);
+        }
+    }
+}
+
+/// # Safety
+///
+/// `root` is valid and is reading up on `rel`, and the caller has nothing to drop.
+#[inline(always)]
+unsafe fn table_is_read(
+    root: *mut PlannerInfo,
+    table: Oid,
+    has_children: bool,
+    rel: *mut RelOptInfo,
+) {
+    // SAFETY: by the caller's promise. Nothing here outlives this call.
+    unsafe {
         if is_marked(root) {
             report::guard(|| {
                 // This must come before the first rewrite, which takes calls out of the query.

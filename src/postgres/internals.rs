@@ -3,13 +3,13 @@
 //!
 //! # For a new major version
 //!
-//! 1. Add its feature to Cargo.toml, and its number to scripts/common.sh, the Makefile and
-//!    META.json.
+//! 1. Add its feature to Cargo.toml, and its number to scripts/common.sh, the Makefile, .ci/run,
+//!    the GitHub workflow and META.json. Each `feature = "pg19"` must take it in too.
 //! 2. Compare each item below with the file that its comment names, in that version's source.
 //! 3. Check that each function in an `extern` block is still exported, with `nm -D postgres`. One
 //!    that has become inline still compiles here, and then keeps the library from loading.
 //! 4. Read the server's side of each procedure that the library repeats or leans on:
-//!    - `do_setval` in commands/sequence.c, for mark/page.rs;
+//!    - `do_setval` (since 19 `SetSequence`) in commands/sequence.c, for mark/page.rs;
 //!    - `SyncRepWaitForLSN` in replication/syncrep.c, for mark/standby.rs;
 //!    - `heap_insert` in access/heap/heapam.c, for clones/node_history.rs;
 //!    - `BeginCopyFrom` in commands/copyfrom.c, for planner/copy_from.rs;
@@ -183,6 +183,68 @@ pub fn may_use_schema(role: Oid, schema: Oid) -> bool {
     }
 }
 
+/// Locks a pinned buffer. Since 19 `LockBuffer` is inline, and its modes have other numbers.
+///
+/// # Safety
+///
+/// This process has the buffer pinned, and not yet locked.
+pub unsafe fn lock_buffer(buffer: pg_sys::Buffer, mode: u32) {
+    // SAFETY: by the caller's promise.
+    unsafe {
+        #[cfg(not(feature = "pg19"))]
+        pg_sys::LockBuffer(buffer, mode as i32);
+        #[cfg(feature = "pg19")]
+        pg_sys::LockBufferInternal(buffer, mode);
+    }
+}
+
+#[cfg(feature = "pg19")]
+pub use pg_sys::BufferLockMode::{BUFFER_LOCK_EXCLUSIVE, BUFFER_LOCK_SHARE};
+#[cfg(not(feature = "pg19"))]
+pub use pg_sys::{BUFFER_LOCK_EXCLUSIVE, BUFFER_LOCK_SHARE};
+
+/// This process's `log_min_messages`. Since 19 there is one for each type of process.
+pub fn log_min_messages() -> *mut i32 {
+    #[cfg(not(feature = "pg19"))]
+    return &raw mut pg_sys::log_min_messages;
+    // SAFETY: the array has an element for each type.
+    #[cfg(feature = "pg19")]
+    return unsafe {
+        (&raw mut pg_sys::log_min_messages).cast::<i32>().add(pg_sys::MyBackendType as usize)
+    };
+}
+
+// These two convert in the session's time zone. Given a place to note an overflow, they raise no
+// error for one, and give an infinity (utils/adt/timestamp.c and date.c).
+
+pub fn timestamp_to_timestamptz(local: i64) -> i64 {
+    // SAFETY: passes a place for the note.
+    unsafe {
+        #[cfg(not(feature = "pg19"))]
+        return pg_sys::timestamp2timestamptz_opt_overflow(local, &mut 0);
+        #[cfg(feature = "pg19")]
+        return pg_sys::timestamp2timestamptz_safe(
+            local,
+            std::ptr::from_mut(&mut soft_error()).cast(),
+        );
+    }
+}
+
+pub fn date_to_timestamptz(date: i32) -> i64 {
+    // SAFETY: passes a place for the note.
+    unsafe {
+        #[cfg(not(feature = "pg19"))]
+        return pg_sys::date2timestamptz_opt_overflow(date, &mut 0);
+        #[cfg(feature = "pg19")]
+        return pg_sys::date2timestamptz_safe(date, std::ptr::from_mut(&mut soft_error()).cast());
+    }
+}
+
+#[cfg(feature = "pg19")]
+fn soft_error() -> pg_sys::ErrorSaveContext {
+    pg_sys::ErrorSaveContext { type_: pg_sys::NodeTag::T_ErrorSaveContext, ..Default::default() }
+}
+
 /// Makes the server object to any setting with this prefix that has not been defined.
 pub fn reserve_setting_prefix(prefix: &CStr) {
     // SAFETY: passes a C string.
@@ -233,6 +295,17 @@ pub fn flushed_wal() -> (u32, u64) {
 pub use pg_sys::{RelFileLocator as FileLocator, RelFileLocatorSkippingWAL as skips_wal};
 #[cfg(any(feature = "pg14", feature = "pg15"))]
 pub use pg_sys::{RelFileNode as FileLocator, RelFileNodeSkippingWAL as skips_wal};
+
+// The hook that the planner calls once it has read up on a relation. Since 19 it has other
+// arguments, and is called for subqueries and functions too (optimizer/util/relnode.c).
+#[cfg(feature = "pg19")]
+pub use pg_sys::{
+    build_simple_rel_hook as relation_hook, build_simple_rel_hook_type as RelationHook,
+};
+#[cfg(not(feature = "pg19"))]
+pub use pg_sys::{
+    get_relation_info_hook as relation_hook, get_relation_info_hook_type as RelationHook,
+};
 
 /// The relation's file, or another `file` of the same database and tablespace.
 pub fn file_locator(relation: &pg_sys::RelationData, file: Option<Oid>) -> FileLocator {

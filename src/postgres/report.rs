@@ -33,7 +33,7 @@ pub unsafe fn guard(work: impl FnOnce()) {
     }
 }
 
-/// An error that the server raised has a text domain. pgrx 0.18.1 copies that to the heap as it
+/// An error that the server raised has a text domain. pgrx copies that to the heap as it
 /// raises the error again, and never frees the copy. The message is translated by now, so the
 /// domain can be left out.
 fn without_text_domain(panic: Box<dyn Any + Send>) -> Box<dyn Any + Send> {

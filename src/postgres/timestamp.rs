@@ -1,11 +1,9 @@
 //! `timestamptz`: microseconds since 2000-01-01 UTC, with the extremes of `i64` for infinities.
-#![allow(unsafe_code)]
 
 use idgen_core::uuid::Micros;
 use idgen_core::{Error, Moment, UnixMs};
-use pgrx::pg_sys;
 
-use super::internals::{END_TIMESTAMP, MIN_TIMESTAMP, POSTGRES_EPOCH_MICROS};
+use super::internals::{self, END_TIMESTAMP, MIN_TIMESTAMP, POSTGRES_EPOCH_MICROS};
 
 const EPOCH: UnixMs = UnixMs(POSTGRES_EPOCH_MICROS / 1000);
 const FIRST: UnixMs = UnixMs(MIN_TIMESTAMP / 1000 + EPOCH.0);
@@ -33,15 +31,13 @@ impl Timestamp {
 
 impl From<LocalTimestamp> for Timestamp {
     fn from(LocalTimestamp(local): LocalTimestamp) -> Self {
-        // SAFETY: passes a place for the sign of an overflow.
-        Self(unsafe { pg_sys::timestamp2timestamptz_opt_overflow(local, &mut 0) })
+        Self(internals::timestamp_to_timestamptz(local))
     }
 }
 
 impl From<Date> for Timestamp {
     fn from(Date(date): Date) -> Self {
-        // SAFETY: passes a place for the sign of an overflow.
-        Self(unsafe { pg_sys::date2timestamptz_opt_overflow(date, &mut 0) })
+        Self(internals::date_to_timestamptz(date))
     }
 }
 

@@ -39,7 +39,7 @@ class Installation(AbstractContextManager["Installation"]):
     ) -> None:
         self.pg_config = pg_config or os.environ.get("PG_CONFIG", "pg_config")
         self.version = self.config("--version")
-        self.major = int(self.version.split()[1].split(".")[0])
+        self.major = int(re.findall(r"\d+", self.version)[0])
         self.root = process.scratch()
         self.bin = Path(self.config("--bindir"))
         self.share = Path(self.config("--sharedir"))
