@@ -10,6 +10,7 @@ from tests.manual import assert_runs_as_shown, blocks, shown_in
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 # tests/mysql runs the pages for MySQL.
 WITH_SQL = [page for page in PAGES if blocks("sql", page.read_text()) and "mysql" not in page.name]
+REFERENCE = (ROOT / "docs/reference/sql.md").read_text()
 
 
 def name_of(page):
@@ -33,9 +34,42 @@ def test_the_reference_names_every_function_setting_and_status_column(db):
         UNION SELECT name FROM pg_settings WHERE name LIKE 'pg_idgen.%'
         UNION SELECT attname FROM pg_attribute WHERE attrelid = 'snowflake_status'::regclass
     """)
-    reference = (ROOT / "docs/reference/sql.md").read_text()
     assert len(names) > 30
-    assert [name for name in names if not re.search(rf"`{name}\b", reference)] == []
+    assert [name for name in names if not re.search(rf"`{name}\b", REFERENCE)] == []
+
+
+@pytest.mark.parametrize("edition", ["extension", "plain"])
+def test_the_reference_has_every_argument_and_result_column_in_its_signature(db):
+    names = db.rows("""
+        SELECT DISTINCT proname::text, unnest(proargnames) FROM pg_proc
+        WHERE pronamespace = 'public'::regnamespace
+          AND (proname !~ '^snowflake_layout_' OR proname = 'snowflake_layout_of')
+    """)
+
+    def words_in_signatures(function):
+        signatures = re.findall(rf"\b{function}(\([^)]*\)(?: → (?:SETOF )?\([^)]*\))?)", REFERENCE)
+        return re.findall(r"\w+", " ".join(signatures))
+
+    assert len(names) > 100
+    assert [(of, name) for of, name in names if name not in words_in_signatures(of)] == []
+
+
+def test_troubleshooting_quotes_real_messages():
+    files = [
+        *ROOT.glob("sql/*/**/*.sql"),
+        *ROOT.glob("src/**/*.rs"),
+        ROOT / "crates/idgen-core/src/error.rs",
+    ]
+    source = "".join(file.read_text() for file in files)
+    # Joins the strings that go on in the next line, in SQL and in Rust.
+    source = re.sub(r"'\n\s*'|\\\n\s*", "", source).replace("''", "'")
+    quotes = re.findall(r"\*\*`([^`]+)`\*\*", (ROOT / "docs/troubleshooting.md").read_text())
+
+    def is_in_source(quote):
+        return re.search(".*".join(map(re.escape, quote.strip("…").split("…"))), source)
+
+    assert len(quotes) > 50
+    assert [quote for quote in quotes if not is_in_source(quote)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
