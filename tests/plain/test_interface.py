@@ -64,6 +64,12 @@ def test_the_readme_runs_as_shown_and_its_time_query_uses_the_index(server, db, 
         assert len(each.rows(query)) == 1
 
 
+def test_getting_started_runs_as_shown(server, plain):
+    script = "".join(blocks("sql", (ROOT / "docs/getting-started.md").read_text()))
+    script = script.removeprefix("CREATE EXTENSION pg_idgen;")
+    assert_runs_as_shown(server, plain.info.dbname, script, edition.OWNER)
+
+
 def test_result_types_have_the_same_fields(db, plain):
     fields = """
         SELECT attrelid::regclass::text, attname, atttypid FROM pg_attribute

@@ -4,7 +4,7 @@
 //! [`snowflake::Generator`]. As a [`snowflake::Host`], it supplies the clock and a place on disk
 //! for the high-water mark, which keeps IDs rising across restarts.
 //!
-//! The glossary in docs/internals.md defines position, window, lead and server run.
+//! The glossary in docs/concepts.md defines position, window, lead and server run.
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]
 
