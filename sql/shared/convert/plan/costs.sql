@@ -21,7 +21,12 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $
                                   ELSE pg_size_pretty(bytes) || ' with indexes' END)
     FROM work
     UNION ALL
-    -- docs/guides/migrating.md compares this estimate with a measurement.
+    -- Measured once on PostgreSQL 18.6, on two busy virtual CPUs of a 2.0 GHz Xeon: two million rows
+    -- with a primary key (142 MB) took 9.4 s, for an estimate of 15 s.
+    --
+    -- Two cases do their work twice. A child table that inherits one narrow column and has another
+    -- of its own is rewritten twice. A foreign key between Citus tables is checked twice if both its
+    -- ends are widened.
     SELECT format('Holds its locks for roughly %s s, at 10 MB a second and 20 ms a table%s.',
                   ceil(sum(bytes) / (10 * 1024 ^ 2)::numeric + count(*) * 0.02),
                   CASE WHEN bool_or(in_citus) THEN ', plus the time for Citus''s shards' END)
