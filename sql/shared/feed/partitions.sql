@@ -45,6 +45,9 @@ COMMENT ON FUNCTION idgen_private.feed_is_earlier IS
 -- that were brought along is an older row at or just above the partition's lowest key. A reader may
 -- have no privilege on the partition, so the query goes through the table.
 --
+-- The sign can be wrong either way. It is absent if all the older rows among those 100 have since
+-- been updated or deleted. A row from a transaction that was open during the ATTACH gives it falsely.
+--
 -- CREATE TABLE ... PARTITION OF brings no rows. Unlike ATTACH, it leaves some column's row in the
 -- catalog as old as that of the system column ctid, whose number is -1.
 CREATE FUNCTION idgen_private.feed_attached_rows_queries(key idgen_private.feed_key) RETURNS SETOF text
