@@ -120,7 +120,7 @@ def test_the_extensions_text_dump_restores_where_it_is_missing(server):
 def test_data_is_loaded_into_a_database_in_use_without_the_counters(faked):
     db = faked.create_database()
     db.execute("CREATE TABLE notes AS SELECT 1; SELECT snowflake_configure(1, 3)")
-    option = re.search(r"\| Load data .*`(--exclude\S+)`", PAGE)[1]
+    option = re.search(r"\*\*Load data .*`(--exclude\S+)`", PAGE)[1]
     dump = faked.run("pg_dump", "--data-only", option, "shop")
     db.execute("SELECT snowflake_configure(1, 4)")
     faked.set_clock(T)
