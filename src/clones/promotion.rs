@@ -1,5 +1,14 @@
 //! How this server became a primary, and whether its former primary still is one.
 //!
+//! A later timeline than the owner's means a promotion, unless one of these shows otherwise:
+//!
+//! - A recovery target in the timeline's history file, or a recovery that ended with no promotion,
+//!   shows a restore.
+//! - A `backup_label.old` from this very timeline shows a base backup of the promoted server.
+//! - A `pg_idgen.promotion` that names another server's files shows a clone of the promoted server.
+//!
+//! A takeover is final, because inserts must go on. `snowflake_check()` asks again each time.
+//!
 //! Paths are relative to the data directory, in which a backend works.
 
 use std::fs;

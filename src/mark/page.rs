@@ -1,7 +1,10 @@
 //! The one page of the mark's sequence, read and written directly.
 //!
-//! `setval` would give the transaction an ID, and lock the sequence until it commits. Nor does any
-//! function of the server tell how far WAL must be flushed for a value to be durable.
+//! `setval` would give the transaction an ID, and lock the sequence until it commits. DDL that
+//! queued behind that lock would hold up every generator. Nor does any function of the server tell
+//! how far WAL must be flushed for a value to be durable.
+//!
+//! A write is logged as a page image, which recovery and standbys replay with no code of ours.
 #![allow(unsafe_code)]
 
 use idgen_core::snowflake::Mark;

@@ -2,6 +2,10 @@
 //!
 //! A commit waits for them only if its transaction wrote rows. IDs can leave without that, for a
 //! client or a foreign table, and a standby that lacked their mark would repeat them.
+//!
+//! A connection waits before it opens each window, and not only when it reserves. The mark may be
+//! one whose wait was cancelled, or one that was written with `synchronous_commit` off. Once the
+//! standbys have the mark, the wait returns at once.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;

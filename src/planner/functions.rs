@@ -1,4 +1,4 @@
-//! What the planner puts into plans.
+//! What the planner puts into plans. A role needs no `USAGE` on `idgen_private` for these calls.
 //!
 //! A key's time is a whole millisecond. So it is at or after an instant just when it is after the
 //! last millisecond before that instant. A bound that no key can meet is NULL.

@@ -1,4 +1,13 @@
 //! The support function and the three hooks, by which the planner enters this folder.
+//!
+//! | Hook | Work, on marked queries only |
+//! |---|---|
+//! | `get_relation_info_hook` | Checks the layouts, and then rewrites conditions and sorts |
+//! | `set_rel_pathlist_hook` | Corrects estimates, and guards a `DELETE` by time |
+//! | `create_upper_paths_hook` | Checks the layouts of a query that the first hook has missed |
+//!
+//! A connection's first query loads the library in the midst of planning. So no hook can count on
+//! seeing a query as it was written.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;

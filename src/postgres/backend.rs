@@ -22,6 +22,7 @@ pub enum Backend {
 impl Clock for Backend {
     type Error = Box<Failure>;
 
+    /// The kernel's coarse clock is faster, but it lags, and could give an ID too early a tick.
     #[inline]
     fn now(&self) -> Now {
         let mut time = std::mem::MaybeUninit::<libc::timespec>::uninit();

@@ -1,5 +1,5 @@
 -- All state is in sequences: a rollback does not undo them, no snapshot hides them, WAL takes them
--- to standbys, and pg_dump includes them. docs/internals.md has the mechanism.
+-- to standbys, and pg_dump includes them. step.sql has the mechanism.
 --
 -- A counter holds the last position that was taken: Unix ms << 20 | a number within that tick.
 -- Dumps hold these names and values, so both are frozen.
@@ -23,6 +23,7 @@ CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_v7 MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.counter_v7 IS 'not read; dumps of 0.2.0 set it';
 
 -- It has the name and the form of the extension's mark, so that the extension's dumps set it.
+-- Here it is only a floor. The generator never raises it, but a move from another database does.
 CREATE SEQUENCE IF NOT EXISTS idgen_private.mark MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.mark IS
     'a time that no ID from elsewhere has reached, and below which none is drawn, as Unix ms << 20';

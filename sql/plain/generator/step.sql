@@ -5,7 +5,13 @@
 -- of a later tick. That must never take the counter back, though others call nextval meanwhile.
 -- So no tick uses more than a quarter of its 2^20 numbers, jumps take turns, and each lands at
 -- least 2^19 beyond what it has just read. Calls that run off the end of a tick fall into that gap,
--- and then wait for their own turn.
+-- and then wait for their own turn. To overtake a jump, 2^18 calls would have to fail between its read
+-- and its setval, which are in one expression.
+--
+-- A jump changes one value in one step, so a cancel or a kill leaves nothing to repair. nextval and setval
+-- write their WAL under the lock of the sequence's page. nextval logs 32 values in advance, which stay
+-- within the gap. So each record is above the one before, and the record that covers an ID comes before
+-- the commit of any row that holds it. pg_dump reads sequences after it takes its snapshot.
 
 CREATE FUNCTION idgen_private.clock_us() RETURNS bigint
 LANGUAGE sql VOLATILE PARALLEL SAFE

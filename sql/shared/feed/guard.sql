@@ -110,6 +110,7 @@ $$;
 COMMENT ON FUNCTION idgen_private.feed_is_applying IS 'whether this is a subscription''s worker';
 
 -- An update that moves a row to another partition fires the triggers of a delete and an insert.
+-- A key that its own statement has just deleted needs no check, since every snapshot has that row once.
 CREATE FUNCTION idgen_private.feed_note_name(tbl regclass) RETURNS text
 LANGUAGE sql IMMUTABLE RETURN 'idgen_feed.deleted_' || tbl::oid::text;
 COMMENT ON FUNCTION idgen_private.feed_note_name IS 'the setting that holds a table''s last deleted key';

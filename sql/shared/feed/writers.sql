@@ -1,5 +1,9 @@
 -- A reader's wait for the transactions that are inserting. It asks for each one's advisory lock, so
 -- the server wakes it as that one ends.
+--
+-- The table's own RowExclusiveLock would also name the writers. But SQL cannot wait for that lock without
+-- stopping new writers, so a reader would have to sleep and look again. And pg_sleep lasts an hour longer
+-- if the clock steps back by an hour.
 
 CREATE FUNCTION idgen_private.feed_writer_name(class integer, lock_key oid) RETURNS text
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$

@@ -1,4 +1,11 @@
 //! The step from one ID to the next, as a pure function.
+//!
+//! | The counter is | The next position is |
+//! |---|---|
+//! | Before the clock's tick | In that tick: at 0 after a busy tick, else at `quiet_start` |
+//! | In that tick or a later one, with numbers left | The next one |
+//! | At a tick's end, with the lead under `max_lead` | The start of the next tick |
+//! | At a tick's end, with a greater lead | The same, after a wait of one tick at most |
 
 use std::time::Duration;
 
