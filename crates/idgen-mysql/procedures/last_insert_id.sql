@@ -1,6 +1,9 @@
 -- No trigger can set LAST_INSERT_ID(), so once a trigger fills a table's key, that function gives
 -- the key of some older row. This finds the stored programs that would go wrong. It reads the
 -- temporary tables holders and catalog; see plan.sql.
+--
+-- SET insert_id in a trigger seems to set it, but after a failed insert it hands the key to the
+-- next AUTO_INCREMENT table.
 
 SET NAMES utf8mb4, sql_mode = 'STRICT_ALL_TABLES';
 CREATE DATABASE IF NOT EXISTS idgen CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
