@@ -19,7 +19,11 @@ OWN_NAMES = {
 
 
 def run_file(path: Path) -> None:
-    """Runs a file of SQL unchanged. DDL reads nothing into a colon, and takes %% for a %."""
+    """Runs a file of SQL unchanged, also under --sql.
+
+    Given the text, op.execute would take its colons for parameters, and exec_driver_sql its percent
+    signs. DDL reads nothing into a colon, and takes %% for a %.
+    """
     sql = path.read_text(encoding="utf-8").replace("%", "%%")
     op.execute(DDL(sql))  # type: ignore[no-untyped-call]
 

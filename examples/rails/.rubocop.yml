@@ -12,7 +12,7 @@ Metrics/MethodLength:
   Exclude:
     - db/migrate/*
 
-# The manual quotes a module without its comment, which heads the file.
+# The initializer's comment heads its file, not its module.
 Style/Documentation:
   Exclude:
     - config/initializers/*

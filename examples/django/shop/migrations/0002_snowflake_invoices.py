@@ -1,5 +1,7 @@
 from django.db import migrations
 
+# Afterwards, plain bulk_create sets the new keys. sqlsequencereset, loaddata and flush go on
+# working: the column owns no sequence, so Django's setval gets NULL and does nothing.
 CONVERT = "SELECT snowflake_convert('shop_invoice', 'id', dc => 1, worker => 2)"
 
 # The identity goes on from the highest key, so the column stays a bigint.
