@@ -8,8 +8,6 @@ use pgrx::PgRelation;
 use pgrx::pg_sys::{self, AttrNumber, ForeignKeyCacheInfo, Oid, PlannerInfo};
 
 use super::default::SnowflakeDefault;
-use crate::postgres::catalog::Lookup;
-use crate::postgres::internals::pg_inherits;
 use crate::postgres::tree::members;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -48,9 +46,7 @@ impl Column {
         let (table, mut sources) = (self.open(), Vec::new());
         // SAFETY: an open table has its row of `pg_class`.
         if unsafe { (*table.rd_rel).relispartition } {
-            let rows = Lookup::by_oid(pg_inherits::TABLE, pg_inherits::BY_CHILD, self.table);
-            // SAFETY: the column is an OID.
-            let parent = rows.first(|row| unsafe { row.get(pg_inherits::INHPARENT) });
+            let parent = super::hierarchy::parents(self.table).pop();
             // SAFETY: called within a transaction. `get_attname` gives a C string or an error.
             let inherited = unsafe {
                 let name = pg_sys::get_attname(self.table, self.number, false);

@@ -8,8 +8,8 @@ use std::collections::HashSet;
 
 use pgrx::pg_sys::{self, Node, Oid, PlannerInfo, RTEKind, RangeTblEntry};
 
+use super::hierarchy;
 use crate::postgres::catalog::Lookup;
-use crate::postgres::internals::table_and_descendants;
 use crate::postgres::tree;
 
 /// # Safety
@@ -42,6 +42,5 @@ fn may_be_foreign(entry: &RangeTblEntry) -> bool {
         .all(|row| unsafe { row.get::<Oid>(pg_sys::Anum_pg_foreign_table_ftrelid) });
     let foreign: HashSet<Oid> = foreign.into_iter().collect();
     // The members of a union can be any queries at all.
-    !foreign.is_empty()
-        && (!is_table || table_and_descendants(entry.relid).iter().any(|it| foreign.contains(it)))
+    !foreign.is_empty() && (!is_table || hierarchy::includes_any(entry.relid, &foreign))
 }

@@ -10,6 +10,7 @@
 //! | `hooks` | Takes the planner's calls, and hands them to the files below |
 //! | `time_call` | Recognises `snowflake_time(key)` and `uuid_v7_time(key)` |
 //! | `table` | Tells whether a table has its own use for such a call |
+//! | `hierarchy` | Finds tables among a table's partitions |
 //! | `conditions`, `bounds` | Turn conditions on the time into bounds on the key |
 //! | `foreign` | Keeps our private functions from being sent to a foreign server |
 //! | `order` | Turns `ORDER BY` the time into `ORDER BY` the key |
@@ -34,6 +35,7 @@ mod delete_guard;
 mod estimates;
 mod foreign;
 mod functions;
+mod hierarchy;
 mod hooks;
 mod layout_check;
 mod made_bounds;

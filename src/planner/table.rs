@@ -3,9 +3,10 @@
 
 use pgrx::pg_sys::{self, IndexOptInfo, Node, Oid, RelOptInfo};
 
+use super::hierarchy;
 use super::time_call::TimeCall;
 use crate::postgres::catalog::Lookup;
-use crate::postgres::internals::{pg_depend, table_and_descendants};
+use crate::postgres::internals::pg_depend;
 use crate::postgres::tree::{self, members};
 
 /// `rel` is the planner's valid entry for the table.
@@ -96,7 +97,7 @@ impl Table {
 
     /// Whether an index or partition key of this table, or of one below it, calls the function.
     fn depends_on(&self, function: Oid) -> bool {
-        let mut tables = Lookup::dependents_of_function(function).all(|row| {
+        let relations = Lookup::dependents_of_function(function).all(|row| {
             // SAFETY: `classid` and `objid` are OIDs, and `objsubid` is an integer.
             unsafe {
                 let is_relation = row.get::<Oid>(pg_depend::CLASSID)? == pg_sys::RelationRelationId;
@@ -104,17 +105,19 @@ impl Table {
                 row.get::<Oid>(pg_depend::OBJID).filter(|_| is_relation && is_whole)
             }
         });
-        if tables.is_empty() {
-            return false;
-        }
-        for relation in &mut tables {
-            // SAFETY: called within a transaction.
-            let indexed = unsafe { pg_sys::IndexGetRelation(*relation, true) };
-            *relation = if indexed == pg_sys::InvalidOid { *relation } else { indexed };
-        }
-        tables.sort_by_key(|oid| u32::from(*oid));
-        let is_among = |oid: Oid| tables.binary_search_by_key(&u32::from(oid), |it| (*it).into());
-        table_and_descendants(self.oid).into_iter().any(|oid| is_among(oid).is_ok())
+        let table_of = |relation| {
+            // SAFETY: called within a transaction. Both take an OID that is gone.
+            let (indexed, is_partition) = unsafe {
+                (pg_sys::IndexGetRelation(relation, true), pg_sys::get_rel_relispartition(relation))
+            };
+            match indexed {
+                pg_sys::InvalidOid => Some(relation),
+                // The index that this one is a partition of is in the list too, and stands for it.
+                _ if is_partition && indexed != self.oid => None,
+                _ => Some(indexed),
+            }
+        };
+        hierarchy::includes_any(self.oid, &relations.into_iter().filter_map(table_of).collect())
     }
 }
 

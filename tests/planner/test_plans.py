@@ -113,6 +113,26 @@ def test_a_users_own_indexes_are_still_chosen(keys):
     assert "events_pkey" in plan(keys, f"SELECT * FROM events WHERE {TIME} {HOUR}")
 
 
+@pytest.mark.parametrize("elsewhere", [0, 1, 101])
+@pytest.mark.parametrize("indexed", ["parted", "late", "late_leaf"])
+def test_an_index_on_the_time_is_found_at_any_depth(keys, indexed, elsewhere):
+    keys.execute("""
+        DROP TABLE late;
+        CREATE TABLE late PARTITION OF parted
+            FOR VALUES FROM (snowflake_floor('2024-01-08')) TO (MAXVALUE) PARTITION BY RANGE (id);
+        CREATE TABLE late_leaf PARTITION OF late DEFAULT;
+        CREATE TABLE unrelated (id bigint) PARTITION BY RANGE (id);
+    """)
+    for number in range(elsewhere):
+        keys.execute(f"CREATE TABLE t{number} (id bigint); CREATE INDEX ON t{number} ({TIME})")
+    keys.execute(f"CREATE INDEX ON unrelated ({TIME})")
+    queries = [f"SELECT * FROM {name} WHERE {TIME} > '2024-01-09'" for name in ("parted", "late")]
+    # The condition as it was written stays in the plan only where an index could use it.
+    assert ["snowflake_time" in plan(keys, query) for query in queries] == [False, False]
+    keys.execute(f"CREATE INDEX ON {indexed} (n, {TIME})")
+    assert ["snowflake_time" in plan(keys, query) for query in queries] == [True, True]
+
+
 @pytest.mark.parametrize("index", ["", f"CREATE INDEX ON {{}} (n, {TIME})"])
 @pytest.mark.parametrize("table", ["events", "parted"])
 def test_row_estimates_stay_close(keys, table, index):
