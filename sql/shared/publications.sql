@@ -11,9 +11,10 @@ BEGIN
             SELECT pnpubid FROM pg_publication_namespace JOIN pg_class ON relnamespace = pnnspid
             WHERE pg_class.oid = ANY (lineage));
     END IF;
+    -- The tables that a publication of all tables names are those of its EXCEPT clause.
     RETURN QUERY
     SELECT * FROM pg_publication
-    WHERE (puballtables OR oid = ANY (naming))
+    WHERE puballtables <> (oid = ANY (naming))
       AND (SELECT relpersistence = 'p' FROM pg_class WHERE oid = tbl)
     ORDER BY pubname;
 END

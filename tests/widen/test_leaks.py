@@ -167,6 +167,21 @@ def test_a_publication_of_all_tables_without_a_subscriber_fails_no_write(shop):
         widen(shop.owner)
 
 
+def test_a_table_that_a_publication_excludes_is_never_published(shop, installation):
+    if installation.major < 19:
+        pytest.skip("a publication's EXCEPT came with PostgreSQL 19")
+    shop.admin.execute("""
+        CREATE TABLE public_notes (); CREATE TABLE secret_notes () INHERITS (public_notes);
+        CREATE PUBLICATION feed FOR ALL TABLES EXCEPT (TABLE orders, lines, notes, secret_notes)
+    """)
+    published = "SELECT tablename FROM pg_publication_tables ORDER BY 1"
+    before = shop.admin.column(published)
+    detail = refusal(shop).message_detail
+    shop.admin.execute(detail[detail.index("BEGIN;") : detail.index("COMMIT;") + 7])
+    widen(shop.owner)
+    assert "public_notes" in before and shop.admin.column(published) == before
+
+
 @pytest.mark.extension_only
 def test_a_table_that_a_subscription_fills_is_refused(published):
     _, replica = published("TABLE orders, lines, notes")

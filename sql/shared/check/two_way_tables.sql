@@ -5,11 +5,14 @@ CREATE FUNCTION idgen_private.published_tables() RETURNS SETOF oid
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN QUERY
-    SELECT oid FROM pg_class
-    WHERE EXISTS (SELECT FROM pg_publication WHERE puballtables AND pubinsert)
+    -- The tables that a publication of all tables names are those of its EXCEPT clause.
+    SELECT rel.oid FROM pg_class AS rel, pg_publication AS publication
+    WHERE puballtables AND pubinsert
+      AND (publication.oid, coalesce(pg_partition_root(rel.oid), rel.oid)::oid)
+          NOT IN (SELECT prpubid, prrelid FROM pg_publication_rel)
     UNION ALL
     SELECT prrelid FROM pg_publication_rel
-    WHERE prpubid IN (SELECT oid FROM pg_publication WHERE pubinsert);
+    WHERE prpubid IN (SELECT oid FROM pg_publication WHERE pubinsert AND NOT puballtables);
 
     -- Whole schemas can be published since PostgreSQL 15.
     IF to_regclass('pg_catalog.pg_publication_namespace') IS NOT NULL THEN

@@ -135,17 +135,24 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
            format('Let it list its tables until the call has ended: BEGIN; DROP PUBLICATION %1$I; '
                   'CREATE PUBLICATION %1$I%2$s WITH (publish = %3$L, publish_via_partition_root = %4$s); '
                   'COMMIT;', pubname,
-                  (SELECT ' FOR TABLE ' || string_agg(oid::regclass::text, ', ' ORDER BY oid)
+                  (SELECT ' FOR TABLE ' || string_agg(
+                               concat(CASE WHEN relkind = 'r' AND relhassubclass THEN 'ONLY ' END,
+                                      oid::regclass), ', ' ORDER BY oid)
                    FROM pg_class
                    WHERE relkind IN ('r', 'p') AND relpersistence = 'p' AND NOT relispartition
-                     AND oid >= 16384 AND relnamespace::regnamespace::text !~ '^idgen_widen_'),
+                     AND oid >= 16384 AND relnamespace::regnamespace::text !~ '^idgen_widen_'
+                     AND oid <> ALL (excluded)),
                   concat_ws(', ', CASE WHEN pubinsert THEN 'insert' END,
                             CASE WHEN pubupdate THEN 'update' END,
                             CASE WHEN pubdelete THEN 'delete' END,
                             CASE WHEN pubtruncate THEN 'truncate' END), pubviaroot::text)
-    FROM pg_publication
+    FROM pg_publication,
+         LATERAL (SELECT ARRAY(SELECT prrelid FROM pg_publication_rel WHERE prpubid = pg_publication.oid))
+             AS except_clause (excluded)
     WHERE puballtables AND job.altered <> '{}' AND (
         idgen_private.widen_has_subscribers()
+        -- EXCEPT would not keep an excluded table's twin out.
+        OR excluded && job.altered::oid[]
         -- PostgreSQL 18 refuses a DELETE if the replica identity has a column that is not published.
         OR current_setting('server_version_num')::integer >= 180000
            AND EXISTS (SELECT FROM pg_attribute
