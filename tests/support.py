@@ -19,6 +19,11 @@ NEXT = "snowflake_next(1, 3)"
 AS_ROOT = [] if os.geteuid() == 0 else ["sudo"]
 
 
+def old_strings(db):
+    """The setting under which a backslash escapes in any string, where the server still has it."""
+    return f"standard_conforming_strings = {'on' if db.info.server_version >= 190000 else 'off'}"
+
+
 def utc(text):
     return datetime.fromisoformat(text).replace(tzinfo=timezone.utc)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import fails, visitor
+from tests.support import fails, old_strings, visitor
 
 TRAP = "LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN RAISE 'a default was evaluated'; END $$"
 
@@ -50,13 +50,11 @@ def layout(db, name):
     return db.value("SELECT snowflake_layout_out(%s)::text", [name])
 
 
-@pytest.mark.parametrize(
-    "setting", ["jit = off", "quote_all_identifiers = on", "standard_conforming_strings = off"]
-)
+@pytest.mark.parametrize("setting", ["jit = off", "quote_all_identifiers = on", None])
 @pytest.mark.contract
 def test_each_way_to_write_a_default_is_read(db, setting):
     columns = ", ".join(f"c{n} text DEFAULT ({text})" for n, text in enumerate(DEFAULTS))
-    db.execute(f"CREATE TABLE t ({columns}); SET {setting}")
+    db.execute(f"CREATE TABLE t ({columns}); SET {setting or old_strings(db)}")
     found = db.rows(
         "SELECT dc, worker, layout, snowflake_layout_of(tbl, col) FROM snowflake_columns()"
     )

@@ -4,6 +4,8 @@ import psycopg
 import pytest
 from psycopg import sql
 
+from tests.support import old_strings
+
 KEYS = {
     "smallserial": "smallserial",
     "serial": "serial",
@@ -232,12 +234,12 @@ def test_the_callers_search_path_and_settings_change_nothing(site, schema):
     call = f"SELECT {schema}.snowflake_convert('public.orders', 'id', 0, 3, 'js53', %s)"
     expected = site.owner.column(call, [True])
 
-    site.owner.execute("""
+    site.owner.execute(f"""
         SET search_path = trap, pg_temp, pg_catalog;
         SET DateStyle = 'SQL, DMY';
         SET extra_float_digits = -5;
         SET quote_all_identifiers = on;
-        SET standard_conforming_strings = off""")
+        SET {old_strings(site.owner)}""")
 
     assert site.owner.column(call, [False]) == expected
     assert site.owner.column(call, [False]) == []

@@ -79,7 +79,7 @@ OWN_WORK = CATALOG_WORK + " AND relname NOT LIKE 'pg_trigger%'"
 MEMORY = "SELECT substring(pg_read_file('/proc/self/status') FROM 'RssAnon:\\s*(\\d+)')::int"
 
 
-@pytest.mark.parametrize("most", [30, pytest.param(500, marks=pytest.mark.long)])
+@pytest.mark.parametrize("most", [60, pytest.param(500, marks=pytest.mark.long)])
 def test_a_schemas_work_and_memory_grow_in_proportion_to_its_tables(new_server, most):
     server = new_server({"max_locks_per_transaction": 512, "autovacuum": "off"})
     db = server.create_database()

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from tests.partition.helpers import NOW, Table, bounds, id_partition, warnings_of
-from tests.support import fails, utc
+from tests.support import fails, old_strings, utc
 
 KINDS = pytest.mark.parametrize("layout", ["twitter", "v7"])
 
@@ -55,7 +55,7 @@ def test_daylight_saving_and_the_callers_settings_change_nothing(frozen, every):
     for zone, style in [("Europe/Berlin", "German"), ("Australia/Lord_Howe", "SQL, DMY")]:
         frozen.execute(f"""
             SET TimeZone = '{zone}'; SET DateStyle = '{style}'; SET IntervalStyle = sql_standard;
-            SET quote_all_identifiers = on; SET standard_conforming_strings = off
+            SET quote_all_identifiers = on; SET {old_strings(frozen)}
         """)
         assert table.partition(every, "23 days", dry_run=True) == expected
     attaches = [row for row in expected if "ATTACH" in row]

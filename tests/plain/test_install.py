@@ -9,7 +9,7 @@ import pytest
 
 from tests.harness import plain as edition
 from tests.harness.installation import Installation
-from tests.support import fails, generate, rising, visitor, wait_for_event
+from tests.support import fails, generate, old_strings, rising, visitor, wait_for_event
 
 TEXT = edition.FILE.read_text()
 VERSION = re.search(r"this_version CONSTANT \S+ := '(.*)'", TEXT)[1]
@@ -63,7 +63,7 @@ def test_psql_runs_it_without_a_word_and_every_object_has_a_comment(server, empt
 
 def test_in_a_transaction_it_leaves_the_settings_alone_and_can_be_rolled_back(empty):
     before = empty.column(OBJECTS)
-    empty.execute("SET standard_conforming_strings = off; SET quote_all_identifiers = on")
+    empty.execute(f"SET {old_strings(empty)}; SET quote_all_identifiers = on")
     with empty.transaction(force_rollback=True), empty.transaction():
         settings = empty.rows("SELECT name, setting FROM pg_settings")
         edition.install(empty)

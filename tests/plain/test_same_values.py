@@ -11,6 +11,7 @@ import pytest
 
 from tests import published
 from tests.harness.process import ROOT
+from tests.support import old_strings
 
 #: One round trip for all cases of a call. It gives a value as text, or the parts of an error.
 OUTCOME = """
@@ -58,7 +59,7 @@ def compare(db, plain):
     for connection in (db, plain):
         connection.execute(OUTCOME)
     # No value may depend on these.
-    plain.execute("SET standard_conforming_strings = off; SET escape_string_warning = off")
+    plain.execute(f"SET {old_strings(plain)}; SET client_min_messages = error")
 
     def run(call, cases, parts=3):
         query = """

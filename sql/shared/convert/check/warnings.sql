@@ -123,12 +123,13 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $
     FROM unnest(job.rewritten) rel
     HAVING sum(pg_total_relation_size(rel)) > 30 * 1024 * 1024
     UNION ALL
-    -- Measured: rewriting a table with a primary key, a foreign key and a check takes about 30.
+    -- Measured: rewriting a table with a serial key, two foreign keys, a check and a view takes about 40.
+    -- Since PostgreSQL 19 the lock table has no room beyond what the setting gives it.
     SELECT format('rewriting %s tables', tables), 'may need more locks than the server has room for',
            format('If it runs out of shared memory, set max_locks_per_transaction to %s or more.',
                   needed)
     FROM cardinality(job.rewritten) AS tables,
-         ceil(tables * 32.0 / current_setting('max_connections')::integer) AS needed
+         ceil(tables * 64.0 / current_setting('max_connections')::integer) AS needed
     WHERE needed > current_setting('max_locks_per_transaction')::integer
     UNION ALL
     SELECT format('at the isolation level %s,', level), 'what others have just committed goes unseen',

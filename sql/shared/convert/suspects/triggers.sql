@@ -14,7 +14,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
              regexp_split_to_table(lower(idgen_private.convert_source_of(f)), '\W+') word
         UNION
         SELECT name, func FROM fired
-    ), outreaching (name) AS (
+    ), direct (name) AS (
         SELECT lower(proname) FROM pg_proc f JOIN pg_language l ON l.oid = prolang
         WHERE lanispl AND NOT lanpltrusted OR probin ~ '/(dblink|http|pg_background|aws_\w+)$'
            OR proname ~ '^(setval|lo_export|pg_(try_)?advisory_(un)?lock\w*|pg_(cancel|terminate)_backend'
@@ -24,10 +24,18 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         SELECT lower(proname) FROM idgen_private.convert_user_functions() WHERE probin IS NOT NULL
         UNION
         SELECT 'copy'
-        UNION
-        SELECT mention.name FROM outreaching JOIN mention ON word = outreaching.name
+    ), outreaching (names, latest) AS (
+        -- One row for each depth of calls. PostgreSQL 19 would size the hash table of a recursive UNION
+        -- by the planner's guess at its rows, which comes to 32 GB.
+        SELECT array_agg(name), array_agg(name) FROM direct
+        UNION ALL
+        SELECT names || callers, callers
+        FROM outreaching, LATERAL (
+            SELECT array_agg(DISTINCT name) FROM mention
+            WHERE word IN (SELECT unnest(latest)) AND name <> ALL (names)) AS next (callers)
+        WHERE callers IS NOT NULL
     )
-    SELECT ARRAY(SELECT DISTINCT rel FROM fired WHERE func IN (TABLE outreaching))
+    SELECT ARRAY(SELECT DISTINCT rel FROM fired WHERE func IN (SELECT unnest(latest) FROM outreaching))
 $$;
 COMMENT ON FUNCTION idgen_private.convert_outreaching_tables IS
     'the tables whose triggers may act outside the transaction';
