@@ -1679,23 +1679,34 @@ LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 RETURN idgen_private.uuid_v7_bound(idgen_private.unix_ms(at), '7fffbfffffffffffffff');
 COMMENT ON FUNCTION @extschema@.uuid_v7_ceil(timestamptz) IS 'the largest version 7 UUID of a time';
 
--- All state is in sequences: a rollback does not undo them, no snapshot hides them, WAL takes them
--- to standbys, and pg_dump includes them. docs/internals.md has the mechanism.
+-- All state is in sequences: a rollback does not undo them, and no snapshot hides them. step.sql has
+-- the mechanism. A position is Unix ms << 20 | a number within that tick.
 --
--- A counter holds the last position that was taken: Unix ms << 20 | a number within that tick.
--- Dumps hold these names and values, so both are frozen.
-CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_1ms MINVALUE 0;
-COMMENT ON SEQUENCE idgen_private.counter_1ms IS
+-- Each counter is two sequences. IDs are taken from the live one, which holds the last position. It is
+-- unlogged, because a publication FOR ALL SEQUENCES takes in every logged sequence, and a subscription
+-- would set it back between two calls. The durable one holds the last tick that the live one has
+-- entered. WAL takes it through a crash and to standbys. Dumps hold these names and values, so both
+-- are frozen.
+CREATE SEQUENCE IF NOT EXISTS idgen_private.live_1ms MINVALUE 0;
+COMMENT ON SEQUENCE idgen_private.live_1ms IS
     'the last position of layouts with ticks of 1 ms and 12 or more bits of sequence';
-CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_1ms_narrow MINVALUE 0;
-COMMENT ON SEQUENCE idgen_private.counter_1ms_narrow IS
+CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_1ms MINVALUE 0;
+COMMENT ON SEQUENCE idgen_private.counter_1ms IS 'the last tick of live_1ms';
+CREATE SEQUENCE IF NOT EXISTS idgen_private.live_1ms_narrow MINVALUE 0;
+COMMENT ON SEQUENCE idgen_private.live_1ms_narrow IS
     'the last position of the other layouts with ticks of 1 ms';
-CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_10ms MINVALUE 0;
-COMMENT ON SEQUENCE idgen_private.counter_10ms IS
+CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_1ms_narrow MINVALUE 0;
+COMMENT ON SEQUENCE idgen_private.counter_1ms_narrow IS 'the last tick of live_1ms_narrow';
+CREATE SEQUENCE IF NOT EXISTS idgen_private.live_10ms MINVALUE 0;
+COMMENT ON SEQUENCE idgen_private.live_10ms IS
     'the last position of layouts with ticks of 2 to 99 ms';
-CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_1s MINVALUE 0;
-COMMENT ON SEQUENCE idgen_private.counter_1s IS
+CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_10ms MINVALUE 0;
+COMMENT ON SEQUENCE idgen_private.counter_10ms IS 'the last tick of live_10ms';
+CREATE SEQUENCE IF NOT EXISTS idgen_private.live_1s MINVALUE 0;
+COMMENT ON SEQUENCE idgen_private.live_1s IS
     'the last position of layouts with ticks of 100 ms or more';
+CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_1s MINVALUE 0;
+COMMENT ON SEQUENCE idgen_private.counter_1s IS 'the last tick of live_1s';
 
 -- A data-only dump of 0.2.0 sets these two, and would fail without them.
 CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_v6 MINVALUE 0;
@@ -1704,6 +1715,7 @@ CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_v7 MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.counter_v7 IS 'not read; dumps of 0.2.0 set it';
 
 -- It has the name and the form of the extension's mark, so that the extension's dumps set it.
+-- Here it is only a floor. The generator never raises it, but a move from another database does.
 CREATE SEQUENCE IF NOT EXISTS idgen_private.mark MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.mark IS
     'a time that no ID from elsewhere has reached, and below which none is drawn, as Unix ms << 20';
@@ -1712,14 +1724,30 @@ COMMENT ON SEQUENCE idgen_private.mark IS
 CREATE SEQUENCE IF NOT EXISTS idgen_private.node MINVALUE -9223372036854775808;
 COMMENT ON SEQUENCE idgen_private.node IS
     'the node of snowflake_configure(): dc in the upper 32 bits, worker in the lower; -1 is unset';
-CREATE SEQUENCE IF NOT EXISTS idgen_private.sealed_node MINVALUE -9223372036854775808;
-COMMENT ON SEQUENCE idgen_private.sealed_node IS
+-- A clone has its original's key, so this one too must be out of a subscription's reach.
+CREATE SEQUENCE IF NOT EXISTS idgen_private.live_node MINVALUE -9223372036854775808;
+COMMENT ON SEQUENCE idgen_private.live_node IS
     'the same node XOR the key of the database that it belongs to';
 CREATE SEQUENCE IF NOT EXISTS idgen_private.max_lead MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.max_lead IS 'max_lead of snowflake_configure(), in ms';
 CREATE SEQUENCE IF NOT EXISTS idgen_private.max_clock_skew MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.max_clock_skew IS
     'max_clock_skew of snowflake_configure(), in ms';
+
+-- Unlogged sequences came with PostgreSQL 15, and publications of sequences with 19.
+DO $$
+DECLARE
+    live regclass;
+BEGIN
+    FOR live IN
+        SELECT oid FROM pg_class
+        WHERE relnamespace = 'idgen_private'::regnamespace AND starts_with(relname, 'live_')
+          AND relpersistence = 'p' AND current_setting('server_version_num')::integer >= 150000
+    LOOP
+        EXECUTE format('ALTER SEQUENCE %s SET UNLOGGED', live);
+    END LOOP;
+END
+$$;
 
 -- Any role could hold an advisory lock, and ANALYZE takes this kind of lock on a table. So does
 -- COMMENT on a view, which is why an update leaves this one alone.
@@ -1732,11 +1760,42 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION idgen_private.snowflake_counters() RETURNS regclass[]
+CREATE FUNCTION idgen_private.durable_counters() RETURNS regclass[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ARRAY['idgen_private.counter_1ms'::regclass, 'idgen_private.counter_1ms_narrow'::regclass,
              'idgen_private.counter_10ms'::regclass, 'idgen_private.counter_1s'::regclass];
-COMMENT ON FUNCTION idgen_private.snowflake_counters IS 'the counters of Snowflake IDs';
+COMMENT ON FUNCTION idgen_private.durable_counters IS 'the durable sequence of each counter';
+
+CREATE FUNCTION idgen_private.live_counters() RETURNS regclass[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ARRAY['idgen_private.live_1ms'::regclass, 'idgen_private.live_1ms_narrow'::regclass,
+             'idgen_private.live_10ms'::regclass, 'idgen_private.live_1s'::regclass];
+COMMENT ON FUNCTION idgen_private.live_counters IS 'the live sequence of each counter, in the same order';
+
+CREATE FUNCTION idgen_private.snowflake_counters() RETURNS regclass[]
+LANGUAGE sql VOLATILE
+RETURN idgen_private.durable_counters()
+       || CASE WHEN NOT pg_is_in_recovery() THEN idgen_private.live_counters() END;
+COMMENT ON FUNCTION idgen_private.snowflake_counters IS
+    'both sequences of each counter, or on a standby the one that it has';
+
+-- Layouts that share a counter share its rate, and can push each other ahead of the clock within
+-- max_lead. So those that are least alike are kept apart. Stored IDs depend on this choice.
+CREATE FUNCTION idgen_private.counter_number(layout idgen_private.layout_fields) RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN (layout).tick_ms >= 100 THEN 4 WHEN (layout).tick_ms > 1 THEN 3
+            WHEN (layout).sequence_bits < 12 THEN 2 ELSE 1 END;
+COMMENT ON FUNCTION idgen_private.counter_number IS 'the place of a layout''s counter in those lists';
+
+CREATE FUNCTION idgen_private.layout_counter(layout idgen_private.layout_fields) RETURNS regclass
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (idgen_private.live_counters())[idgen_private.counter_number(layout)];
+COMMENT ON FUNCTION idgen_private.layout_counter IS 'the live counter of all nodes of a layout';
+
+CREATE FUNCTION idgen_private.durable_counter(layout idgen_private.layout_fields) RETURNS regclass
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (idgen_private.durable_counters())[idgen_private.counter_number(layout)];
+COMMENT ON FUNCTION idgen_private.durable_counter IS 'the durable counter of all nodes of a layout';
 
 CREATE FUNCTION idgen_private.mark_ms() RETURNS bigint
 LANGUAGE sql VOLATILE RETURN coalesce(pg_sequence_last_value('idgen_private.mark') >> 20, 0);
@@ -1838,11 +1897,13 @@ $$;
 COMMENT ON FUNCTION idgen_private.fingerprint IS
     'a number that keeps this database''s IDs apart from those of another with the same node';
 
--- A data-only restore overwrites both sequences, and the view's copy of the node then serves.
+-- A data-only restore overwrites both sequences, a subscription overwrites one, and a standby or a
+-- crash is left without the other. The view's copy of the node then serves.
 CREATE FUNCTION idgen_private.stored_node() RETURNS bigint
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT CASE WHEN pg_sequence_last_value('idgen_private.sealed_node') # key = claimed
-                THEN claimed ELSE coalesce(node, -1) END
+    SELECT CASE WHEN pg_is_in_recovery() THEN coalesce(node, -1)
+                WHEN pg_sequence_last_value('idgen_private.live_node') # key = claimed THEN claimed
+                ELSE coalesce(node, -1) END
     FROM idgen_private.token_row(), pg_sequence_last_value('idgen_private.node') AS claimed
 $$;
 COMMENT ON FUNCTION idgen_private.stored_node IS
@@ -1887,7 +1948,7 @@ LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout
 BEGIN
     LOCK idgen_private.turn IN SHARE UPDATE EXCLUSIVE MODE;
     node := coalesce(node, idgen_private.stored_node());
-    PERFORM setval('idgen_private.sealed_node', node # (idgen_private.token_row()).key),
+    PERFORM setval('idgen_private.live_node', node # (idgen_private.token_row()).key),
             setval('idgen_private.node', node);
     RAISE SQLSTATE 'IDUND';
 EXCEPTION WHEN SQLSTATE 'IDUND' THEN
@@ -1900,11 +1961,11 @@ COMMENT ON FUNCTION idgen_private.seal_node IS
 CREATE FUNCTION idgen_private.repair_seal() RETURNS void
 LANGUAGE sql VOLATILE
 RETURN CASE WHEN idgen_private.database_key() IS NOT NULL
-             AND (pg_sequence_last_value('idgen_private.sealed_node') # idgen_private.database_key()
+             AND (pg_sequence_last_value('idgen_private.live_node') # idgen_private.database_key()
                   = pg_sequence_last_value('idgen_private.node')) IS NOT TRUE
             THEN idgen_private.seal_node(NULL) END;
 COMMENT ON FUNCTION idgen_private.repair_seal IS
-    'lets draws take the short way again after a restore has overwritten the sequences';
+    'lets calls take the short way again after a restore, a crash or a failover';
 
 CREATE FUNCTION idgen_private.store_node(node bigint) RETURNS void
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
@@ -1928,7 +1989,17 @@ COMMENT ON FUNCTION idgen_private.store_node IS 'stores a packed node for this d
 -- of a later tick. That must never take the counter back, though others call nextval meanwhile.
 -- So no tick uses more than a quarter of its 2^20 numbers, jumps take turns, and each lands at
 -- least 2^19 beyond what it has just read. Calls that run off the end of a tick fall into that gap,
--- and then wait for their own turn.
+-- and then wait for their own turn. To overtake a jump, 2^18 calls would have to fail between its read
+-- and its setval, which are in one expression.
+--
+-- A jump writes its tick to the durable counter before it moves the live one. So the WAL record that
+-- covers an ID comes before the commit of any row that holds it. pg_dump reads sequences after it takes
+-- its snapshot. The two counters can disagree, and then the later one wins:
+--
+-- - The durable one is later after a crash, a failover, a restore or a cancelled jump. The live one is
+--   then moved to the end of the durable one's tick.
+-- - The live one is later after a subscription has overwritten the durable one. The next jump writes
+--   the durable one again.
 
 CREATE FUNCTION idgen_private.clock_us() RETURNS bigint
 LANGUAGE sql VOLATILE PARALLEL SAFE
@@ -2003,6 +2074,34 @@ $$;
 COMMENT ON FUNCTION idgen_private.refuse_skew IS
     'raises the error for a clock beyond max_clock_skew';
 
+-- No layout has a number as high as 2^18. Calls of 0.2.0 that run on during an update take their IDs
+-- from the durable counter, and so they too keep out of the tick.
+CREATE FUNCTION idgen_private.close_tick(counter regclass, tick bigint) RETURNS bigint
+LANGUAGE sql VOLATILE RETURN setval(counter, (tick << 20) + 262144) >> 20;
+COMMENT ON FUNCTION idgen_private.close_tick IS 'sets a counter past the last position of a tick';
+
+-- On a subscriber the durable counter may hold the publisher's value. Then only the clock, and after a
+-- failover the last commit that was replayed, tell how far this database's own IDs had come.
+CREATE FUNCTION idgen_private.tick_before_recovery(durable regclass) RETURNS bigint
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    clock_ms bigint := idgen_private.clock_us() / 1000;
+    replayed_ms bigint;
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = durable) THEN
+        RETURN NULL;
+    END IF;
+    replayed_ms := extract(epoch FROM pg_last_xact_replay_timestamp()) * 1000;
+    RETURN CASE WHEN replayed_ms BETWEEN clock_ms AND clock_ms + idgen_private.max_skew_ms() - 1000
+                THEN replayed_ms ELSE clock_ms END;
+EXCEPTION WHEN OTHERS THEN
+    -- A managed service may refuse that function, and a failover must not fail an insert.
+    RETURN clock_ms;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.tick_before_recovery IS
+    'the last tick that a lost live counter may have used, if a subscription can set its durable one';
+
 -- `drawn` is the caller's own nextval of the counter, which it could not use without these checks.
 -- This runs with its caller's rights, so it moves nothing for an ordinary role that calls it directly.
 --
@@ -2026,6 +2125,9 @@ DECLARE
     tick bigint;
     excess_us bigint;
     waited_for bigint := 0;
+    durable CONSTANT regclass := idgen_private.durable_counter(layout);
+    live_tick bigint;
+    used_tick bigint;
     jumped bigint;
     tries integer := 0;
 BEGIN
@@ -2039,7 +2141,7 @@ BEGIN
             PERFORM idgen_private.refuse_skew(clock_us / 1000, greatest(tick, mark_ms));
         END IF;
         IF tick BETWEEN earliest AND last_ms AND (tick - epoch_ms) % tick_ms = 0
-           AND drawn & 1048575 < capacity THEN
+           AND drawn & 1048575 < capacity AND pg_sequence_last_value(durable) >> 20 >= tick THEN
             RETURN drawn;
         END IF;
 
@@ -2074,13 +2176,23 @@ BEGIN
             clock_tick := idgen_private.tick_start(
                 least(clock_us / 1000, last_ms), epoch_ms, tick_ms);
             tick := greatest(tick, clock_tick);
-            -- The numbers start at 0 if the caller has run off the end of the tick before, since
-            -- this tick is then likely to need them all.
-            jumped := CASE WHEN pg_sequence_last_value(counter) + 524288 < tick << 20 THEN setval(
-                counter, (tick << 20) + CASE
-                    WHEN tick * 1000 > clock_us THEN 0
-                    WHEN drawn & 1048575 >= capacity AND drawn >> 20 >= tick - tick_ms THEN 0
-                    ELSE idgen_private.quiet_start(tick, tick_ms, capacity) END) END;
+            live_tick := coalesce(pg_sequence_last_value(counter) >> 20, 0);
+            -- A live counter that is new or was lost is in tick 0. It leaves that before its first jump,
+            -- which latest.sql relies on.
+            used_tick := greatest(pg_sequence_last_value(durable) >> 20, 1, CASE live_tick
+                WHEN 0 THEN idgen_private.tick_before_recovery(durable) END);
+            IF used_tick > live_tick THEN
+                live_tick := idgen_private.close_tick(counter, used_tick);
+            ELSIF tick > live_tick THEN
+                used_tick := idgen_private.close_tick(durable, tick);
+                -- The numbers start at 0 if the caller has run off the end of the tick before, since
+                -- this tick is then likely to need them all.
+                jumped := CASE WHEN pg_sequence_last_value(counter) + 524288 < tick << 20 THEN setval(
+                    counter, (tick << 20) + CASE
+                        WHEN tick * 1000 > clock_us THEN 0
+                        WHEN drawn & 1048575 >= capacity AND drawn >> 20 >= tick - tick_ms THEN 0
+                        ELSE idgen_private.quiet_start(tick, tick_ms, capacity) END) END;
+            END IF;
             -- Rolling the block back frees the lock at once, and does not undo setval.
             RAISE SQLSTATE 'IDUND';
         EXCEPTION WHEN SQLSTATE 'IDUND' OR lock_not_available THEN
@@ -2186,9 +2298,9 @@ COMMENT ON FUNCTION idgen_private.small_setting IS 'a setting that reads 0 to 31
 -- Another database's seal gives a random number, which no layout has room for.
 CREATE FUNCTION idgen_private.usual_node() RETURNS bigint
 LANGUAGE sql VOLATILE
-RETURN CASE WHEN coalesce(current_setting('pg_idgen.worker', true), '') = ''
-                 AND coalesce(current_setting('pg_idgen.dc', true), '') = ''
-            THEN pg_sequence_last_value('idgen_private.sealed_node') # idgen_private.database_key()
+RETURN CASE WHEN nullif(current_setting('pg_idgen.worker', true), '') IS NULL
+                 AND nullif(current_setting('pg_idgen.dc', true), '') IS NULL
+            THEN pg_sequence_last_value('idgen_private.live_node') # idgen_private.database_key()
             ELSE idgen_private.packed_node(idgen_private.small_setting('pg_idgen.dc'),
                                            idgen_private.small_setting('pg_idgen.worker')) END;
 COMMENT ON FUNCTION idgen_private.usual_node IS
@@ -2230,16 +2342,6 @@ COMMENT ON FUNCTION @extschema@.snowflake_node() IS
 -- To SET search_path would double their cost. Instead, each of their names is qualified and they
 -- use no operator. The work is in functions with a RETURN body, whose names are bound as they are
 -- created, and which the planner writes into their callers.
-
--- Layouts that share a counter share its rate, and can push each other ahead of the clock within
--- max_lead. So those that are least alike are kept apart. Stored IDs depend on this choice.
-CREATE FUNCTION idgen_private.layout_counter(layout idgen_private.layout_fields) RETURNS regclass
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN (layout).tick_ms >= 100 THEN 'idgen_private.counter_1s'::regclass
-            WHEN (layout).tick_ms > 1 THEN 'idgen_private.counter_10ms'::regclass
-            WHEN (layout).sequence_bits < 12 THEN 'idgen_private.counter_1ms_narrow'::regclass
-            ELSE 'idgen_private.counter_1ms'::regclass END;
-COMMENT ON FUNCTION idgen_private.layout_counter IS 'the counter of all nodes of a layout';
 
 CREATE FUNCTION idgen_private.layout_capacity(layout idgen_private.layout_fields) RETURNS integer
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -2350,7 +2452,7 @@ COMMENT ON FUNCTION idgen_private.draw_as_server IS 'the next Snowflake ID of th
 
 CREATE FUNCTION idgen_private.twitter_nextval(dc integer, worker integer) RETURNS bigint
 LANGUAGE sql VOLATILE
-RETURN CASE WHEN (dc | worker) >> 5 = 0 THEN nextval('idgen_private.counter_1ms') END;
+RETURN CASE WHEN (dc | worker) >> 5 = 0 THEN nextval('idgen_private.live_1ms') END;
 COMMENT ON FUNCTION idgen_private.twitter_nextval IS
     'the next value of the default layout''s counter; NULL for a node that it has no room for';
 
@@ -2369,15 +2471,37 @@ COMMENT ON FUNCTION idgen_private.twitter_stepped_id IS
     'an ID of the default layout, when the value that was drawn needs a closer look';
 
 -- 1044480 is the bits of a position that are set only in the gap after a tick's 4096 numbers.
+CREATE FUNCTION idgen_private.twitter_serves(drawn bigint) RETURNS boolean
+LANGUAGE sql VOLATILE
+RETURN drawn & 1044480 = 0 AND ((drawn >> 20) - 1288834974657) >> 41 = 0
+       AND idgen_private.is_clock_ms(drawn >> 20);
+COMMENT ON FUNCTION idgen_private.twitter_serves IS
+    'whether a value of the default layout''s counter is a position in the clock''s tick';
+
 CREATE FUNCTION idgen_private.twitter_id(dc integer, worker integer, drawn bigint) RETURNS bigint
 LANGUAGE sql VOLATILE
 RETURN CASE
-    WHEN drawn & 1044480 = 0 AND ((drawn >> 20) - 1288834974657) >> 41 = 0
-         AND idgen_private.is_clock_ms(drawn >> 20)
+    WHEN idgen_private.twitter_serves(drawn)
     THEN (((drawn >> 20) - 1288834974657) << 22) | (dc << 17) | (worker << 12) | (drawn & 4095)
     WHEN drawn IS NOT NULL THEN idgen_private.twitter_stepped_id(dc, worker, drawn) END;
 COMMENT ON FUNCTION idgen_private.twitter_id IS
     'an ID of the default layout, from the value that was drawn; NULL if none was';
+
+-- The same for a packed node, which is not unpacked. The masks are 31 << 32 | 31, and 1023 << 12.
+CREATE FUNCTION idgen_private.twitter_packed_nextval(node bigint) RETURNS bigint
+LANGUAGE sql VOLATILE
+RETURN CASE WHEN node | 133143986207 = 133143986207 THEN nextval('idgen_private.live_1ms') END;
+COMMENT ON FUNCTION idgen_private.twitter_packed_nextval IS 'twitter_nextval for a packed node';
+
+CREATE FUNCTION idgen_private.twitter_packed_id(node bigint, drawn bigint) RETURNS bigint
+LANGUAGE sql VOLATILE
+RETURN CASE
+    WHEN idgen_private.twitter_serves(drawn)
+    THEN (((drawn >> 20) - 1288834974657) << 22) | (((node >> 15) | (node << 12)) & 4190208)
+         | (drawn & 4095)
+    WHEN drawn IS NOT NULL THEN idgen_private.twitter_stepped_id(
+        idgen_private.packed_dc(node), idgen_private.packed_worker(node), drawn) END;
+COMMENT ON FUNCTION idgen_private.twitter_packed_id IS 'twitter_id for a packed node';
 
 CREATE FUNCTION @extschema@.snowflake_next(dc integer, worker integer) RETURNS bigint
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER AS $$
@@ -2395,13 +2519,10 @@ CREATE FUNCTION @extschema@.snowflake_next() RETURNS bigint
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER AS $$
 DECLARE
     node pg_catalog.int8 := idgen_private.usual_node();
-    drawn pg_catalog.int8 := idgen_private.twitter_nextval(
-        idgen_private.packed_dc(node), idgen_private.packed_worker(node));
+    drawn pg_catalog.int8 := idgen_private.twitter_packed_nextval(node);
 BEGIN
-    RETURN coalesce(
-        idgen_private.twitter_id(idgen_private.packed_dc(node), idgen_private.packed_worker(node),
-                                 drawn),
-        idgen_private.draw_as_server(idgen_private.layout_preset('twitter')));
+    RETURN coalesce(idgen_private.twitter_packed_id(node, drawn),
+                    idgen_private.draw_as_server(idgen_private.layout_preset('twitter')));
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_next() IS
@@ -2534,7 +2655,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_configure IS
-    'stores this database''s node and limits, and shows them; a rollback does not undo it';
+    'stores this database''s node and limits, and shows them; they take effect before the commit';
 
 CREATE FUNCTION idgen_private.stored_state(
     OUT last_ms bigint, OUT mark_ms bigint, OUT node bigint, OUT max_lead_ms bigint,
@@ -3210,9 +3331,10 @@ BEGIN
             SELECT pnpubid FROM pg_publication_namespace JOIN pg_class ON relnamespace = pnnspid
             WHERE pg_class.oid = ANY (lineage));
     END IF;
+    -- The tables that a publication of all tables names are those of its EXCEPT clause.
     RETURN QUERY
     SELECT * FROM pg_publication
-    WHERE (puballtables OR oid = ANY (naming))
+    WHERE puballtables <> (oid = ANY (naming))
       AND (SELECT relpersistence = 'p' FROM pg_class WHERE oid = tbl)
     ORDER BY pubname;
 END
@@ -3272,7 +3394,24 @@ LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION idgen_private.keep_cutoff IS 'the time that lies keep before the clock';
 
--- The converter: find, check, plan, run. docs/internals.md says what each stage takes and gives.
+-- The converter. snowflake_convert and snowflake_convert_schema only choose the keys, and hand them to
+-- convert_run, which calls these stages:
+--
+--   find/      convert_find turns the keys, the node and the layout into a convert_job. That holds the
+--              new default, the columns that will hold IDs, the dependents that must make way for them,
+--              and the old sequences. types.sql explains each field.
+--   suspects/  convert_suspects and convert_trial_suspects give what may break on the new keys without
+--              depending on them, each with its evidence.
+--   check/     convert_check gives rows of (blocks, problem, remedy). A row that blocks is a blocker,
+--              and any other is a warning. Each file is one topic.
+--   plan/      convert_plan and convert_costs give the statements, and the comments on their locks.
+--              citus.sql replaces the statements that Citus refuses.
+--   run.sql    convert_run raises one error with every blocker, or returns the rows of the plan.
+--
+-- Only run.sql changes anything. A real run differs from a dry run in taking the locks, executing each
+-- statement, and trying the triggers afterwards. tests/convert/test_dry_run.py compares the two.
+--
+-- Errors are told apart by their SQLSTATE, never by their words, which depend on lc_messages.
 --
 -- Where a function turns enable_seqscan off, it looks single objects up by index. Written as a
 -- join, such a step may scan a whole catalog, and many tables then cost the square of their number.
@@ -4789,12 +4928,13 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $
     FROM unnest(job.rewritten) rel
     HAVING sum(pg_total_relation_size(rel)) > 30 * 1024 * 1024
     UNION ALL
-    -- Measured: rewriting a table with a primary key, a foreign key and a check takes about 30.
+    -- Measured: rewriting a table with a serial key, two foreign keys, a check and a view takes about 40.
+    -- Since PostgreSQL 19 the lock table has no room beyond what the setting gives it.
     SELECT format('rewriting %s tables', tables), 'may need more locks than the server has room for',
            format('If it runs out of shared memory, set max_locks_per_transaction to %s or more.',
                   needed)
     FROM cardinality(job.rewritten) AS tables,
-         ceil(tables * 32.0 / current_setting('max_connections')::integer) AS needed
+         ceil(tables * 64.0 / current_setting('max_connections')::integer) AS needed
     WHERE needed > current_setting('max_locks_per_transaction')::integer
     UNION ALL
     SELECT format('at the isolation level %s,', level), 'what others have just committed goes unseen',
@@ -5847,7 +5987,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
              regexp_split_to_table(lower(idgen_private.convert_source_of(f)), '\W+') word
         UNION
         SELECT name, func FROM fired
-    ), outreaching (name) AS (
+    ), direct (name) AS (
         SELECT lower(proname) FROM pg_proc f JOIN pg_language l ON l.oid = prolang
         WHERE lanispl AND NOT lanpltrusted OR probin ~ '/(dblink|http|pg_background|aws_\w+)$'
            OR proname ~ '^(setval|lo_export|pg_(try_)?advisory_(un)?lock\w*|pg_(cancel|terminate)_backend'
@@ -5857,10 +5997,18 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         SELECT lower(proname) FROM idgen_private.convert_user_functions() WHERE probin IS NOT NULL
         UNION
         SELECT 'copy'
-        UNION
-        SELECT mention.name FROM outreaching JOIN mention ON word = outreaching.name
+    ), outreaching (names, latest) AS (
+        -- One row for each depth of calls. PostgreSQL 19 would size the hash table of a recursive UNION
+        -- by the planner's guess at its rows, which comes to 32 GB.
+        SELECT array_agg(name), array_agg(name) FROM direct
+        UNION ALL
+        SELECT names || callers, callers
+        FROM outreaching, LATERAL (
+            SELECT array_agg(DISTINCT name) FROM mention
+            WHERE word IN (SELECT unnest(latest)) AND name <> ALL (names)) AS next (callers)
+        WHERE callers IS NOT NULL
     )
-    SELECT ARRAY(SELECT DISTINCT rel FROM fired WHERE func IN (TABLE outreaching))
+    SELECT ARRAY(SELECT DISTINCT rel FROM fired WHERE func IN (SELECT unnest(latest) FROM outreaching))
 $$;
 COMMENT ON FUNCTION idgen_private.convert_outreaching_tables IS
     'the tables whose triggers may act outside the transaction';
@@ -6485,7 +6633,12 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $
                                   ELSE pg_size_pretty(bytes) || ' with indexes' END)
     FROM work
     UNION ALL
-    -- docs/guides/migrating.md compares this estimate with a measurement.
+    -- Measured once on PostgreSQL 18.6, on two busy virtual CPUs of a 2.0 GHz Xeon: two million rows
+    -- with a primary key (142 MB) took 9.4 s, for an estimate of 15 s.
+    --
+    -- Two cases do their work twice. A child table that inherits one narrow column and has another
+    -- of its own is rewritten twice. A foreign key between Citus tables is checked twice if both its
+    -- ends are widened.
     SELECT format('Holds its locks for roughly %s s, at 10 MB a second and 20 ms a table%s.',
                   ceil(sum(bytes) / (10 * 1024 ^ 2)::numeric + count(*) * 0.02),
                   CASE WHEN bool_or(in_citus) THEN ', plus the time for Citus''s shards' END)
@@ -7514,7 +7667,24 @@ COMMENT ON FUNCTION @extschema@.snowflake_convert_schema(
 
 
 -- id_widen: copies each table that has a narrow column into a twin with the wide one, keeps the twin
--- up to date, and then swaps them all at once. docs/internals.md gives the reasons.
+-- up to date, and then swaps them all at once. docs/internals.md says why it adds no column.
+--
+-- The procedure commits only between steps. Each step is a function that reads the stored state and does
+-- one short thing, so a second call can resume anywhere. widen_dispatch lists the steps in their order.
+--
+-- Rows are known by their ctid (twins.sql, copy.sql), so a table is read in its physical order. TRUNCATE
+-- and VACUUM FULL change the ctids, and show as new file numbers.
+--
+-- Three steps give every snapshot the right rows (finish.sql):
+--
+--   1. With the writers stopped, the rest of the log is replayed. The trigger then begins to mirror: it
+--      repeats each change in the twin, inside the writer's transaction. If that fails, it logs the change.
+--   2. The call waits for all snapshots that are older than this hand-over.
+--   3. The swap happens only if the logs are still empty. Otherwise the call goes back to step 1.
+--
+-- DDL is noticed in two ways. What a twin is built from is hashed as its shape, and a twin with an old
+-- shape is built again. All else, such as grants and views, is read just before the swap. Under the locks,
+-- a stamp of the catalog's row versions tells that nothing has changed since (stamp.sql).
 
 -- What id_widen stores between two calls, and what one call carries from step to step.
 
@@ -8185,17 +8355,24 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
            format('Let it list its tables until the call has ended: BEGIN; DROP PUBLICATION %1$I; '
                   'CREATE PUBLICATION %1$I%2$s WITH (publish = %3$L, publish_via_partition_root = %4$s); '
                   'COMMIT;', pubname,
-                  (SELECT ' FOR TABLE ' || string_agg(oid::regclass::text, ', ' ORDER BY oid)
+                  (SELECT ' FOR TABLE ' || string_agg(
+                               concat(CASE WHEN relkind = 'r' AND relhassubclass THEN 'ONLY ' END,
+                                      oid::regclass), ', ' ORDER BY oid)
                    FROM pg_class
                    WHERE relkind IN ('r', 'p') AND relpersistence = 'p' AND NOT relispartition
-                     AND oid >= 16384 AND relnamespace::regnamespace::text !~ '^idgen_widen_'),
+                     AND oid >= 16384 AND relnamespace::regnamespace::text !~ '^idgen_widen_'
+                     AND oid <> ALL (excluded)),
                   concat_ws(', ', CASE WHEN pubinsert THEN 'insert' END,
                             CASE WHEN pubupdate THEN 'update' END,
                             CASE WHEN pubdelete THEN 'delete' END,
                             CASE WHEN pubtruncate THEN 'truncate' END), pubviaroot::text)
-    FROM pg_publication
+    FROM pg_publication,
+         LATERAL (SELECT ARRAY(SELECT prrelid FROM pg_publication_rel WHERE prpubid = pg_publication.oid))
+             AS except_clause (excluded)
     WHERE puballtables AND job.altered <> '{}' AND (
         idgen_private.widen_has_subscribers()
+        -- EXCEPT would not keep an excluded table's twin out.
+        OR excluded && job.altered::oid[]
         -- PostgreSQL 18 refuses a DELETE if the replica identity has a column that is not published.
         OR current_setting('server_version_num')::integer >= 180000
            AND EXISTS (SELECT FROM pg_attribute
@@ -12076,6 +12253,7 @@ $$;
 COMMENT ON FUNCTION idgen_private.feed_is_applying IS 'whether this is a subscription''s worker';
 
 -- An update that moves a row to another partition fires the triggers of a delete and an insert.
+-- A key that its own statement has just deleted needs no check, since every snapshot has that row once.
 CREATE FUNCTION idgen_private.feed_note_name(tbl regclass) RETURNS text
 LANGUAGE sql IMMUTABLE RETURN 'idgen_feed.deleted_' || tbl::oid::text;
 COMMENT ON FUNCTION idgen_private.feed_note_name IS 'the setting that holds a table''s last deleted key';
@@ -12629,6 +12807,9 @@ COMMENT ON FUNCTION idgen_private.feed_is_earlier IS
 -- that were brought along is an older row at or just above the partition's lowest key. A reader may
 -- have no privilege on the partition, so the query goes through the table.
 --
+-- The sign can be wrong either way. It is absent if all the older rows among those 100 have since
+-- been updated or deleted. A row from a transaction that was open during the ATTACH gives it falsely.
+--
 -- CREATE TABLE ... PARTITION OF brings no rows. Unlike ATTACH, it leaves some column's row in the
 -- catalog as old as that of the system column ctid, whose number is -1.
 CREATE FUNCTION idgen_private.feed_attached_rows_queries(key idgen_private.feed_key) RETURNS SETOF text
@@ -12844,6 +13025,10 @@ COMMENT ON FUNCTION @extschema@.id_feed(regclass, boolean, name) IS
 
 -- A reader's wait for the transactions that are inserting. It asks for each one's advisory lock, so
 -- the server wakes it as that one ends.
+--
+-- The table's own RowExclusiveLock would also name the writers. But SQL cannot wait for that lock without
+-- stopping new writers, so a reader would have to sleep and look again. And pg_sleep lasts an hour longer
+-- if the clock steps back by an hour.
 
 CREATE FUNCTION idgen_private.feed_writer_name(class integer, lock_key oid) RETURNS text
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
@@ -13554,11 +13739,14 @@ CREATE FUNCTION idgen_private.published_tables() RETURNS SETOF oid
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN QUERY
-    SELECT oid FROM pg_class
-    WHERE EXISTS (SELECT FROM pg_publication WHERE puballtables AND pubinsert)
+    -- The tables that a publication of all tables names are those of its EXCEPT clause.
+    SELECT rel.oid FROM pg_class AS rel, pg_publication AS publication
+    WHERE puballtables AND pubinsert
+      AND (publication.oid, coalesce(pg_partition_root(rel.oid), rel.oid)::oid)
+          NOT IN (SELECT prpubid, prrelid FROM pg_publication_rel)
     UNION ALL
     SELECT prrelid FROM pg_publication_rel
-    WHERE prpubid IN (SELECT oid FROM pg_publication WHERE pubinsert);
+    WHERE prpubid IN (SELECT oid FROM pg_publication WHERE pubinsert AND NOT puballtables);
 
     -- Whole schemas can be published since PostgreSQL 15.
     IF to_regclass('pg_catalog.pg_publication_namespace') IS NOT NULL THEN
@@ -15574,10 +15762,28 @@ COMMENT ON FUNCTION @extschema@.id_headroom() IS
 -- What the guard of id_feed asks of the generator. sql/shared/feed/all.sql lists its needs. These
 -- run for every row, so they are written as those of snowflake.sql are.
 
+-- A jump puts the durable counter beyond the IDs that are about to come. No jump has begun if the live
+-- counter is still in tick 0 afterwards, so the order of these two reads matters.
+CREATE FUNCTION idgen_private.position_after_recovery(layout idgen_private.layout_fields) RETURNS bigint
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    durable bigint := pg_sequence_last_value(idgen_private.durable_counter(layout));
+    live bigint := pg_sequence_last_value(idgen_private.layout_counter(layout));
+BEGIN
+    RETURN CASE WHEN live >> 20 > 0 THEN live ELSE durable END;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.position_after_recovery IS
+    'the last position of a counter whose live sequence is new or was lost';
+
+-- 1048575 is the last position of tick 0.
 CREATE FUNCTION idgen_private.latest_position(layout idgen_private.layout_fields) RETURNS bigint
 LANGUAGE sql VOLATILE
-RETURN greatest(pg_sequence_last_value(idgen_private.layout_counter(layout)),
-                (greatest(idgen_private.mark_ms(), (layout).epoch_ms) << 20) - 1);
+RETURN greatest(
+    coalesce(nullif(greatest(pg_sequence_last_value(idgen_private.layout_counter(layout)), 1048575),
+                    1048575),
+             idgen_private.position_after_recovery(layout)),
+    (greatest(idgen_private.mark_ms(), (layout).epoch_ms) << 20) - 1);
 COMMENT ON FUNCTION idgen_private.latest_position IS
     'the position that all IDs of a layout to come will be above';
 
@@ -16177,6 +16383,24 @@ END
 $$;
 COMMENT ON FUNCTION idgen_private.check_clock IS 'a clock far behind the IDs';
 
+CREATE FUNCTION idgen_private.node_is_committed() RETURNS boolean
+LANGUAGE sql VOLATILE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+RETURN idgen_private.stored_node() = coalesce((idgen_private.token_row()).node, -1);
+COMMENT ON FUNCTION idgen_private.node_is_committed IS
+    'whether the node in use is the one that a crash or a failover would leave';
+
+CREATE FUNCTION idgen_private.check_stored_node(columns idgen_private.check_column[])
+RETURNS SETOF idgen_private.check_finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT 'error', 'node',
+           'it was set in a transaction that has not committed, so a crash or a failover would undo it',
+           format('Run SELECT %s(%s, %s).', '@extschema@.snowflake_configure',
+                  idgen_private.packed_dc(node), idgen_private.packed_worker(node))
+    FROM idgen_private.stored_state()
+    WHERE NOT idgen_private.node_is_committed()
+$$;
+COMMENT ON FUNCTION idgen_private.check_stored_node IS 'a node whose transaction was rolled back';
+
 -- Scripts that tune or grant on every sequence of a database reach these too.
 CREATE FUNCTION idgen_private.check_counters(columns idgen_private.check_column[])
 RETURNS SETOF idgen_private.check_finding
@@ -16186,15 +16410,20 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     JOIN pg_class ON pg_class.oid = seqrelid
     JOIN pg_namespace ON pg_namespace.oid = relnamespace AND nspname = 'idgen_private'
     CROSS JOIN CAST(seqrelid AS regclass) AS counter
-    CROSS JOIN LATERAL (SELECT counter = ANY (idgen_private.snowflake_counters())) AS kind (gives_ids)
+    CROSS JOIN LATERAL (SELECT starts_with(relname, 'live_'),
+                               counter = ANY (idgen_private.durable_counters())) AS kind (live, durable)
     CROSS JOIN LATERAL (
         SELECT string_agg(DISTINCT coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'), ', ')
         FROM aclexplode(relacl) WHERE grantee <> relowner AND privilege_type <> 'SELECT'
     ) AS granted (movers)
     CROSS JOIN LATERAL (VALUES
-        (gives_ids AND relpersistence <> 'p', 'error', 'it is unlogged, so IDs can repeat after a crash',
+        (durable AND relpersistence <> 'p', 'error', 'it is unlogged, so IDs can repeat after a crash',
          'Run ALTER SEQUENCE %s SET LOGGED.'),
-        (gives_ids AND (seqincrement, seqcache, seqcycle, seqmax) <> (1, 1, false, 9223372036854775807),
+        (live AND relpersistence = 'p' AND current_setting('server_version_num')::integer >= 190000,
+         'error', 'it is logged, so FOR ALL SEQUENCES publishes it, and a subscriber can repeat IDs',
+         'Run ALTER SEQUENCE %s SET UNLOGGED.'),
+        ((live OR durable) AND relname <> 'live_node'
+         AND (seqincrement, seqcache, seqcycle, seqmax) <> (1, 1, false, 9223372036854775807),
          'error', 'it has been altered, so IDs can repeat, fail or come out of order',
          'Run ALTER SEQUENCE %s INCREMENT 1 CACHE 1 NO CYCLE NO MAXVALUE.'),
         (movers IS NOT NULL, 'warning',
@@ -16295,8 +16524,9 @@ BEGIN
         SELECT coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC') FROM pg_class, aclexplode(relacl)
         WHERE oid = 'idgen_private.node'::regclass AND grantee <> relowner AND privilege_type = 'SELECT'
     LOOP
-        EXECUTE 'GRANT SELECT ON idgen_private.sealed_node, idgen_private.feed_writer, '
-                'idgen_private.feed_handed_over TO ' || reader;
+        EXECUTE 'GRANT SELECT ON idgen_private.live_node, idgen_private.feed_writer, '
+                'idgen_private.feed_handed_over, '
+                || array_to_string(idgen_private.live_counters(), ', ') || ' TO ' || reader;
     END LOOP;
 END
 $$;

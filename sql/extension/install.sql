@@ -32,5 +32,6 @@ CREATE TYPE @extschema@.snowflake_layout;
 \include sql/shared/feed/state.sql
 \include sql/extension/functions.sql
 \include sql/extension/masking/triggers.sql
+\include sql/extension/subscriptions.sql
 \include sql/extension/grant_new_objects.sql
 \include sql/extension/grant_mark.sql

@@ -21,8 +21,9 @@ BEGIN
         SELECT coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC') FROM pg_class, aclexplode(relacl)
         WHERE oid = 'idgen_private.node'::regclass AND grantee <> relowner AND privilege_type = 'SELECT'
     LOOP
-        EXECUTE 'GRANT SELECT ON idgen_private.sealed_node, idgen_private.feed_writer, '
-                'idgen_private.feed_handed_over TO ' || reader;
+        EXECUTE 'GRANT SELECT ON idgen_private.live_node, idgen_private.feed_writer, '
+                'idgen_private.feed_handed_over, '
+                || array_to_string(idgen_private.live_counters(), ', ') || ' TO ' || reader;
     END LOOP;
 END
 $$;

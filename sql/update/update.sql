@@ -57,4 +57,5 @@ $missing$;
 \include sql/shared/feed/state.sql
 \include sql/extension/functions.sql
 \include sql/extension/masking/triggers.sql
+\include sql/extension/subscriptions.sql
 \include sql/extension/grant_new_objects.sql

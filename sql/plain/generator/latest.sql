@@ -1,10 +1,28 @@
 -- What the guard of id_feed asks of the generator. sql/shared/feed/all.sql lists its needs. These
 -- run for every row, so they are written as those of snowflake.sql are.
 
+-- A jump puts the durable counter beyond the IDs that are about to come. No jump has begun if the live
+-- counter is still in tick 0 afterwards, so the order of these two reads matters.
+CREATE FUNCTION idgen_private.position_after_recovery(layout idgen_private.layout_fields) RETURNS bigint
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    durable bigint := pg_sequence_last_value(idgen_private.durable_counter(layout));
+    live bigint := pg_sequence_last_value(idgen_private.layout_counter(layout));
+BEGIN
+    RETURN CASE WHEN live >> 20 > 0 THEN live ELSE durable END;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.position_after_recovery IS
+    'the last position of a counter whose live sequence is new or was lost';
+
+-- 1048575 is the last position of tick 0.
 CREATE FUNCTION idgen_private.latest_position(layout idgen_private.layout_fields) RETURNS bigint
 LANGUAGE sql VOLATILE
-RETURN greatest(pg_sequence_last_value(idgen_private.layout_counter(layout)),
-                (greatest(idgen_private.mark_ms(), (layout).epoch_ms) << 20) - 1);
+RETURN greatest(
+    coalesce(nullif(greatest(pg_sequence_last_value(idgen_private.layout_counter(layout)), 1048575),
+                    1048575),
+             idgen_private.position_after_recovery(layout)),
+    (greatest(idgen_private.mark_ms(), (layout).epoch_ms) << 20) - 1);
 COMMENT ON FUNCTION idgen_private.latest_position IS
     'the position that all IDs of a layout to come will be above';
 

@@ -86,9 +86,9 @@ COMMENT ON FUNCTION idgen_private.small_setting IS 'a setting that reads 0 to 31
 -- Another database's seal gives a random number, which no layout has room for.
 CREATE FUNCTION idgen_private.usual_node() RETURNS bigint
 LANGUAGE sql VOLATILE
-RETURN CASE WHEN coalesce(current_setting('pg_idgen.worker', true), '') = ''
-                 AND coalesce(current_setting('pg_idgen.dc', true), '') = ''
-            THEN pg_sequence_last_value('idgen_private.sealed_node') # idgen_private.database_key()
+RETURN CASE WHEN nullif(current_setting('pg_idgen.worker', true), '') IS NULL
+                 AND nullif(current_setting('pg_idgen.dc', true), '') IS NULL
+            THEN pg_sequence_last_value('idgen_private.live_node') # idgen_private.database_key()
             ELSE idgen_private.packed_node(idgen_private.small_setting('pg_idgen.dc'),
                                            idgen_private.small_setting('pg_idgen.worker')) END;
 COMMENT ON FUNCTION idgen_private.usual_node IS

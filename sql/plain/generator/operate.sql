@@ -52,7 +52,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_configure IS
-    'stores this database''s node and limits, and shows them; a rollback does not undo it';
+    'stores this database''s node and limits, and shows them; they take effect before the commit';
 
 CREATE FUNCTION idgen_private.stored_state(
     OUT last_ms bigint, OUT mark_ms bigint, OUT node bigint, OUT max_lead_ms bigint,

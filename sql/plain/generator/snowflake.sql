@@ -5,16 +5,6 @@
 -- use no operator. The work is in functions with a RETURN body, whose names are bound as they are
 -- created, and which the planner writes into their callers.
 
--- Layouts that share a counter share its rate, and can push each other ahead of the clock within
--- max_lead. So those that are least alike are kept apart. Stored IDs depend on this choice.
-CREATE FUNCTION idgen_private.layout_counter(layout idgen_private.layout_fields) RETURNS regclass
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN (layout).tick_ms >= 100 THEN 'idgen_private.counter_1s'::regclass
-            WHEN (layout).tick_ms > 1 THEN 'idgen_private.counter_10ms'::regclass
-            WHEN (layout).sequence_bits < 12 THEN 'idgen_private.counter_1ms_narrow'::regclass
-            ELSE 'idgen_private.counter_1ms'::regclass END;
-COMMENT ON FUNCTION idgen_private.layout_counter IS 'the counter of all nodes of a layout';
-
 CREATE FUNCTION idgen_private.layout_capacity(layout idgen_private.layout_fields) RETURNS integer
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN 1 << least((layout).sequence_bits, CASE (layout).tick_ms WHEN 1 THEN 12 ELSE 18 END);
@@ -124,7 +114,7 @@ COMMENT ON FUNCTION idgen_private.draw_as_server IS 'the next Snowflake ID of th
 
 CREATE FUNCTION idgen_private.twitter_nextval(dc integer, worker integer) RETURNS bigint
 LANGUAGE sql VOLATILE
-RETURN CASE WHEN (dc | worker) >> 5 = 0 THEN nextval('idgen_private.counter_1ms') END;
+RETURN CASE WHEN (dc | worker) >> 5 = 0 THEN nextval('idgen_private.live_1ms') END;
 COMMENT ON FUNCTION idgen_private.twitter_nextval IS
     'the next value of the default layout''s counter; NULL for a node that it has no room for';
 
@@ -143,15 +133,37 @@ COMMENT ON FUNCTION idgen_private.twitter_stepped_id IS
     'an ID of the default layout, when the value that was drawn needs a closer look';
 
 -- 1044480 is the bits of a position that are set only in the gap after a tick's 4096 numbers.
+CREATE FUNCTION idgen_private.twitter_serves(drawn bigint) RETURNS boolean
+LANGUAGE sql VOLATILE
+RETURN drawn & 1044480 = 0 AND ((drawn >> 20) - 1288834974657) >> 41 = 0
+       AND idgen_private.is_clock_ms(drawn >> 20);
+COMMENT ON FUNCTION idgen_private.twitter_serves IS
+    'whether a value of the default layout''s counter is a position in the clock''s tick';
+
 CREATE FUNCTION idgen_private.twitter_id(dc integer, worker integer, drawn bigint) RETURNS bigint
 LANGUAGE sql VOLATILE
 RETURN CASE
-    WHEN drawn & 1044480 = 0 AND ((drawn >> 20) - 1288834974657) >> 41 = 0
-         AND idgen_private.is_clock_ms(drawn >> 20)
+    WHEN idgen_private.twitter_serves(drawn)
     THEN (((drawn >> 20) - 1288834974657) << 22) | (dc << 17) | (worker << 12) | (drawn & 4095)
     WHEN drawn IS NOT NULL THEN idgen_private.twitter_stepped_id(dc, worker, drawn) END;
 COMMENT ON FUNCTION idgen_private.twitter_id IS
     'an ID of the default layout, from the value that was drawn; NULL if none was';
+
+-- The same for a packed node, which is not unpacked. The masks are 31 << 32 | 31, and 1023 << 12.
+CREATE FUNCTION idgen_private.twitter_packed_nextval(node bigint) RETURNS bigint
+LANGUAGE sql VOLATILE
+RETURN CASE WHEN node | 133143986207 = 133143986207 THEN nextval('idgen_private.live_1ms') END;
+COMMENT ON FUNCTION idgen_private.twitter_packed_nextval IS 'twitter_nextval for a packed node';
+
+CREATE FUNCTION idgen_private.twitter_packed_id(node bigint, drawn bigint) RETURNS bigint
+LANGUAGE sql VOLATILE
+RETURN CASE
+    WHEN idgen_private.twitter_serves(drawn)
+    THEN (((drawn >> 20) - 1288834974657) << 22) | (((node >> 15) | (node << 12)) & 4190208)
+         | (drawn & 4095)
+    WHEN drawn IS NOT NULL THEN idgen_private.twitter_stepped_id(
+        idgen_private.packed_dc(node), idgen_private.packed_worker(node), drawn) END;
+COMMENT ON FUNCTION idgen_private.twitter_packed_id IS 'twitter_id for a packed node';
 
 CREATE FUNCTION @extschema@.snowflake_next(dc integer, worker integer) RETURNS bigint
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER AS $$
@@ -169,13 +181,10 @@ CREATE FUNCTION @extschema@.snowflake_next() RETURNS bigint
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER AS $$
 DECLARE
     node pg_catalog.int8 := idgen_private.usual_node();
-    drawn pg_catalog.int8 := idgen_private.twitter_nextval(
-        idgen_private.packed_dc(node), idgen_private.packed_worker(node));
+    drawn pg_catalog.int8 := idgen_private.twitter_packed_nextval(node);
 BEGIN
-    RETURN coalesce(
-        idgen_private.twitter_id(idgen_private.packed_dc(node), idgen_private.packed_worker(node),
-                                 drawn),
-        idgen_private.draw_as_server(idgen_private.layout_preset('twitter')));
+    RETURN coalesce(idgen_private.twitter_packed_id(node, drawn),
+                    idgen_private.draw_as_server(idgen_private.layout_preset('twitter')));
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_next() IS

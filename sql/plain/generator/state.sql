@@ -1,20 +1,31 @@
--- All state is in sequences: a rollback does not undo them, no snapshot hides them, WAL takes them
--- to standbys, and pg_dump includes them. step.sql has the mechanism.
+-- All state is in sequences: a rollback does not undo them, and no snapshot hides them. step.sql has
+-- the mechanism. A position is Unix ms << 20 | a number within that tick.
 --
--- A counter holds the last position that was taken: Unix ms << 20 | a number within that tick.
--- Dumps hold these names and values, so both are frozen.
-CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_1ms MINVALUE 0;
-COMMENT ON SEQUENCE idgen_private.counter_1ms IS
+-- Each counter is two sequences. IDs are taken from the live one, which holds the last position. It is
+-- unlogged, because a publication FOR ALL SEQUENCES takes in every logged sequence, and a subscription
+-- would set it back between two calls. The durable one holds the last tick that the live one has
+-- entered. WAL takes it through a crash and to standbys. Dumps hold these names and values, so both
+-- are frozen.
+CREATE SEQUENCE IF NOT EXISTS idgen_private.live_1ms MINVALUE 0;
+COMMENT ON SEQUENCE idgen_private.live_1ms IS
     'the last position of layouts with ticks of 1 ms and 12 or more bits of sequence';
-CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_1ms_narrow MINVALUE 0;
-COMMENT ON SEQUENCE idgen_private.counter_1ms_narrow IS
+CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_1ms MINVALUE 0;
+COMMENT ON SEQUENCE idgen_private.counter_1ms IS 'the last tick of live_1ms';
+CREATE SEQUENCE IF NOT EXISTS idgen_private.live_1ms_narrow MINVALUE 0;
+COMMENT ON SEQUENCE idgen_private.live_1ms_narrow IS
     'the last position of the other layouts with ticks of 1 ms';
-CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_10ms MINVALUE 0;
-COMMENT ON SEQUENCE idgen_private.counter_10ms IS
+CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_1ms_narrow MINVALUE 0;
+COMMENT ON SEQUENCE idgen_private.counter_1ms_narrow IS 'the last tick of live_1ms_narrow';
+CREATE SEQUENCE IF NOT EXISTS idgen_private.live_10ms MINVALUE 0;
+COMMENT ON SEQUENCE idgen_private.live_10ms IS
     'the last position of layouts with ticks of 2 to 99 ms';
-CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_1s MINVALUE 0;
-COMMENT ON SEQUENCE idgen_private.counter_1s IS
+CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_10ms MINVALUE 0;
+COMMENT ON SEQUENCE idgen_private.counter_10ms IS 'the last tick of live_10ms';
+CREATE SEQUENCE IF NOT EXISTS idgen_private.live_1s MINVALUE 0;
+COMMENT ON SEQUENCE idgen_private.live_1s IS
     'the last position of layouts with ticks of 100 ms or more';
+CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_1s MINVALUE 0;
+COMMENT ON SEQUENCE idgen_private.counter_1s IS 'the last tick of live_1s';
 
 -- A data-only dump of 0.2.0 sets these two, and would fail without them.
 CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_v6 MINVALUE 0;
@@ -32,14 +43,30 @@ COMMENT ON SEQUENCE idgen_private.mark IS
 CREATE SEQUENCE IF NOT EXISTS idgen_private.node MINVALUE -9223372036854775808;
 COMMENT ON SEQUENCE idgen_private.node IS
     'the node of snowflake_configure(): dc in the upper 32 bits, worker in the lower; -1 is unset';
-CREATE SEQUENCE IF NOT EXISTS idgen_private.sealed_node MINVALUE -9223372036854775808;
-COMMENT ON SEQUENCE idgen_private.sealed_node IS
+-- A clone has its original's key, so this one too must be out of a subscription's reach.
+CREATE SEQUENCE IF NOT EXISTS idgen_private.live_node MINVALUE -9223372036854775808;
+COMMENT ON SEQUENCE idgen_private.live_node IS
     'the same node XOR the key of the database that it belongs to';
 CREATE SEQUENCE IF NOT EXISTS idgen_private.max_lead MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.max_lead IS 'max_lead of snowflake_configure(), in ms';
 CREATE SEQUENCE IF NOT EXISTS idgen_private.max_clock_skew MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.max_clock_skew IS
     'max_clock_skew of snowflake_configure(), in ms';
+
+-- Unlogged sequences came with PostgreSQL 15, and publications of sequences with 19.
+DO $$
+DECLARE
+    live regclass;
+BEGIN
+    FOR live IN
+        SELECT oid FROM pg_class
+        WHERE relnamespace = 'idgen_private'::regnamespace AND starts_with(relname, 'live_')
+          AND relpersistence = 'p' AND current_setting('server_version_num')::integer >= 150000
+    LOOP
+        EXECUTE format('ALTER SEQUENCE %s SET UNLOGGED', live);
+    END LOOP;
+END
+$$;
 
 -- Any role could hold an advisory lock, and ANALYZE takes this kind of lock on a table. So does
 -- COMMENT on a view, which is why an update leaves this one alone.
@@ -52,11 +79,42 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION idgen_private.snowflake_counters() RETURNS regclass[]
+CREATE FUNCTION idgen_private.durable_counters() RETURNS regclass[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ARRAY['idgen_private.counter_1ms'::regclass, 'idgen_private.counter_1ms_narrow'::regclass,
              'idgen_private.counter_10ms'::regclass, 'idgen_private.counter_1s'::regclass];
-COMMENT ON FUNCTION idgen_private.snowflake_counters IS 'the counters of Snowflake IDs';
+COMMENT ON FUNCTION idgen_private.durable_counters IS 'the durable sequence of each counter';
+
+CREATE FUNCTION idgen_private.live_counters() RETURNS regclass[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ARRAY['idgen_private.live_1ms'::regclass, 'idgen_private.live_1ms_narrow'::regclass,
+             'idgen_private.live_10ms'::regclass, 'idgen_private.live_1s'::regclass];
+COMMENT ON FUNCTION idgen_private.live_counters IS 'the live sequence of each counter, in the same order';
+
+CREATE FUNCTION idgen_private.snowflake_counters() RETURNS regclass[]
+LANGUAGE sql VOLATILE
+RETURN idgen_private.durable_counters()
+       || CASE WHEN NOT pg_is_in_recovery() THEN idgen_private.live_counters() END;
+COMMENT ON FUNCTION idgen_private.snowflake_counters IS
+    'both sequences of each counter, or on a standby the one that it has';
+
+-- Layouts that share a counter share its rate, and can push each other ahead of the clock within
+-- max_lead. So those that are least alike are kept apart. Stored IDs depend on this choice.
+CREATE FUNCTION idgen_private.counter_number(layout idgen_private.layout_fields) RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN (layout).tick_ms >= 100 THEN 4 WHEN (layout).tick_ms > 1 THEN 3
+            WHEN (layout).sequence_bits < 12 THEN 2 ELSE 1 END;
+COMMENT ON FUNCTION idgen_private.counter_number IS 'the place of a layout''s counter in those lists';
+
+CREATE FUNCTION idgen_private.layout_counter(layout idgen_private.layout_fields) RETURNS regclass
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (idgen_private.live_counters())[idgen_private.counter_number(layout)];
+COMMENT ON FUNCTION idgen_private.layout_counter IS 'the live counter of all nodes of a layout';
+
+CREATE FUNCTION idgen_private.durable_counter(layout idgen_private.layout_fields) RETURNS regclass
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (idgen_private.durable_counters())[idgen_private.counter_number(layout)];
+COMMENT ON FUNCTION idgen_private.durable_counter IS 'the durable counter of all nodes of a layout';
 
 CREATE FUNCTION idgen_private.mark_ms() RETURNS bigint
 LANGUAGE sql VOLATILE RETURN coalesce(pg_sequence_last_value('idgen_private.mark') >> 20, 0);

@@ -8,10 +8,14 @@
 -- and then wait for their own turn. To overtake a jump, 2^18 calls would have to fail between its read
 -- and its setval, which are in one expression.
 --
--- A jump changes one value in one step, so a cancel or a kill leaves nothing to repair. nextval and setval
--- write their WAL under the lock of the sequence's page. nextval logs 32 values in advance, which stay
--- within the gap. So each record is above the one before, and the record that covers an ID comes before
--- the commit of any row that holds it. pg_dump reads sequences after it takes its snapshot.
+-- A jump writes its tick to the durable counter before it moves the live one. So the WAL record that
+-- covers an ID comes before the commit of any row that holds it. pg_dump reads sequences after it takes
+-- its snapshot. The two counters can disagree, and then the later one wins:
+--
+-- - The durable one is later after a crash, a failover, a restore or a cancelled jump. The live one is
+--   then moved to the end of the durable one's tick.
+-- - The live one is later after a subscription has overwritten the durable one. The next jump writes
+--   the durable one again.
 
 CREATE FUNCTION idgen_private.clock_us() RETURNS bigint
 LANGUAGE sql VOLATILE PARALLEL SAFE
@@ -86,6 +90,34 @@ $$;
 COMMENT ON FUNCTION idgen_private.refuse_skew IS
     'raises the error for a clock beyond max_clock_skew';
 
+-- No layout has a number as high as 2^18. Calls of 0.2.0 that run on during an update take their IDs
+-- from the durable counter, and so they too keep out of the tick.
+CREATE FUNCTION idgen_private.close_tick(counter regclass, tick bigint) RETURNS bigint
+LANGUAGE sql VOLATILE RETURN setval(counter, (tick << 20) + 262144) >> 20;
+COMMENT ON FUNCTION idgen_private.close_tick IS 'sets a counter past the last position of a tick';
+
+-- On a subscriber the durable counter may hold the publisher's value. Then only the clock, and after a
+-- failover the last commit that was replayed, tell how far this database's own IDs had come.
+CREATE FUNCTION idgen_private.tick_before_recovery(durable regclass) RETURNS bigint
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    clock_ms bigint := idgen_private.clock_us() / 1000;
+    replayed_ms bigint;
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = durable) THEN
+        RETURN NULL;
+    END IF;
+    replayed_ms := extract(epoch FROM pg_last_xact_replay_timestamp()) * 1000;
+    RETURN CASE WHEN replayed_ms BETWEEN clock_ms AND clock_ms + idgen_private.max_skew_ms() - 1000
+                THEN replayed_ms ELSE clock_ms END;
+EXCEPTION WHEN OTHERS THEN
+    -- A managed service may refuse that function, and a failover must not fail an insert.
+    RETURN clock_ms;
+END
+$$;
+COMMENT ON FUNCTION idgen_private.tick_before_recovery IS
+    'the last tick that a lost live counter may have used, if a subscription can set its durable one';
+
 -- `drawn` is the caller's own nextval of the counter, which it could not use without these checks.
 -- This runs with its caller's rights, so it moves nothing for an ordinary role that calls it directly.
 --
@@ -109,6 +141,9 @@ DECLARE
     tick bigint;
     excess_us bigint;
     waited_for bigint := 0;
+    durable CONSTANT regclass := idgen_private.durable_counter(layout);
+    live_tick bigint;
+    used_tick bigint;
     jumped bigint;
     tries integer := 0;
 BEGIN
@@ -122,7 +157,7 @@ BEGIN
             PERFORM idgen_private.refuse_skew(clock_us / 1000, greatest(tick, mark_ms));
         END IF;
         IF tick BETWEEN earliest AND last_ms AND (tick - epoch_ms) % tick_ms = 0
-           AND drawn & 1048575 < capacity THEN
+           AND drawn & 1048575 < capacity AND pg_sequence_last_value(durable) >> 20 >= tick THEN
             RETURN drawn;
         END IF;
 
@@ -157,13 +192,23 @@ BEGIN
             clock_tick := idgen_private.tick_start(
                 least(clock_us / 1000, last_ms), epoch_ms, tick_ms);
             tick := greatest(tick, clock_tick);
-            -- The numbers start at 0 if the caller has run off the end of the tick before, since
-            -- this tick is then likely to need them all.
-            jumped := CASE WHEN pg_sequence_last_value(counter) + 524288 < tick << 20 THEN setval(
-                counter, (tick << 20) + CASE
-                    WHEN tick * 1000 > clock_us THEN 0
-                    WHEN drawn & 1048575 >= capacity AND drawn >> 20 >= tick - tick_ms THEN 0
-                    ELSE idgen_private.quiet_start(tick, tick_ms, capacity) END) END;
+            live_tick := coalesce(pg_sequence_last_value(counter) >> 20, 0);
+            -- A live counter that is new or was lost is in tick 0. It leaves that before its first jump,
+            -- which latest.sql relies on.
+            used_tick := greatest(pg_sequence_last_value(durable) >> 20, 1, CASE live_tick
+                WHEN 0 THEN idgen_private.tick_before_recovery(durable) END);
+            IF used_tick > live_tick THEN
+                live_tick := idgen_private.close_tick(counter, used_tick);
+            ELSIF tick > live_tick THEN
+                used_tick := idgen_private.close_tick(durable, tick);
+                -- The numbers start at 0 if the caller has run off the end of the tick before, since
+                -- this tick is then likely to need them all.
+                jumped := CASE WHEN pg_sequence_last_value(counter) + 524288 < tick << 20 THEN setval(
+                    counter, (tick << 20) + CASE
+                        WHEN tick * 1000 > clock_us THEN 0
+                        WHEN drawn & 1048575 >= capacity AND drawn >> 20 >= tick - tick_ms THEN 0
+                        ELSE idgen_private.quiet_start(tick, tick_ms, capacity) END) END;
+            END IF;
             -- Rolling the block back frees the lock at once, and does not undo setval.
             RAISE SQLSTATE 'IDUND';
         EXCEPTION WHEN SQLSTATE 'IDUND' OR lock_not_available THEN

@@ -51,11 +51,13 @@ $$;
 COMMENT ON FUNCTION idgen_private.fingerprint IS
     'a number that keeps this database''s IDs apart from those of another with the same node';
 
--- A data-only restore overwrites both sequences, and the view's copy of the node then serves.
+-- A data-only restore overwrites both sequences, a subscription overwrites one, and a standby or a
+-- crash is left without the other. The view's copy of the node then serves.
 CREATE FUNCTION idgen_private.stored_node() RETURNS bigint
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT CASE WHEN pg_sequence_last_value('idgen_private.sealed_node') # key = claimed
-                THEN claimed ELSE coalesce(node, -1) END
+    SELECT CASE WHEN pg_is_in_recovery() THEN coalesce(node, -1)
+                WHEN pg_sequence_last_value('idgen_private.live_node') # key = claimed THEN claimed
+                ELSE coalesce(node, -1) END
     FROM idgen_private.token_row(), pg_sequence_last_value('idgen_private.node') AS claimed
 $$;
 COMMENT ON FUNCTION idgen_private.stored_node IS
@@ -100,7 +102,7 @@ LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout
 BEGIN
     LOCK idgen_private.turn IN SHARE UPDATE EXCLUSIVE MODE;
     node := coalesce(node, idgen_private.stored_node());
-    PERFORM setval('idgen_private.sealed_node', node # (idgen_private.token_row()).key),
+    PERFORM setval('idgen_private.live_node', node # (idgen_private.token_row()).key),
             setval('idgen_private.node', node);
     RAISE SQLSTATE 'IDUND';
 EXCEPTION WHEN SQLSTATE 'IDUND' THEN
@@ -113,11 +115,11 @@ COMMENT ON FUNCTION idgen_private.seal_node IS
 CREATE FUNCTION idgen_private.repair_seal() RETURNS void
 LANGUAGE sql VOLATILE
 RETURN CASE WHEN idgen_private.database_key() IS NOT NULL
-             AND (pg_sequence_last_value('idgen_private.sealed_node') # idgen_private.database_key()
+             AND (pg_sequence_last_value('idgen_private.live_node') # idgen_private.database_key()
                   = pg_sequence_last_value('idgen_private.node')) IS NOT TRUE
             THEN idgen_private.seal_node(NULL) END;
 COMMENT ON FUNCTION idgen_private.repair_seal IS
-    'lets draws take the short way again after a restore has overwritten the sequences';
+    'lets calls take the short way again after a restore, a crash or a failover';
 
 CREATE FUNCTION idgen_private.store_node(node bigint) RETURNS void
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$

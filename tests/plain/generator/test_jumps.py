@@ -102,8 +102,9 @@ def pause_at(db, connect):
 
     def pause_at(moment, number=4095):
         db.execute(f"""
-            SELECT setval('idgen_private.counter_1ms',
+            SELECT setval(counter,
                           ((extract(epoch FROM now()) * 1000 + 3600000)::bigint << 20) + {number})
+            FROM unnest(ARRAY['idgen_private.live_1ms', 'idgen_private.counter_1ms']) counter
         """)
         jumper = connect()
         jumper.execute(f"SET test.pause = {moment}")

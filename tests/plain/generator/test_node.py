@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.check.findings import expect
+from tests.check.findings import expect, follow_hints
 from tests.harness import plain as edition
 from tests.support import T, fails, generate, generate_many, visitor
 
@@ -14,7 +14,7 @@ SHOP = """
 """
 NODE = "SELECT dc, worker FROM snowflake_decode(snowflake_next())"
 SEALED = """
-    SELECT (SELECT last_value FROM idgen_private.sealed_node) # idgen_private.database_key()
+    SELECT (SELECT last_value FROM idgen_private.live_node) # idgen_private.database_key()
            = (SELECT last_value FROM idgen_private.node)
 """
 
@@ -100,6 +100,17 @@ def test_the_node_outlasts_a_crash_a_rollback_a_rename_a_refresh_and_an_update(s
     assert db.row(NODE) == (1, 5) and db.value("SELECT idgen_private.database_key()") == key
 
 
+def test_the_check_asks_for_a_node_that_was_rolled_back_to_be_committed(source):
+    db = source.create_database()
+    with db.transaction(force_rollback=True):
+        db.execute("SELECT snowflake_configure(1, 5)")
+    assert db.rows("SELECT severity, object FROM snowflake_check()") == [("error", "node")]
+    follow_hints(db)
+    source.crash()
+    db = source.start().connect("shop")
+    assert db.row(NODE) == (1, 5) and db.rows("SELECT * FROM snowflake_check()") == []
+
+
 def test_an_open_configure_holds_up_no_new_connection_nor_waits_for_an_open_generate(source):
     generating, db = source.create_database(), source.create_database()
     generating.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
@@ -134,7 +145,7 @@ def test_the_node_of_0_2_0_outlasts_the_update_and_then_stays_behind(faked, rele
     faked.set_clock(T + timedelta(seconds=1))
     assert app.row(NODE) == backup.row(NODE) == (1, 3)
     with fails("42501"):
-        app.execute("SELECT setval('idgen_private.sealed_node', 0)")
+        app.execute("SELECT setval('idgen_private.live_node', 0)")
     copy = edition.empty_database(faked, "copy")
     faked.run_sql(faked.run("pg_dump", "-U", "backup", "old"), "copy", edition.OWNER)
     with fails("55000", "not set"):

@@ -42,7 +42,7 @@ def test_it_cannot_move_the_state_whatever_default_privileges_say(server):
     for command in [
         *(f"SELECT nextval('{name}')" for name in sequences),
         *(f"SELECT setval('{name}', 1)" for name in sequences),
-        "SELECT idgen_private.step('idgen_private.counter_1ms', 0, 4096,"
+        "SELECT idgen_private.step('idgen_private.live_1ms', 0, 4096,"
         " idgen_private.layout_preset('twitter'))",
         "SELECT idgen_private.twitter_id(1, 3, 0)",
         "DO $$ BEGIN LOCK idgen_private.turn IN SHARE MODE; END $$",
@@ -225,6 +225,9 @@ def test_the_check_reports_a_counter_that_was_altered_or_handed_out(db):
     if db.info.server_version >= 150000:
         db.execute("ALTER SEQUENCE idgen_private.counter_1s SET UNLOGGED")
         expected.insert(1, ("error", "idgen_private.counter_1s"))
+    if db.info.server_version >= 190000:
+        db.execute("ALTER SEQUENCE idgen_private.live_1s SET LOGGED")
+        expected.insert(2, ("error", "idgen_private.live_1s"))
     assert db.rows("SELECT severity, object FROM snowflake_check()") == expected
     follow_hints(db)
     expect(db)
