@@ -15,6 +15,7 @@ from bench import (
     keys,
     mark,
     plain,
+    planning,
     progress,
     ranges,
     rates,
@@ -41,6 +42,7 @@ SECTIONS = {
     "standby": standby.measure,
     "keys": keys.measure,
     "ranges": ranges.measure,
+    "planning": planning.measure,
     "plain": plain.measure,
     "widen": widen.measure,
     "feed": feed.measure,
@@ -90,11 +92,12 @@ def main() -> None:
                 measure(run)
     if run.targets:
         run.report.add("targets", targets.summary(run.targets))
+        run.report.add("headlines", targets.headlines(run.targets))
 
     print(f"\n{run.report.markdown()}")
     saved = run.report.save("postgresql.md")
     if arguments.docs:
-        run.report.publish(PAGE)
+        run.report.publish(PAGE, report.PUBLISHED)
     for path in [saved, PAGE] if arguments.docs else [saved]:
         progress.say(f"Wrote {path.relative_to(process.ROOT)}")
     progress.say(f"The run took {time.monotonic() - start:.0f} s")

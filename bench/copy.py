@@ -58,10 +58,13 @@ def measure(run: Run) -> None:
     against_core = rate[V7] / rate[CORE_V7] if CORE_V7 in rate else None
     run.targets += [
         Target(
-            "COPY, Snowflake's speed against bigserial", rate[SNOWFLAKE] / rate[BIGSERIAL], aim=1.15
+            "COPY, Snowflake's speed against bigserial",
+            rate[SNOWFLAKE] / rate[BIGSERIAL],
+            aim=1.15,
+            headline=True,
         ),
         Target(
             "COPY, its WAL against bigserial", wal[SNOWFLAKE] / wal[BIGSERIAL], aim=1, cost=True
         ),
-        Target("COPY, `uuid_v7`'s speed against `uuidv7`", against_core, aim=2),
+        Target("COPY, `uuid_v7`'s speed against `uuidv7`", against_core, aim=2, headline=True),
     ]

@@ -38,13 +38,23 @@ class Case:
     protocol: str = "prepared"
     after: str = "0"
     synchronous_commit: str = "on"
+    #: What the manual calls its figure for the extension, if it shows that.
+    headline: str = ""
 
 
 CASES = (
     Case("Poll with nothing new", (NAIVE, POLL), 2, "extended", after="max(id)"),
     Case("The same, prepared", (NAIVE, POLL), 2, after="max(id)"),
-    Case("Page of 1,000 rows", (NAIVE, POLL), 1.5, "extended"),
-    Case("One-row insert, prepared", INSERTS, 1.15),
+    Case(
+        "Page of 1,000 rows",
+        (NAIVE, POLL),
+        1.5,
+        "extended",
+        headline="`id_poll` of 1,000 rows, cost against `WHERE id > last`",
+    ),
+    Case(
+        "One-row insert, prepared", INSERTS, 1.15, headline="A single-row insert, cost of `id_feed`"
+    ),
     Case("The same with `synchronous_commit` off", INSERTS, 1.15, synchronous_commit="off"),
 )
 
@@ -90,6 +100,11 @@ def measure(run: Run) -> None:
             labels=2,
         ),
     )
+    run.targets += [
+        Target(case.headline, ratio(case, "extension"), aim=case.aim, cost=True, headline=True)
+        for case in cases
+        if case.headline
+    ]
 
 
 def mean_latencies(server: Server, database: str, case: Case, seconds: int) -> list[float]:

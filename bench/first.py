@@ -1,4 +1,7 @@
-"""The first call in a new connection, which loads the library and attaches the shared state."""
+"""The first call in a new connection, which loads the library and attaches the shared state.
+
+Its cost is mostly page faults, which even a small library's first call has.
+"""
 
 import time
 from functools import partial
@@ -74,8 +77,12 @@ def measure(run: Run) -> None:
 
     what = "A connection's first ID, cost against its first `nextval`"
     run.targets += [
-        Target(what, against_nextval(c.SNOWFLAKE), aim=1.4, cost=True),
+        Target(what, against_nextval(c.SNOWFLAKE), aim=1.4, cost=True, headline=True),
         Target(
-            "The same with the library preloaded", against_nextval(PRELOADED), aim=1.4, cost=True
+            "The same with the library preloaded",
+            against_nextval(PRELOADED),
+            aim=1.4,
+            cost=True,
+            headline=True,
         ),
     ]

@@ -1,4 +1,12 @@
-"""The cost per row of each function, beside its peers and the limit."""
+"""The cost per row of each function, beside its peers and the limit.
+
+A generator that tells the time has to read the clock, so its limit is the same query calling
+clock_timestamp(). In a profile, that read is most of snowflake_next. uuid_v7 and uuid_v1 add the
+compare-and-swap that orders them across connections, and the allocation of their result.
+
+uuid-ossp's speed depends on the UUID library that the server was built with. With libuuid, its v1
+also depends on the uuidd daemon, which is not started here.
+"""
 
 from collections.abc import Mapping
 from functools import partial
@@ -71,12 +79,22 @@ def _targets(costs: Costs) -> list[Target]:
     in_sql = min(c.TIME_BY_FLOAT, c.TIME_BY_INTERVAL, key=lambda call: costs[call].median)
     return [
         Target(
-            "`snowflake_next`, burst speed against `nextval`", ratio(c.NEXTVAL, c.SNOWFLAKE), 3, 4
+            "`snowflake_next`, burst speed against `nextval`",
+            ratio(c.NEXTVAL, c.SNOWFLAKE),
+            3.2,
+            4,
+            headline=True,
+        ),
+        Target(
+            "`snowflake_next`, burst speed against pgEdge's snowflake",
+            ratio(c.PGEDGE_NEXTVAL, c.SNOWFLAKE),
+            headline=True,
         ),
         Target(
             "`snowflake_next`, burst speed against `nextval` with CACHE 1000",
             ratio(c.NEXTVAL_CACHED, c.SNOWFLAKE),
             aim=2,
+            headline=True,
         ),
         Target(
             "`snowflake_next`, cost against `clock_timestamp()`",
@@ -99,9 +117,16 @@ def _targets(costs: Costs) -> list[Target]:
         Target("`snowflake_time`, speed against the faster SQL form", ratio(in_sql, c.TIME), 1),
         Target("`uuid_v1`, burst speed against uuid-ossp", ratio(c.OSSP_V1, c.V1), 50),
         Target("`uuid_v3`, speed against uuid-ossp", ratio(c.OSSP_V3, c.V3), 3.5, 4.5),
-        Target("`uuid_v4`, speed against `gen_random_uuid`", ratio(c.CORE_V4, c.V4), 8, 10),
+        Target(
+            "`uuid_v4`, speed against `gen_random_uuid`",
+            ratio(c.CORE_V4, c.V4),
+            8,
+            10,
+            headline=True,
+        ),
         Target("`uuid_v5`, speed against uuid-ossp", ratio(c.OSSP_V5, c.V5), 5, 7),
-        Target("`uuid_v7`, speed against `uuidv7`", ratio(c.CORE_V7, c.V7), 8, 10),
+        Target("`uuid_v7`, speed against `uuidv7`", ratio(c.CORE_V7, c.V7), 10, headline=True),
+        Target("`uuid_v7`, speed against pg_uuidv7", ratio(c.UUIDV7_V7, c.V7), headline=True),
     ]
 
 

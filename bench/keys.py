@@ -1,4 +1,9 @@
-"""Ordered keys against random ones, as a table outgrows shared_buffers."""
+"""Ordered keys against random ones, as a table outgrows shared_buffers.
+
+This is v1's best case. It leads with the low 32 bits of its time, which wrap every 429 seconds, so
+over a longer span its keys land all over the index. The text keys compare in the C locale, which is
+their best case too.
+"""
 
 import time
 from dataclasses import dataclass

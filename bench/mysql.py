@@ -56,19 +56,20 @@ def main() -> None:
             measure, flavours = SECTIONS[section]
             used = dict(servers[flavour] for flavour in flavours)
             measure(results, used, quick)
-            # Each section tells of its own run, since it can be recorded alone.
-            results.add(
-                section,
-                report.QUICK_WARNING * quick,
-                results.blocks[section],
-                report.provenance(command, ", ".join(used))
-                + f"\n- Settings: {settings}, a redo log of {REDO_LOG}, no binary log",
-            )
+    names = [name for name, _ in servers.values()]
+    results.add(
+        "run",
+        report.QUICK_WARNING * quick,
+        report.provenance(command, ", ".join(names))
+        + f"\n- Settings: {settings}, a redo log of {REDO_LOG}, no binary log",
+    )
+    rows = ([what, *(by.get(name, "") for name in names)] for what, by in results.headlines.items())
+    results.add("headlines", report.table(["Time of", *names], rows))
 
     print(f"\n{results.markdown()}")
     progress.say(f"Wrote {results.save('mysql.md').relative_to(process.ROOT)}")
-    if not quick:
-        results.publish(PAGE)
+    if not quick and not chosen:
+        results.publish(PAGE, report.PUBLISHED)
         progress.say(f"Wrote {PAGE.relative_to(process.ROOT)}")
     progress.say(f"The run took {time.monotonic() - began:.0f} s")
 

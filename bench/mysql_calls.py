@@ -48,6 +48,9 @@ def measure(results: report.Report, servers: Mapping[str, Server], quick: bool) 
             calls = (*CALLS, binary_peer(name))
             trials = {call: partial(nanoseconds, db, call, count) for call in calls}
             costs[name] = stats.measure(f"Calls on {name}", trials, rounds)
+        for call in AIMS:
+            ratio = costs[name][call] / costs[name][PEER]
+            results.headline(f"`{call}` against `{PEER}`", name, ratio)
 
     def cell(cost: Mapping[str, Sample], call: str) -> str:
         if call not in cost:

@@ -97,6 +97,9 @@ def measure(results: report.Report, servers: Mapping[str, Server], quick: bool) 
             db.execute("ALTER TABLE numbers ENGINE = MEMORY")
             trials = {key: partial(load, server, db, key, rows) for key in KEYS}
             loads[name] = stats.interleave(f"Loads on {name}", trials, rounds, warm_up=0)
+        for key in KEYS[1:3]:
+            ratio = times(loads[name][key]) / times(loads[name][PEER])
+            results.headline(f"A bulk load, {key.label}", name, ratio)
 
     groups = [
         [

@@ -10,7 +10,7 @@ from tests.harness.mysql import Connection, Server
 GENERATOR = "snowflake_next(1, 3)"
 LABELS = {
     "counted": "AUTO_INCREMENT",
-    "bare": "A trigger that only draws",
+    "bare": "A trigger that only generates",
     "written": "The written trigger",
 }
 
@@ -35,6 +35,8 @@ def measure(results: report.Report, servers: Mapping[str, Server], quick: bool) 
             trials = {table: partial(microseconds, db, table, count) for table in LABELS}
             found = stats.interleave(f"Single rows on {name}", trials, rounds, warm_up=1)
         times = {table: Sample.of(values) for table, values in found.items()}
+        ratio_of_written = times["written"] / times["counted"]
+        results.headline("One `INSERT` through the trigger", name, ratio_of_written)
         for table, label in LABELS.items():
             ratio = (times[table] / times["counted"]).median
             rows.append([name, label, times[table].text(" µs"), f"{ratio:.2f}x"])

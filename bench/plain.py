@@ -70,17 +70,24 @@ def measure(run: Run) -> None:
             costs[c.SNOWFLAKE, n] / costs[c.RECIPE, n],
             floor=1.5,
             cost=True,
+            headline=n == 1,
         )
         for n in CONNECTIONS
     ]
-    run.targets.append(
-        Target(
-            "Plain SQL, `uuid_v7()`, cost against `uuidv7()`",
-            costs[c.V7, 1] / costs[c.CORE_V7, 1] if c.CORE_V7 in calls else None,
-            floor=3,
-            cost=True,
-        )
-    )
+    against_core = costs[c.V7, 1] / costs[c.CORE_V7, 1] if c.CORE_V7 in calls else None
+    figure = partial(Target, cost=True, headline=True)
+    run.targets += [
+        figure(
+            "Plain SQL, `snowflake_next()`, cost against the recipe on 1 connection",
+            costs[c.SNOWFLAKE_SETTINGS, 1] / costs[c.RECIPE, 1],
+            aim=1.5,
+        ),
+        figure(
+            "Plain SQL, `snowflake_next(1, 1)` after a pause", costs[c.SNOWFLAKE, APART], unit=" µs"
+        ),
+        figure("Plain SQL, `uuid_v7()`, cost against `uuidv7()`", against_core, floor=3),
+        figure("Plain SQL, `id_mask`", costs[MASK, 1], unit=" µs"),
+    ]
 
 
 def _after_a_pause(db: Connection, call: Call, count: int) -> float:

@@ -83,7 +83,9 @@ def measure(run: Run) -> None:
     for kind in KINDS:
         own = (ratio for case, ratio in ratios.items() if case[0] == kind.label)
         what = f"Time queries on {kind.label}, highest cost against bounds by hand"
-        run.targets.append(Target(what, max(own, key=lambda it: it.median), 1.2, cost=True))
+        run.targets.append(
+            Target(what, max(own, key=lambda it: it.median), 1.2, cost=True, headline=True)
+        )
 
 
 def _fill(db: Connection, kind: Kind, rows: int) -> None:

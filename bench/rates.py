@@ -75,7 +75,7 @@ def measure(run: Run) -> None:
         f"**Burst.** The connections share out {rows:,} rows and start with no lead, in {rounds} "
         "rounds.",
         _table(bursts),
-        f"**Sustained.** They draw until the lead stops growing, and are then timed for "
+        f"**Sustained.** They generate until the lead stops growing, and are then timed for "
         f"{seconds:g} s, in {long_rounds} rounds. Any lead gained meanwhile is added to the time.",
         _table(lasting),
     )

@@ -13,9 +13,12 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from bench import machine
+from bench.stats import Sample
 from tests.harness.process import ROOT
 
 OUTPUT = ROOT / "target/bench"
+#: The blocks that the manual shows. The whole report is in OUTPUT.
+PUBLISHED = ("run", "headlines")
 QUICK_WARNING = "**A quick run: too short for its figures to mean anything.**"
 
 
@@ -62,10 +65,15 @@ class Report:
     title: str
     blocks: dict[str, str] = field(default_factory=dict)
     charts: dict[str, str] = field(default_factory=dict)
+    #: For a run on several servers: each headline's figure, by server.
+    headlines: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def add(self, name: str, *paragraphs: str) -> None:
         """Adds the block for the marks called `name`. Empty paragraphs are left out."""
         self.blocks[name] = "\n\n".join(filter(None, paragraphs))
+
+    def headline(self, what: str, server: str, ratio: Sample) -> None:
+        self.headlines.setdefault(what, {})[server] = f"{ratio.median:.2f}x"
 
     def chart(self, file: str, description: str, svg: str) -> str:
         """Keeps a chart, and returns the paragraph that shows it."""
@@ -82,11 +90,11 @@ class Report:
         self._write(OUTPUT / file, self.markdown())
         return OUTPUT / file
 
-    def publish(self, page: Path) -> None:
-        """Rewrites this report's blocks in a page of the docs, and the charts beside it."""
+    def publish(self, page: Path, names: Iterable[str]) -> None:
+        """Rewrites some of this report's blocks in a page of the docs, and the charts beside it."""
         text = page.read_text(encoding="utf-8")
-        for name, block in self.blocks.items():
-            text = rewrite(text, name, block)
+        for name in names:
+            text = rewrite(text, name, self.blocks[name])
         self._write(page, text)
 
     def _write(self, page: Path, text: str) -> None:

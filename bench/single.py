@@ -1,4 +1,9 @@
-"""The latency of single-row inserts under pgbench, against bigserial."""
+"""The latency of single-row inserts under pgbench, against bigserial.
+
+With synchronous_commit on, every insert waits for the disk, which hides the mark's flush. With it
+off, only the insert that moves the mark waits. At full speed that one is too rare to reach p99.9,
+so one load holds the rate low enough for it to show.
+"""
 
 import statistics
 from dataclasses import dataclass
@@ -70,7 +75,7 @@ def measure(run: Run) -> None:
     )
     what = "Single-row inserts, Snowflake's speed against bigserial"
     run.targets += [
-        Target(what, speed(DURABLE, SNOWFLAKE), aim=1),
+        Target(what, speed(DURABLE, SNOWFLAKE), aim=1, headline=True),
         Target("The same with `synchronous_commit` off", speed(UNFLUSHED, SNOWFLAKE), aim=1),
     ]
 

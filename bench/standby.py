@@ -10,10 +10,12 @@ from bench.report import table
 from bench.run import SETTINGS, Run, connect
 from bench.stats import Sample
 from bench.tables import BIGSERIAL, SNOWFLAKE
+from bench.targets import Target
 from tests.harness.connection import Connection
 from tests.harness.server import Server
 
 #: Values of synchronous_commit. Under the first, nothing waits for the standby.
+AFTER_A_PAUSE = "One ID after a pause, which moves the mark"
 LEVELS = ("local", "on")
 #: Longer than a mark lasts.
 PAUSE = 1.05
@@ -24,7 +26,7 @@ def measure(run: Run) -> None:
     generates: dict[str, Callable[[Server, str], float]] = {
         "One ID a `SELECT`": partial(_statement, seconds=seconds, batch=1),
         f"{load.BATCH:,} IDs a `SELECT`": partial(_statement, seconds=seconds, batch=load.BATCH),
-        "One ID after a pause, which moves the mark": _after_a_pause,
+        AFTER_A_PAUSE: _after_a_pause,
     }
     with run.server() as primary, Server(run.installation, SETTINGS, source=primary) as standby:
         standby.follow(primary)
@@ -34,7 +36,7 @@ def measure(run: Run) -> None:
             for label, generate in generates.items()
             for level in LEVELS
         }
-        costs = stats.measure("draws with a standby", trials, rounds, warm_up=0)
+        costs = stats.measure("IDs with a standby", trials, rounds, warm_up=0)
         loads = [single.Load("on", connections) for connections in (1, 8)]
         inserts = stats.interleave(
             "inserts with a standby",
@@ -67,6 +69,9 @@ def measure(run: Run) -> None:
             map(insert_row, loads),
         ),
     )
+    without, waiting = (costs[AFTER_A_PAUSE, level] for level in LEVELS)
+    what = "An ID after a pause, cost of waiting for a local synchronous standby"
+    run.targets.append(Target(what, waiting / without, cost=True, headline=True))
 
 
 def _settled(server: Server, level: str) -> Connection:

@@ -17,6 +17,11 @@ class Target:
     unit: str = "x"
     #: The figure is a cost, so its bounds are upper ones.
     cost: bool = False
+    #: The manual shows it.
+    headline: bool = False
+
+    def figure(self) -> str:
+        return self.measured.text(self.unit) if self.measured else "peer absent"
 
     def against(self, bound: float | None) -> str:
         """The bound, and how the median stands to it."""
@@ -32,13 +37,9 @@ class Target:
 
 
 def summary(targets: Sequence[Target]) -> str:
-    rows = (
-        [
-            target.what,
-            target.measured.text(target.unit) if target.measured else "peer absent",
-            target.against(target.floor),
-            target.against(target.aim),
-        ]
-        for target in targets
-    )
+    rows = ([it.what, it.figure(), it.against(it.floor), it.against(it.aim)] for it in targets)
     return table(["Figure", "Measured", "Floor", "Aim"], rows, labels=4)
+
+
+def headlines(targets: Sequence[Target]) -> str:
+    return table(["Figure", "Measured"], ([it.what, it.figure()] for it in targets if it.headline))

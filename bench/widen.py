@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from bench import progress
@@ -86,7 +87,13 @@ def measure(run: Run) -> None:
             )
         ratio = Sample((online.seconds / offline.seconds,))
         what = f"`id_widen` on {rows:,} rows, its time against the offline conversion"
-        run.targets.append(Target(what, ratio, aim=3, cost=True))
+        stall = Sample((online.stall,))
+        figure = partial(Target, cost=True, headline=rows > 1_000_000)
+        run.targets += [
+            figure(what, ratio, aim=3),
+            figure("The longest write during that `id_widen`", stall, unit=" s"),
+            figure("Its WAL against the offline conversion's", Sample((online.wal / offline.wal,))),
+        ]
 
     header = [
         "Orders",

@@ -2,8 +2,8 @@
 
 import pytest
 
-from bench import report, stats
-from bench.__main__ import PAGE, SECTIONS
+from bench import mysql, report, stats
+from bench.__main__ import PAGE
 from bench.stats import Sample
 from bench.targets import Target
 
@@ -52,16 +52,17 @@ def test_publishing_replaces_only_what_lies_between_the_marks(tmp_path):
     page.write_text("before\n<!-- bench:a -->\nold\n<!-- /bench:a -->\nafter\n")
     results = report.Report("title")
     results.add("a", r"new \1")
-    results.publish(page)
+    results.add("b", "has no place on the page")
+    results.publish(page, ["a"])
     expected = "before\n<!-- bench:a -->\n\nnew \\1\n\n<!-- /bench:a -->\nafter\n"
     assert page.read_text() == expected
 
-    results.add("b", "has no place on the page")
     with pytest.raises(ValueError, match="bench:b"):
-        results.publish(page)
+        results.publish(page, ["a", "b"])
     assert page.read_text() == expected
 
 
-def test_every_section_has_its_place_on_the_page():
-    for name in SECTIONS:
-        assert "the new block" in report.rewrite(PAGE.read_text(), name, "the new block")
+@pytest.mark.parametrize("page", [PAGE, mysql.PAGE], ids=lambda page: page.name)
+def test_every_published_block_has_its_place_on_the_page(page):
+    for name in report.PUBLISHED:
+        assert "the new block" in report.rewrite(page.read_text(), name, "the new block")
