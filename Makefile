@@ -93,11 +93,13 @@ test-all: test-core
 	done
 
 # The tests that lean most on a version's internals and catalogs, about a fifth of them all.
-VERSION_TESTS = $(addprefix tests/, planner project/test_release.py postgres/test_install.py \
+VERSION_TESTS = $(addprefix tests/, planner subscribers project/test_release.py postgres/test_install.py \
 	postgres/test_settings.py mark/test_crash.py mark/test_page.py mark/test_reservation.py \
 	mark/test_synchronous.py convert/test_dry_run.py convert/test_rebuild.py \
 	widen/test_result.py partition/test_tables.py check/test_schema.py check/test_decoders.py check/test_monitor.py \
 	plain/test_install.py plain/generator/test_jumps.py \
+	widen/test_leaks.py::test_a_table_that_a_publication_excludes_is_never_published \
+	plain/generator/test_roles.py plain/generator/test_recovery.py \
 	masking/test_plain.py::test_debugging_output_shows_no_key \
 	feed/test_readers.py::test_a_statement_that_also_reads_tables_misses_no_row \
 	feed/test_refusals.py::test_a_connection_that_has_polled_notices_a_change_with_nothing_new \

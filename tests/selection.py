@@ -12,8 +12,9 @@ ALLOWED_SKIPS = [
     "needs pg_tle",
     "needs plpgsql_check",
     "needs burningalchemist's sql_exporter",
-    # Features of later PostgreSQL versions
-    r".* came with PostgreSQL \d+$",
+    # Features of other PostgreSQL versions
+    r".* (came|went) with PostgreSQL \d+$",
+    "no earlier release can be built for PostgreSQL 19",
     # What the machine or the checkout lacks
     "pg_upgrade --(clone|copy-file-range) cannot run here",
     "this server was built without (ICU|translations)",

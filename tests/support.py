@@ -24,6 +24,13 @@ def old_strings(db):
     return f"standard_conforming_strings = {'on' if db.info.server_version >= 190000 else 'off'}"
 
 
+def create_in_encoding(server, name, encoding):
+    if encoding == "MULE_INTERNAL" and server.major >= 19:
+        pytest.skip("MULE_INTERNAL went with PostgreSQL 19")
+    with server.connect() as admin:
+        admin.execute(f"CREATE DATABASE {name} ENCODING {encoding} TEMPLATE template0")
+
+
 def utc(text):
     return datetime.fromisoformat(text).replace(tzinfo=timezone.utc)
 

@@ -173,6 +173,8 @@ def test_a_constant_pair_on_a_table_both_published_and_subscribed_is_reported(ne
     }
     if server.major >= 15:
         publications["TABLES IN SCHEMA public"] = publications["ALL TABLES"]
+    if server.major >= 19:
+        publications["ALL TABLES EXCEPT (TABLE both_ways, parts)"] = ["received"]
     for contents, tables in publications.items():
         db.execute(f"CREATE PUBLICATION ours FOR {contents}")
         expect(guest, *[("warning", f"public.{name}.id", "(1, 3)") for name in tables])

@@ -153,6 +153,8 @@ def test_a_key_is_published_only_if_the_owner_asks(new_server):
 
 def test_a_publication_that_is_made_later_is_a_finding_and_stops_a_rotation(db):
     db.execute(f"{NEW_KEY}; CREATE TABLE t (); CREATE PUBLICATION one FOR TABLE t")
+    if db.info.server_version >= 190000:
+        db.execute("CREATE PUBLICATION others FOR ALL TABLES EXCEPT (TABLE idgen_keys.mask)")
     expect(db)
     db.execute("CREATE PUBLICATION everything FOR ALL TABLES")
     expect(db, ("error", "idgen_keys.mask", "publication everything sends"))

@@ -9,7 +9,15 @@ import pytest
 
 from tests.harness import plain as edition
 from tests.harness.installation import Installation
-from tests.support import fails, generate, old_strings, rising, visitor, wait_for_event
+from tests.support import (
+    create_in_encoding,
+    fails,
+    generate,
+    old_strings,
+    rising,
+    visitor,
+    wait_for_event,
+)
 
 TEXT = edition.FILE.read_text()
 VERSION = re.search(r"this_version CONSTANT \S+ := '(.*)'", TEXT)[1]
@@ -259,8 +267,7 @@ def test_a_dump_restores_whole_on_a_server_without_the_extension(server, plain, 
 
 @pytest.mark.parametrize(("encoding", "client"), [("MULE_INTERNAL", "LATIN1"), ("EUC_JP", "UTF8")])
 def test_it_works_in_an_encoding_that_is_far_from_utf8(server, new_database, encoding, client):
-    with server.connect() as admin:
-        admin.execute(f"CREATE DATABASE plain_{encoding} ENCODING {encoding} TEMPLATE template0")
+    create_in_encoding(server, f"plain_{encoding}", encoding)
     with server.connect(f"plain_{encoding.lower()}", client_encoding=client) as db:
         edition.install(db)
         query = "SELECT uuid_v5(' DNS', 'a'), snowflake_layout_out('JS53 tick=2ms')::text"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import fails
+from tests.support import create_in_encoding, fails
 
 RESULTS = """
     SELECT d.variant, d.domain, 'js53'::snowflake_layout::text, state
@@ -16,8 +16,7 @@ RESULTS = """
     [("LATIN1", "UTF8"), ("EUC_JP", "SJIS"), ("SQL_ASCII", "UTF8"), ("MULE_INTERNAL", "LATIN1")],
 )
 def test_text_results_are_the_same_in_any_encoding(server, db, encoding, client):
-    with server.connect() as admin:
-        admin.execute(f"CREATE DATABASE in_{encoding} ENCODING {encoding} TEMPLATE template0")
+    create_in_encoding(server, f"in_{encoding}", encoding)
     with server.connect(f"in_{encoding.lower()}", client_encoding=client) as other:
         other.execute("CREATE EXTENSION pg_idgen")
         assert other.row(RESULTS) == db.row(RESULTS)

@@ -126,6 +126,7 @@ def test_nor_after_a_restart_or_a_failover_with_the_clock_behind(pair, copy, new
 
 
 def test_nor_after_a_crash_within_the_tick(pair, copy):
+    generate(pair.target, 1, NEXT)
     pair.subscriber.set_clock(NOW + timedelta(hours=1))
     ids = generate(pair.target, 20, NEXT)
     copy()

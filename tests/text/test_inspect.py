@@ -11,7 +11,7 @@ from nanoid import generate
 from tsidpy import TSID
 from ulid import ULID
 
-from tests.support import fails, utc
+from tests.support import create_in_encoding, fails, utc
 from tests.text.helpers import kinds, readings, time_of
 
 V = "017f22e2-79b0-7cc3-98c4-dc0c0c07398f"
@@ -186,8 +186,7 @@ def test_text_of_no_known_form_has_no_rows_and_id_time_refuses_it(db):
 @pytest.mark.parametrize("encoding", ["WIN1252", "MULE_INTERNAL", "SQL_ASCII"])
 def test_text_that_utf8_cannot_hold_has_no_rows(server, encoding):
     name = f"cells_{encoding.lower()}"
-    with server.connect() as admin:
-        admin.execute(f"CREATE DATABASE {name} ENCODING {encoding} TEMPLATE template0")
+    create_in_encoding(server, name, encoding)
     with server.connect(name, client_encoding="LATIN1" if "MULE" in encoding else "UTF8") as db:
         db.execute("CREATE EXTENSION pg_idgen")
         assert db.rows(r"SELECT * FROM id_inspect(E'\x81\xe9')") == []

@@ -3,14 +3,15 @@
 import pytest
 
 from tests.harness.installation import Installation
-from tests.upgrade.helpers import Shop
+from tests.upgrade.helpers import Shop, skip_without_released_library
 
 
 @pytest.fixture(scope="session")
-def spare_installation():
+def spare_installation(installation):
     """An installation whose files each test may replace."""
-    with Installation() as installation:
-        yield installation
+    skip_without_released_library(installation)
+    with Installation() as spare:
+        yield spare
 
 
 @pytest.fixture

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.harness import process
 from tests.harness.installation import CURRENT
 from tests.manual import assert_runs_as_shown, blocks
@@ -136,3 +138,8 @@ def run_silently(server, program, *arguments):
         process.run(command, server.folder, server.client_env())
     finally:
         assert errors.read_text() == "", program
+
+
+def skip_without_released_library(installation):
+    if installation.major >= 19:
+        pytest.skip("no earlier release can be built for PostgreSQL 19")

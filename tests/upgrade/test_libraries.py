@@ -6,7 +6,13 @@ from datetime import timedelta
 import pytest
 
 from tests.support import HOUR, T, generate, lead, rising, together
-from tests.upgrade.helpers import MEMBERS, RISING, assert_page_runs, assert_rise_in_turns
+from tests.upgrade.helpers import (
+    MEMBERS,
+    RISING,
+    assert_page_runs,
+    assert_rise_in_turns,
+    skip_without_released_library,
+)
 
 #: An argument for each parameter of a released function, by its name and type.
 ARGUMENTS = {
@@ -54,6 +60,7 @@ def exported(library):
 
 
 def test_every_released_symbol_is_still_exported(installation, released_tree):
+    skip_without_released_library(installation)
     released = exported(installation.built_library(released_tree))
     assert {"pg_idgen_snowflake_next", "pg_finfo_pg_idgen_restore_mark", "_PG_init"} <= released
     assert released - exported(installation.built_library()) == set()

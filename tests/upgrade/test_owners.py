@@ -42,7 +42,7 @@ def test_a_clone_that_generated_under_0_2_0_goes_on_without_a_claim(original, co
     original.install()
     for statement in [INSERT, UPDATE, INSERT]:
         clone.connect("shop").execute(statement)
-    expect(clone.connect("shop"), ("warning", "node (1, 3)", "both have drawn"))
+    expect(clone.connect("shop"), ("warning", "node (1, 3)", "both have generated"))
 
 
 def test_a_clone_that_never_generated_refuses_until_it_claims(original, copy_of):

@@ -253,7 +253,8 @@ def test_what_an_event_trigger_gives_to_new_tables_stays_off_the_widened_ones(sh
 @pytest.mark.extension_only
 def test_a_swap_that_would_be_long_or_fill_the_lock_table_is_refused(site):
     site.owner.execute("CREATE TABLE orders (id serial PRIMARY KEY) PARTITION BY LIST (id)")
-    for n in range(350):
+    room = int(site.owner.value("SHOW max_locks_per_transaction"))
+    for n in range(350 * room // 64):
         site.owner.execute(f"CREATE TABLE orders_{n} PARTITION OF orders FOR VALUES IN ({n})")
     with fails("55000", "the long swap is a suspect", "max_locks_per_transaction"):
         widen(site.owner)

@@ -38,7 +38,7 @@ def test_it_cannot_move_the_state_whatever_default_privileges_say(server):
     edition.install(db)
     guest = visitor(server, db.info.dbname, f"guest_of_{db.info.dbname}")
     sequences = db.column("SELECT seqrelid::regclass::text FROM pg_sequence")
-    assert len(sequences) == 13
+    assert len(sequences) == 17
     for command in [
         *(f"SELECT nextval('{name}')" for name in sequences),
         *(f"SELECT setval('{name}', 1)" for name in sequences),
