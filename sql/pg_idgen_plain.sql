@@ -1718,7 +1718,7 @@ COMMENT ON SEQUENCE idgen_private.counter_v7 IS 'not read; dumps of 0.2.0 set it
 -- Here it is only a floor. The generator never raises it, but a move from another database does.
 CREATE SEQUENCE IF NOT EXISTS idgen_private.mark MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.mark IS
-    'a time that no ID from elsewhere has reached, and below which none is drawn, as Unix ms << 20';
+    'a time that no ID from elsewhere has reached, and below which none is generated, as Unix ms << 20';
 
 -- Any role can SET a setting that no library defines, so the owner's choices are kept here.
 CREATE SEQUENCE IF NOT EXISTS idgen_private.node MINVALUE -9223372036854775808;
@@ -1799,7 +1799,7 @@ COMMENT ON FUNCTION idgen_private.durable_counter IS 'the durable counter of all
 
 CREATE FUNCTION idgen_private.mark_ms() RETURNS bigint
 LANGUAGE sql VOLATILE RETURN coalesce(pg_sequence_last_value('idgen_private.mark') >> 20, 0);
-COMMENT ON FUNCTION idgen_private.mark_ms IS 'the time below which no ID is drawn';
+COMMENT ON FUNCTION idgen_private.mark_ms IS 'the time below which no ID is generated';
 
 -- By default nothing is borrowed. A data-only restore sets the counters back, and the IDs that a
 -- burst had taken from the future would then come again.
@@ -2318,7 +2318,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.node_from_settings IS
-    'the node that snowflake_next(layout) would use, or its error, without drawing an ID';
+    'the node that snowflake_next(layout) would use, or its error, without generating an ID';
 
 CREATE FUNCTION @extschema@.snowflake_node(
     layout @extschema@.snowflake_layout, OUT dc integer, OUT worker integer, OUT source text
@@ -2376,7 +2376,7 @@ BEGIN
         HINT = 'Call snowflake_next with a layout''s text.';
 END
 $$;
-COMMENT ON FUNCTION idgen_private.refuse_draw IS 'raises the error for arguments that cannot draw';
+COMMENT ON FUNCTION idgen_private.refuse_draw IS 'raises the error for arguments that give no ID';
 
 CREATE FUNCTION idgen_private.layout_nextval(
     dc integer, worker integer, layout idgen_private.layout_fields
@@ -2399,7 +2399,7 @@ RETURN CASE
     ELSE idgen_private.step(idgen_private.layout_counter(layout), drawn,
                             idgen_private.layout_capacity(layout), layout) END;
 COMMENT ON FUNCTION idgen_private.layout_position IS
-    'the value that was drawn if it is a position in the clock''s tick, or else one that serves';
+    'the value that was taken if it is a position in the clock''s tick, or else one that serves';
 
 CREATE FUNCTION idgen_private.layout_id(
     dc integer, worker integer, taken bigint, layout idgen_private.layout_fields
@@ -2468,7 +2468,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.twitter_stepped_id IS
-    'an ID of the default layout, when the value that was drawn needs a closer look';
+    'an ID of the default layout, when the value that was taken needs a closer look';
 
 -- 1044480 is the bits of a position that are set only in the gap after a tick's 4096 numbers.
 CREATE FUNCTION idgen_private.twitter_serves(drawn bigint) RETURNS boolean
@@ -2485,7 +2485,7 @@ RETURN CASE
     THEN (((drawn >> 20) - 1288834974657) << 22) | (dc << 17) | (worker << 12) | (drawn & 4095)
     WHEN drawn IS NOT NULL THEN idgen_private.twitter_stepped_id(dc, worker, drawn) END;
 COMMENT ON FUNCTION idgen_private.twitter_id IS
-    'an ID of the default layout, from the value that was drawn; NULL if none was';
+    'an ID of the default layout, from the value that was taken; NULL if none was';
 
 -- The same for a packed node, which is not unpacked. The masks are 31 << 32 | 31, and 1023 << 12.
 CREATE FUNCTION idgen_private.twitter_packed_nextval(node bigint) RETURNS bigint
@@ -2746,10 +2746,10 @@ BEGIN
         MESSAGE = format('the counters were moved back from %s to %s',
                          idgen_private.printed_ms(furthest_ms),
                          idgen_private.printed_ms(ceiling_ms)),
-        DETAIL = 'New IDs are lower than those drawn while the clock was ahead, and may repeat '
+        DETAIL = 'New IDs are lower than those generated while the clock was ahead, and may repeat '
                  'them when the clock reaches their time.',
         HINT = 'Find those rows with id >= snowflake_floor(now() + interval ''1 minute'') and give '
-               'them new keys. Call snowflake_reset() in each database that drew IDs meanwhile.';
+               'them new keys. Call snowflake_reset() in each database that generated IDs meanwhile.';
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_reset(boolean) IS
@@ -2958,7 +2958,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         '@extschema@.uuid_v7()'
     ]::regprocedure[]::oid[]
 $$;
-COMMENT ON FUNCTION idgen_private.key_generators IS 'the functions that draw ordered keys';
+COMMENT ON FUNCTION idgen_private.key_generators IS 'the functions that generate ordered keys';
 
 -- One row for each call of a generator, so nearly always one for each column.
 --   generator    'snowflake_next' or 'uuid_v7', for which the next four fields are NULL
@@ -3054,7 +3054,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.key_defaults IS
-    'the columns whose default draws a Snowflake ID or a version 7 UUID, in one table or in all';
+    'the columns whose default generates a Snowflake ID or a version 7 UUID, in one table or in all';
 
 -- A column's name as a user gives it. The exact name comes first, then the name as SQL would read it.
 
@@ -3113,7 +3113,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT * FROM idgen_private.snowflake_columns(NULL)
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_columns() IS
-    'each column whose default draws a Snowflake ID, with the node and layout that it names';
+    'each column whose default generates a Snowflake ID, with the node and layout that it names';
 
 CREATE FUNCTION @extschema@.snowflake_layout_of(tbl regclass, col name)
 RETURNS @extschema@.snowflake_layout
@@ -3131,7 +3131,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_layout_of(regclass, name) IS
-    'the layout in which a column''s default draws Snowflake IDs, or NULL';
+    'the layout in which a column''s default generates Snowflake IDs, or NULL';
 
 -- Takes strong locks on tables that are in use, without failing or stalling their clients.
 --
@@ -3469,7 +3469,7 @@ CREATE TYPE idgen_private.convert_sequence AS (
     citus_drops boolean,     -- Citus neither widens its column nor lets that disown it
     other_users text[]       -- what depends on it, the keys' own defaults apart
 );
-COMMENT ON TYPE idgen_private.convert_sequence IS 'a sequence that a key has drawn from so far';
+COMMENT ON TYPE idgen_private.convert_sequence IS 'a sequence that a key has used so far';
 
 CREATE TYPE idgen_private.convert_job AS (
     layout @extschema@.snowflake_layout,
@@ -4108,7 +4108,7 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
            format(CASE WHEN falls
                THEN 'Pass layout => %L. If no key of that layout was ever kept, '
                     'drop the default first.'
-               ELSE 'To keep it, pass layout => %L. Otherwise stop all else that draws in it, and '
+               ELSE 'To keep it, pass layout => %L. Otherwise stop all else that generates in it, and '
                     'decode the older keys with it.' END, old_name)
     FROM unnest(job.columns), idgen_private.convert_layout_name(old_layout) AS old_name,
          (SELECT clock_timestamp() AS clock OFFSET 0) AS once, LATERAL (
@@ -4462,7 +4462,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
     WHERE d.rel IS NOT NULL
     UNION ALL
     SELECT format('%s could not be filled again: %s', d.label, obstacle),
-           format('Mend that, or empty it first with REFRESH MATERIALIZED VIEW %s WITH NO DATA.',
+           format('Fix that, or empty it first with REFRESH MATERIALIZED VIEW %s WITH NO DATA.',
                   d.rel)
     FROM unnest(job.dependents) d, LATERAL (
         -- What its query reads through any plain views, each with the role that reads it.
@@ -7235,8 +7235,8 @@ BEGIN
     SELECT 'this server is a Citus worker', 'Convert on the coordinator.'
     WHERE NOT citus_is_coordinator()
     UNION ALL
-    SELECT format('every Citus node would draw the keys of %s under the same dc and worker', rel),
-           'Leave out dc and worker: each node then draws under a number of its own.'
+    SELECT format('every Citus node would generate the keys of %s under the same dc and worker', rel),
+           'Leave out dc and worker: each node then generates under a number of its own.'
     FROM key WHERE NOT job.from_settings
     UNION ALL
     SELECT format('%s is an identity column, which Citus cannot drop', label),
@@ -9146,7 +9146,7 @@ BEGIN
             GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
             IF SQLSTATE = '23503' AND work.phase <> 'aborting' THEN
                 RAISE foreign_key_violation USING MESSAGE = SQLERRM, DETAIL = detail,
-                    HINT = 'The tables are widened. Mend the rows that break this key.';
+                    HINT = 'The tables are widened. Fix the rows that break this key.';
             END IF;
             RAISE WARNING 'foreign key % of % is left unfinished: %', key.name, key.tbl, SQLERRM
                 USING HINT = 'If it is still needed, add or validate it with ALTER TABLE.';

@@ -158,7 +158,7 @@ impl Failure {
             ),
             Self::ConstantPairOnCitus => (
                 NOT_READY,
-                "every Citus node would draw under this constant dc and worker".into(),
+                "every Citus node would generate under this constant dc and worker".into(),
                 "Use snowflake_next() without them, which gives each node its own number.".into(),
             ),
             Self::SharedSettingOnCitus(setting) => (
@@ -181,8 +181,8 @@ impl Failure {
             Self::PairOfCitusGroup(group) => (
                 NOT_READY,
                 format!(
-                    "this constant dc and worker are those of Citus group {group}, which draws for \
-                     a table that this transaction writes"
+                    "this constant dc and worker are those of Citus group {group}, which generates \
+                     for a table that this transaction writes"
                 ),
                 "Use snowflake_next() without them, which gives each node its own number.".into(),
             ),
@@ -219,7 +219,7 @@ impl Failure {
             Self::StandbyWaitCancelled => (
                 Code::ERRCODE_QUERY_CANCELED,
                 "the wait for the durable mark to reach a synchronous standby was cancelled".into(),
-                "No ID was drawn. Check the standbys in pg_stat_replication.".into(),
+                "No ID was generated. Check the standbys in pg_stat_replication.".into(),
             ),
             Self::NotOwner(function) => (
                 Code::ERRCODE_INSUFFICIENT_PRIVILEGE,
@@ -228,7 +228,7 @@ impl Failure {
             ),
             Self::NothingGenerated => (
                 NOT_READY,
-                "this connection has not drawn a Snowflake ID yet".into(),
+                "this connection has not generated a Snowflake ID yet".into(),
                 "Call snowflake_next first, or use INSERT ... RETURNING.".into(),
             ),
             Self::LayoutLeftOut { column, layout } => (

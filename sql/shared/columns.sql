@@ -26,7 +26,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT * FROM idgen_private.snowflake_columns(NULL)
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_columns() IS
-    'each column whose default draws a Snowflake ID, with the node and layout that it names';
+    'each column whose default generates a Snowflake ID, with the node and layout that it names';
 
 CREATE FUNCTION @extschema@.snowflake_layout_of(tbl regclass, col name)
 RETURNS @extschema@.snowflake_layout
@@ -44,4 +44,4 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_layout_of(regclass, name) IS
-    'the layout in which a column''s default draws Snowflake IDs, or NULL';
+    'the layout in which a column''s default generates Snowflake IDs, or NULL';

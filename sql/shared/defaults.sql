@@ -112,7 +112,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         '@extschema@.uuid_v7()'
     ]::regprocedure[]::oid[]
 $$;
-COMMENT ON FUNCTION idgen_private.key_generators IS 'the functions that draw ordered keys';
+COMMENT ON FUNCTION idgen_private.key_generators IS 'the functions that generate ordered keys';
 
 -- One row for each call of a generator, so nearly always one for each column.
 --   generator    'snowflake_next' or 'uuid_v7', for which the next four fields are NULL
@@ -208,4 +208,4 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.key_defaults IS
-    'the columns whose default draws a Snowflake ID or a version 7 UUID, in one table or in all';
+    'the columns whose default generates a Snowflake ID or a version 7 UUID, in one table or in all';

@@ -135,9 +135,9 @@ impl Inheritance<'_> {
     pub fn warn(&self, hint: String) {
         let Node { dc, worker } = self.node;
         let message =
-            format!("pg_idgen: this server draws under an inherited node ({dc}, {worker})");
+            format!("pg_idgen: this server generates under an inherited node ({dc}, {worker})");
         let warning = ErrorReport::new(PgSqlErrorCode::ERRCODE_WARNING, message, "pg_idgen")
-            .set_detail("If the server that it was copied from still draws, their IDs will repeat.")
+            .set_detail("If its original still generates IDs, the two will repeat each other's.")
             .set_hint(hint);
         notify(PgLogLevel::WARNING, warning);
     }

@@ -71,12 +71,12 @@ fn snowflake_reset_by_force(force: bool) -> Result<()> {
     };
     let warning = ErrorReport::new(PgSqlErrorCode::ERRCODE_WARNING, message, "pg_idgen")
         .set_detail(
-            "New IDs are lower than those drawn while the clock was ahead, \
+            "New IDs are lower than those generated while the clock was ahead, \
              and may repeat them when the clock reaches their time.",
         )
         .set_hint(
             "Find those rows with id >= snowflake_floor(now() + interval '1 minute') and give them \
-             new keys. Call snowflake_reset() in each database that drew IDs meanwhile.",
+             new keys. Call snowflake_reset() in each database that generated IDs meanwhile.",
         );
     notify(PgLogLevel::WARNING, warning);
     Ok(())

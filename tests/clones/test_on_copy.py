@@ -16,7 +16,7 @@ from tests.support import NEXT, fails, generate, owned_database, rising, togethe
 
 
 def warnings_of(server):
-    return server.log.read_text().count("draws under an inherited node")
+    return server.log.read_text().count("generates under an inherited node")
 
 
 @pytest.mark.parametrize(

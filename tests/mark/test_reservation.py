@@ -40,7 +40,7 @@ def test_an_error_returns_no_id_and_leaves_no_lock_or_borrowed_identity(faked, a
     assert db.value("SELECT current_user") == "visitor"
     assert admin.value(PRIVATE_LOCKS) == 0
     assert admin.row(STATE) == (None, None)
-    with fails("55000", "has not drawn"):
+    with fails("55000", "has not generated"):
         db.value("SELECT snowflake_lastval()")
     db.execute("ROLLBACK")
 

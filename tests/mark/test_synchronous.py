@@ -80,7 +80,7 @@ def test_a_cancelled_wait_leaves_the_mark_unused(pair, quiet):
             with fails("57014", "user request"):
                 result.result(30)
     assert watcher.value("SELECT reservations FROM snowflake_status") == 1
-    with fails("55000", "has not drawn"):
+    with fails("55000", "has not generated"):
         db.value("SELECT snowflake_lastval()")
     assert notices == [] and "committed locally" not in primary.log.read_text()
 

@@ -100,7 +100,7 @@ def test_an_advance_is_not_offered_where_it_would_be_refused(restore):
 def test_a_key_that_a_statement_generated_behind_the_table_is_generated_again(restore):
     with restore(30).connect("db1") as db:
         replace = "REPLACE INTO orders VALUES (LAST_INSERT_ID(snowflake_next(1, 3)), 'new')"
-        with refused("Draw the key again.", ER_SIGNAL_EXCEPTION):
+        with refused("Generate the key again.", ER_SIGNAL_EXCEPTION):
             db.execute(replace)
         db.execute(replace, "INSERT INTO orders VALUES (7, 'old')")
         assert db.column("SELECT item FROM orders ORDER BY id") == ["old"] * 601 + ["new"]

@@ -82,7 +82,7 @@ def test_the_script_widens_every_holder_and_changes_nothing_else(server, db):
     )
     with pytest.raises(pymysql.IntegrityError):
         db.execute("INSERT INTO invoices VALUES (1, 99)")
-    with refused("draws Snowflake keys already", ER_SIGNAL_EXCEPTION):
+    with refused("generates Snowflake keys already", ER_SIGNAL_EXCEPTION):
         plan(db)
 
 

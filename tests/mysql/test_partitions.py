@@ -189,7 +189,7 @@ def test_a_wrong_layout_or_argument_drops_nothing(db):
         "CREATE TRIGGER k BEFORE INSERT ON t FOR EACH ROW"
         " SET NEW.id = snowflake_next(1, 3, 'discord')"
     )
-    refuses("draws in the layout discord, not twitter")
+    refuses("generates in the layout discord, not twitter")
     refuses("not 'fortnight'", period="fortnight")
     refuses("ahead must be 0 to 1000, not NULL", ahead=None)
     refuses("keep must be 0 to 1000", kept=-1)

@@ -85,7 +85,7 @@ def test_within_one_millisecond_each_call_is_still_checked(faked):
 
 
 def test_lastval_is_this_connections_last_id(server, db):
-    with fails("55000", "has not drawn"):
+    with fails("55000", "has not generated"):
         db.value("SELECT snowflake_lastval()")
     ids = generate(db, 3)
     generate(server.connect(db.info.dbname))

@@ -60,7 +60,7 @@ def test_asking_for_the_node_generates_nothing_and_works_read_only(db):
         "SET pg_idgen.dc = 2; SET pg_idgen.worker = 9; SET default_transaction_read_only = on"
     )
     assert db.row(NODE) == (2, 9, "settings")
-    with fails("55000", "has not drawn"):
+    with fails("55000", "has not generated"):
         db.execute("SELECT snowflake_lastval()")
 
 

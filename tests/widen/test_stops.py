@@ -216,7 +216,7 @@ def test_rows_that_broke_a_foreign_key_before_are_reported_and_kept(shop):
     shop.admin.execute(
         "SET session_replication_role = replica; INSERT INTO notes VALUES (-1, 'lost')"
     )
-    with fails("23503", "notes_order_id_fkey", "Mend the rows"):
+    with fails("23503", "notes_order_id_fkey", "Fix the rows"):
         widen(shop.owner)
     assert shop.owner.execute("DELETE FROM notes WHERE order_id = -1").rowcount == 1
     finish_by_the_hint(shop)

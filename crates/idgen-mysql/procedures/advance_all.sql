@@ -8,7 +8,7 @@ DELIMITER //
 
 DROP PROCEDURE IF EXISTS add_layouts //
 CREATE PROCEDURE add_layouts(INOUT layouts LONGTEXT) SQL SECURITY INVOKER
-COMMENT 'Internal: adds to a JSON array each layout that a default or a stored program draws in.'
+COMMENT 'Internal: adds to a JSON array each layout that a default or a stored program generates in.'
 BEGIN
   DECLARE opening TEXT DEFAULT '(?i)snowflake_next`?\\s*\\(';
   DECLARE source LONGTEXT;
@@ -126,7 +126,7 @@ BEGIN
   END IF;
 
   IF dry_run THEN
-    SET outcome = COALESCE(CONCAT('the newest, drawn at ', newest_at), 'there is no key');
+    SET outcome = COALESCE(CONCAT('the newest, generated at ', newest_at), 'there is no key');
   ELSE
     -- No tick is longer than a second, so this also passes the last tick of every other layout.
     -- With no key at all, the call still uses up the permission.

@@ -33,7 +33,7 @@ BEGIN
     CALL check_layout_stays(db, tbl, col, generator);
     SET first_timed = marked_fact(marker_of(db, tbl, col), 'below');
   ELSE
-    CALL fail(CONCAT(tbl, '.', col, ' draws Snowflake keys already. idgen.trigger_plan renews its trigger.'));
+    CALL fail(CONCAT(tbl, '.', col, ' generates Snowflake keys already. idgen.trigger_plan renews its trigger.'));
   END IF;
   CALL plan_write(db, tbl, col, kind, generator, also, first_timed);
 END //

@@ -64,7 +64,7 @@ BEGIN
 
   SET layout = IF(kind = 'bigint', layout_of(db, tbl, col), NULL);
   IF col IS NULL THEN
-    CALL fail(CONCAT('No trigger that you may see draws Snowflake or v7 keys. Run idgen.trigger_plan for ',
+    CALL fail(CONCAT('No trigger that you may see generates Snowflake or v7 keys. Run idgen.trigger_plan for ',
                      tbl, '.'));
   ELSEIF layout = '' THEN
     CALL fail(CONCAT('The layout of ', tbl, '.', col, ' is computed. Write it out in the call.'));

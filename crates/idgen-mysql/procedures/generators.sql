@@ -51,7 +51,7 @@ RETURN SUBSTRING(source, REGEXP_INSTR(source, pattern) + CHAR_LENGTH(REGEXP_SUBS
 
 DROP FUNCTION IF EXISTS layout_in //
 CREATE FUNCTION layout_in(rest LONGTEXT) RETURNS TEXT DETERMINISTIC NO SQL SQL SECURITY INVOKER
-COMMENT 'Internal: the layout in the SQL that follows the opening bracket of a draw. Empty if it is computed.'
+COMMENT 'Internal: the layout in the SQL that follows the opening bracket of a generator''s call. Empty if it is computed.'
 BEGIN
   DECLARE argument TEXT DEFAULT third_argument(rest);
   IF argument IS NULL THEN
@@ -114,7 +114,7 @@ END //
 DROP FUNCTION IF EXISTS layout_of //
 CREATE FUNCTION layout_of(db TEXT, tbl TEXT, col TEXT)
 RETURNS TEXT READS SQL DATA SQL SECURITY INVOKER
-COMMENT 'The layout that a column''s default or trigger draws in. Empty if it is computed, and NULL if there is no such call.'
+COMMENT 'The layout that a column''s default or trigger generates in. Empty if it is computed, and NULL if there is no such call.'
 BEGIN
   DECLARE rest LONGTEXT DEFAULT call_of(db, tbl, col, 'snowflake_next');
   RETURN IF(rest IS NULL, NULL, layout_in(rest));

@@ -29,7 +29,7 @@ BEGIN
     IF layout IS NULL THEN
       CALL fail(CONCAT('No default or trigger tells the layout of ', tbl, '.', col, '. Give it.'));
     ELSEIF NOT is_same_layout(layout, COALESCE(drawn, layout)) THEN
-      CALL fail(CONCAT(tbl, '.', col, ' draws in the layout ', drawn, ', not ', layout, '.'));
+      CALL fail(CONCAT(tbl, '.', col, ' generates in the layout ', drawn, ', not ', layout, '.'));
     END IF;
   ELSE
     CALL fail(CONCAT('The primary key of ', tbl, ' must begin with a BIGINT or a BINARY(16).'));

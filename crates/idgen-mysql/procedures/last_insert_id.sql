@@ -140,7 +140,7 @@ BEGIN
     END IF;
     IF is_wrong THEN
       CALL fail(CONCAT('Rewrite the ', label,
-                       ': its LAST_INSERT_ID() would give an older row''s key. Draw into a variable instead.'));
+                       ': its LAST_INSERT_ID() would give an older row''s key. Generate into a variable instead.'));
     END IF;
     FETCH askers INTO label, source, does_insert, is_wrong;
   END WHILE;

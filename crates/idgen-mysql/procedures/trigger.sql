@@ -10,7 +10,7 @@ CREATE FUNCTION statement_guard() RETURNS TEXT DETERMINISTIC NO SQL SQL SECURITY
 COMMENT 'Internal: SQL that refuses STATEMENT. Within a trigger, the library cannot see the log''s format.'
 RETURN 'IF @@binlog_format = ''STATEMENT'' AND @@log_bin AND @@sql_log_bin THEN
       SIGNAL SQLSTATE ''45000'' SET MESSAGE_TEXT =
-        ''idgen: binlog_format is STATEMENT, so a replica would draw other keys. Set it to ROW.'';
+        ''idgen: binlog_format is STATEMENT, so a replica would generate other keys. Set it to ROW.'';
     END IF;' //
 
 DROP FUNCTION IF EXISTS is_written //
@@ -107,7 +107,7 @@ BEGIN
       IF drawn IS NOT NULL AND counter >= soon
          AND given BETWEEN snowflake_floor(UNIX_TIMESTAMP() - 60, ', layout, ') AND counter THEN
         SIGNAL SQLSTATE ''45000'' SET MESSAGE_TEXT =
-          ''idgen: this key may repeat an old one, since the generator was behind the table. It has caught up. Draw the key again.'';
+          ''idgen: this key may repeat an old one, since the generator was behind the table. It has caught up. Generate the key again.'';
       ELSEIF given >= snowflake_floor(UNIX_TIMESTAMP() + 59, ', layout, ')
              AND snowflake_time(given, ', layout, ') > snowflake_time(', id, ', ', layout, ') THEN
         SIGNAL SQLSTATE ''45000'' SET MESSAGE_TEXT =

@@ -20,15 +20,15 @@ impl Hazard {
     pub fn message(self) -> &'static str {
         match self {
             Self::StatementFormat => {
-                "binlog_format is STATEMENT, so a replica would draw other values. Set it to ROW, \
-                 or draw into a variable first and write that."
+                "binlog_format is STATEMENT, so a replica would generate other values. Set it to \
+                 ROW, or generate into a variable first and write that."
             }
             Self::AlterTable => {
-                "ALTER TABLE is logged as a statement, so a replica would draw other values. Add \
-                 the column without a default, and fill it with UPDATE."
+                "ALTER TABLE is logged as a statement, so a replica would generate other values. \
+                 Add the column without a default, and fill it with UPDATE."
             }
             Self::DefaultFunction => {
-                "DEFAULT(column) is logged as a statement under MIXED, so a replica would draw \
+                "DEFAULT(column) is logged as a statement under MIXED, so a replica would generate \
                  other values. Write the call out, or set binlog_format to ROW."
             }
             Self::Replayed => {

@@ -5,7 +5,7 @@ RETURNS SETOF idgen_private.check_finding
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT 'error', label,
            format('its default has the constant pair (%s, %s) on a Citus %s table, so every node '
-                  'would draw under it', dc, worker, kind),
+                  'would generate under it', dc, worker, kind),
            'To give each node its own number, ' || idgen_private.new_default_remedy(c, NULL, layout)
     FROM unnest(columns) c JOIN idgen_private.citus_tables() USING (tbl)
     WHERE node_source = 'constant' AND kind <> 'local' AND NOT is_echo AND layout IS NOT NULL
@@ -105,7 +105,7 @@ BEGIN
                  AS n (layout text, dc integer, worker integer, failure text, remedy text)
     )
     SELECT 'error', format('node (%s, %s)', dc, worker),
-           format('the Citus nodes %s share this number, so they draw the same IDs',
+           format('the Citus nodes %s share this number, so they generate the same IDs',
                   string_agg(DISTINCT node, ' and ')),
            'Unset pg_idgen.dc, pg_idgen.worker and pg_idgen.worker_from on every node, so that '
            'each uses its Citus group id, or give each a number of its own.'

@@ -35,9 +35,9 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT CASE WHEN is_error THEN 'error' ELSE 'warning' END,
            format('node (%s, %s)', dc, worker),
            format('this node number is inherited: %s; %s', problem,
-                  CASE WHEN drawn THEN 'both have drawn under it'
-                       WHEN example IS NULL THEN 'a draw under it has been refused'
-                       ELSE format('the default of %s would draw under it', example) END),
+                  CASE WHEN drawn THEN 'both have generated under it'
+                       WHEN example IS NULL THEN 'a call under it has been refused'
+                       ELSE format('the default of %s would generate under it', example) END),
            hint
     -- A node that no default names is taken to come from the settings if they hold its worker.
     FROM in_use,
@@ -47,4 +47,4 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                                    coalesce(names_pair, NOT settings), settings, coalesce(role, 0))
 $$;
 COMMENT ON FUNCTION idgen_private.check_clones IS
-    'inherited node numbers under which this server has drawn or tried to, or a default would';
+    'inherited node numbers under which this server has generated or tried to, or a default would';

@@ -106,7 +106,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.node_from_settings IS
-    'the node that snowflake_next(layout) would use, or its error, without drawing an ID';
+    'the node that snowflake_next(layout) would use, or its error, without generating an ID';
 
 CREATE FUNCTION @extschema@.snowflake_node(
     layout @extschema@.snowflake_layout, OUT dc integer, OUT worker integer, OUT source text

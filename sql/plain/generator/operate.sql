@@ -143,10 +143,10 @@ BEGIN
         MESSAGE = format('the counters were moved back from %s to %s',
                          idgen_private.printed_ms(furthest_ms),
                          idgen_private.printed_ms(ceiling_ms)),
-        DETAIL = 'New IDs are lower than those drawn while the clock was ahead, and may repeat '
+        DETAIL = 'New IDs are lower than those generated while the clock was ahead, and may repeat '
                  'them when the clock reaches their time.',
         HINT = 'Find those rows with id >= snowflake_floor(now() + interval ''1 minute'') and give '
-               'them new keys. Call snowflake_reset() in each database that drew IDs meanwhile.';
+               'them new keys. Call snowflake_reset() in each database that generated IDs meanwhile.';
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_reset(boolean) IS

@@ -38,7 +38,7 @@ BEGIN
         HINT = 'Call snowflake_next with a layout''s text.';
 END
 $$;
-COMMENT ON FUNCTION idgen_private.refuse_draw IS 'raises the error for arguments that cannot draw';
+COMMENT ON FUNCTION idgen_private.refuse_draw IS 'raises the error for arguments that give no ID';
 
 CREATE FUNCTION idgen_private.layout_nextval(
     dc integer, worker integer, layout idgen_private.layout_fields
@@ -61,7 +61,7 @@ RETURN CASE
     ELSE idgen_private.step(idgen_private.layout_counter(layout), drawn,
                             idgen_private.layout_capacity(layout), layout) END;
 COMMENT ON FUNCTION idgen_private.layout_position IS
-    'the value that was drawn if it is a position in the clock''s tick, or else one that serves';
+    'the value that was taken if it is a position in the clock''s tick, or else one that serves';
 
 CREATE FUNCTION idgen_private.layout_id(
     dc integer, worker integer, taken bigint, layout idgen_private.layout_fields
@@ -130,7 +130,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION idgen_private.twitter_stepped_id IS
-    'an ID of the default layout, when the value that was drawn needs a closer look';
+    'an ID of the default layout, when the value that was taken needs a closer look';
 
 -- 1044480 is the bits of a position that are set only in the gap after a tick's 4096 numbers.
 CREATE FUNCTION idgen_private.twitter_serves(drawn bigint) RETURNS boolean
@@ -147,7 +147,7 @@ RETURN CASE
     THEN (((drawn >> 20) - 1288834974657) << 22) | (dc << 17) | (worker << 12) | (drawn & 4095)
     WHEN drawn IS NOT NULL THEN idgen_private.twitter_stepped_id(dc, worker, drawn) END;
 COMMENT ON FUNCTION idgen_private.twitter_id IS
-    'an ID of the default layout, from the value that was drawn; NULL if none was';
+    'an ID of the default layout, from the value that was taken; NULL if none was';
 
 -- The same for a packed node, which is not unpacked. The masks are 31 << 32 | 31, and 1023 << 12.
 CREATE FUNCTION idgen_private.twitter_packed_nextval(node bigint) RETURNS bigint

@@ -37,7 +37,7 @@ COMMENT ON SEQUENCE idgen_private.counter_v7 IS 'not read; dumps of 0.2.0 set it
 -- Here it is only a floor. The generator never raises it, but a move from another database does.
 CREATE SEQUENCE IF NOT EXISTS idgen_private.mark MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.mark IS
-    'a time that no ID from elsewhere has reached, and below which none is drawn, as Unix ms << 20';
+    'a time that no ID from elsewhere has reached, and below which none is generated, as Unix ms << 20';
 
 -- Any role can SET a setting that no library defines, so the owner's choices are kept here.
 CREATE SEQUENCE IF NOT EXISTS idgen_private.node MINVALUE -9223372036854775808;
@@ -118,7 +118,7 @@ COMMENT ON FUNCTION idgen_private.durable_counter IS 'the durable counter of all
 
 CREATE FUNCTION idgen_private.mark_ms() RETURNS bigint
 LANGUAGE sql VOLATILE RETURN coalesce(pg_sequence_last_value('idgen_private.mark') >> 20, 0);
-COMMENT ON FUNCTION idgen_private.mark_ms IS 'the time below which no ID is drawn';
+COMMENT ON FUNCTION idgen_private.mark_ms IS 'the time below which no ID is generated';
 
 -- By default nothing is borrowed. A data-only restore sets the counters back, and the IDs that a
 -- burst had taken from the future would then come again.

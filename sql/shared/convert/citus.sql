@@ -110,8 +110,8 @@ BEGIN
     SELECT 'this server is a Citus worker', 'Convert on the coordinator.'
     WHERE NOT citus_is_coordinator()
     UNION ALL
-    SELECT format('every Citus node would draw the keys of %s under the same dc and worker', rel),
-           'Leave out dc and worker: each node then draws under a number of its own.'
+    SELECT format('every Citus node would generate the keys of %s under the same dc and worker', rel),
+           'Leave out dc and worker: each node then generates under a number of its own.'
     FROM key WHERE NOT job.from_settings
     UNION ALL
     SELECT format('%s is an identity column, which Citus cannot drop', label),

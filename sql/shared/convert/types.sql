@@ -51,7 +51,7 @@ CREATE TYPE idgen_private.convert_sequence AS (
     citus_drops boolean,     -- Citus neither widens its column nor lets that disown it
     other_users text[]       -- what depends on it, the keys' own defaults apart
 );
-COMMENT ON TYPE idgen_private.convert_sequence IS 'a sequence that a key has drawn from so far';
+COMMENT ON TYPE idgen_private.convert_sequence IS 'a sequence that a key has used so far';
 
 CREATE TYPE idgen_private.convert_job AS (
     layout @extschema@.snowflake_layout,

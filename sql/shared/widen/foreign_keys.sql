@@ -106,7 +106,7 @@ BEGIN
             GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
             IF SQLSTATE = '23503' AND work.phase <> 'aborting' THEN
                 RAISE foreign_key_violation USING MESSAGE = SQLERRM, DETAIL = detail,
-                    HINT = 'The tables are widened. Mend the rows that break this key.';
+                    HINT = 'The tables are widened. Fix the rows that break this key.';
             END IF;
             RAISE WARNING 'foreign key % of % is left unfinished: %', key.name, key.tbl, SQLERRM
                 USING HINT = 'If it is still needed, add or validate it with ALTER TABLE.';

@@ -68,7 +68,7 @@ fn snowflake_reset(force: Option<i64>) -> Result<String> {
     let (before, after) = files::RESET.spend(|| state().reset(&Server, force))?;
     checks::forget();
     let report = format!(
-        "the mark was {} and is now {}; new IDs may repeat any that were drawn for a later time",
+        "the mark was {} and is now {}; new IDs may repeat any that were generated for a later time",
         before.time(),
         after.time()
     );

@@ -28,7 +28,7 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
            format(CASE WHEN falls
                THEN 'Pass layout => %L. If no key of that layout was ever kept, '
                     'drop the default first.'
-               ELSE 'To keep it, pass layout => %L. Otherwise stop all else that draws in it, and '
+               ELSE 'To keep it, pass layout => %L. Otherwise stop all else that generates in it, and '
                     'decode the older keys with it.' END, old_name)
     FROM unnest(job.columns), idgen_private.convert_layout_name(old_layout) AS old_name,
          (SELECT clock_timestamp() AS clock OFFSET 0) AS once, LATERAL (

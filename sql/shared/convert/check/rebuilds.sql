@@ -48,7 +48,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = o
     WHERE d.rel IS NOT NULL
     UNION ALL
     SELECT format('%s could not be filled again: %s', d.label, obstacle),
-           format('Mend that, or empty it first with REFRESH MATERIALIZED VIEW %s WITH NO DATA.',
+           format('Fix that, or empty it first with REFRESH MATERIALIZED VIEW %s WITH NO DATA.',
                   d.rel)
     FROM unnest(job.dependents) d, LATERAL (
         -- What its query reads through any plain views, each with the role that reads it.
