@@ -1,10 +1,46 @@
 SELECT idgen_private.ensure_token();
 
 -- Keys that came from the extension have none of this edition's guards yet.
-SELECT idgen_private.mask_guard_table()
-FROM pg_class
-WHERE oid = idgen_private.mask_table() AND pg_has_role(relowner, 'USAGE')
-  AND idgen_private.mask_table_fault(oid) IS NULL;
+--
+-- Under pg_tle, what this script makes becomes part of an extension, which pg_dump leaves out. The
+-- table of keys cannot be restored without its guards. So they are members only while they are
+-- replaced, which an extension may do to its own objects alone.
+DO $$
+DECLARE
+    extension CONSTANT name := (
+        SELECT extname FROM pg_depend JOIN pg_extension ON pg_extension.oid = refobjid
+        WHERE (classid, objid, deptype)
+              = ('pg_namespace'::regclass, 'idgen_private'::regnamespace, 'e'));
+    guard text;
+BEGIN
+    PERFORM FROM pg_class
+    WHERE oid = idgen_private.mask_table() AND pg_has_role(relowner, 'USAGE')
+      AND idgen_private.mask_table_fault(oid) IS NULL AND NOT idgen_private.mask_is_guarded();
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+    FOREACH guard IN ARRAY ARRAY[
+        'VIEW ' || to_regclass('idgen_keys.every_key'),
+        'FUNCTION ' || to_regprocedure('idgen_keys.revoke_default_privileges(boolean)')]
+    LOOP
+        CONTINUE WHEN extension IS NULL OR guard IS NULL;
+        EXECUTE format('ALTER EXTENSION %I ADD %s', extension, guard);
+    END LOOP;
+
+    PERFORM idgen_private.mask_guard_table();
+
+    -- One at a time, since a view or a type may take its row and array types along.
+    WHILE extension IS NOT NULL LOOP
+        SELECT type || ' ' || identity INTO guard
+        FROM pg_depend JOIN pg_extension ON pg_extension.oid = refobjid,
+             pg_identify_object(classid, objid, 0)
+        WHERE deptype = 'e' AND extname = extension AND schema = 'idgen_keys'
+        ORDER BY classid = 'pg_type'::regclass, identity;
+        EXIT WHEN NOT FOUND;
+        EXECUTE format('ALTER EXTENSION %I DROP %s', extension, guard);
+    END LOOP;
+END
+$$;
 
 -- 0.2.0 stored the node without a seal. Whoever could dump that sequence must be able to dump the
 -- new ones.
