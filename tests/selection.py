@@ -8,6 +8,7 @@ import pytest
 ALLOWED_SKIPS = [
     # Programs that no target installs
     "needs Citus",
+    "needs dbdev",
     "needs pg_partman",
     "needs pg_tle",
     "needs plpgsql_check",
