@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import tarfile
 from pathlib import Path
@@ -26,6 +27,21 @@ def run(*command, cwd="/", env=None):
 
 def newest(pattern):
     return max(DIST.glob(pattern), key=lambda path: path.stat().st_mtime)
+
+
+def assert_it_has_the_manual(folder):
+    for path in (*ROOT.glob("docs/**/*.*"), *ROOT.glob("monitoring/*"), ROOT / "CHANGELOG.md"):
+        assert (folder / path.relative_to(ROOT)).read_bytes() == path.read_bytes()
+    assert (folder / "README.md").exists()
+
+
+def newest_glibc_in(text):
+    versions = re.findall(r"GLIBC_(\d+)\.(\d+)", text)
+    return ".".join(max(versions, key=lambda version: tuple(map(int, version))))
+
+
+def glibc_needed_by(library):
+    return newest_glibc_in(run("readelf", "--version-info", library))
 
 
 def installed_files(stock):
@@ -71,8 +87,12 @@ def test_the_deb_installs_runs_the_main_job_and_is_removed(stock, running, tmp_p
     name = f"postgresql-{stock.major}-pg-idgen"
     deb = tmp_path / newest(f"{name}_*.deb").name
     deb.write_bytes((DIST / deb.name).read_bytes())
-    assert f"postgresql-{stock.major}, libc6" in run("dpkg-deb", "--field", deb, "Depends")
-    assert f"/doc/{name}/CHANGELOG.md" in run("dpkg-deb", "--contents", deb)
+    # dpkg may be set to leave documents out, as it is in Debian's slim images.
+    run("dpkg-deb", "--extract", deb, tmp_path)
+    assert_it_has_the_manual(tmp_path / "usr/share/doc" / name)
+    glibc = glibc_needed_by(tmp_path / f"usr/lib/postgresql/{stock.major}/lib/pg_idgen.so")
+    needs = run("dpkg-deb", "--field", deb, "Depends").strip().split(", ")
+    assert {f"postgresql-{stock.major}", f"libc6 (>= {glibc})"} <= set(needs)
     try:
         run(*AS_ROOT, "dpkg", "--install", deb)
         assert run("dpkg", "--verify", name).count("/postgresql/") == 0
@@ -82,9 +102,40 @@ def test_the_deb_installs_runs_the_main_job_and_is_removed(stock, running, tmp_p
     assert not installed_files(stock)
 
 
+@pytest.fixture
+def rpm_root(folder):
+    """An empty system for rpm to install into."""
+    yield folder / "root"
+    run(*AS_ROOT, "rm", "-rf", folder / "root")
+
+
+def test_the_rpm_installs_runs_the_main_job_and_is_removed(private, new_server, rpm_root):
+    name = f"pg_idgen_{private.major}"
+    package = newest(f"{name}-{CURRENT}-1.*.rpm")
+    rpm = [*AS_ROOT, "rpm", "--root", rpm_root, "--dbpath", "/var/lib/rpm"]
+    refusal = subprocess.run([*rpm, "--install", package], capture_output=True, text=True).stderr
+    assert f"postgresql{private.major}-server is needed by {name}" in refusal
+
+    # This machine's server and C library stand in for the packages that the root lacks.
+    run(*rpm, "--install", "--nodeps", "--includedocs", package)
+    assert run(*rpm, "--verify", "--nodeps", name) == ""
+    server = rpm_root / f"usr/pgsql-{private.major}"
+    assert newest_glibc_in(refusal) == glibc_needed_by(server / "lib/pg_idgen.so")
+    assert_it_has_the_manual(rpm_root / "usr/share/doc" / name)
+    owned = run(*rpm, "--query", "--list", name).splitlines()
+    assert [path for path in owned if "pg_idgen" not in path] == []
+
+    (private.lib / "pg_idgen.so").symlink_to(server / "lib/pg_idgen.so")
+    for script in server.glob("share/extension/*"):
+        (private.share / "extension" / script.name).symlink_to(script)
+    assert_the_main_job_runs(new_server(installation=private))
+    run(*rpm, "--erase", name)
+    assert list(rpm_root.rglob("pg_idgen*")) == []
+
+
 def test_the_tarball_runs_the_main_job(stock, running, tmp_path):
     run("tar", "-xf", newest(f"pg_idgen-*-pg{stock.major}-*"), "--strip-components=1", cwd=tmp_path)
-    assert (tmp_path / "CHANGELOG.md").exists()
+    assert_it_has_the_manual(tmp_path)
     try:
         run(*AS_ROOT, "install", *tmp_path.glob("lib/*"), stock.config("--pkglibdir"))
         run(*AS_ROOT, "cp", *tmp_path.glob("share/extension/*"), stock.share / "extension")
@@ -98,6 +149,19 @@ def test_the_sql_that_is_no_extension_script_lies_beside_the_packages():
         return {script.name: script.read_bytes() for script in scripts}
 
     assert contents(DIST.glob("*.sql")) == contents(ROOT.glob("sql/pg_idgen_*.sql"))
+
+
+def test_the_tarball_for_pg_tle_holds_the_plain_edition_under_an_extensions_names(tmp_path):
+    """tests/plain/test_pg_tle.py installs these files, where the server has pg_tle."""
+    run("tar", "-xf", newest("pg_idgen_plain-*-tle.tar.gz"), "--strip-components=1", cwd=tmp_path)
+    assert_it_has_the_manual(tmp_path)
+    assert f"default_version = '{CURRENT}'" in (tmp_path / "pg_idgen_plain.control").read_text()
+    assert "register.psql" in (tmp_path / "README.md").read_text()
+    assert "@" not in (tmp_path / "register.psql").read_text()
+    versions = [CURRENT, *(f"{release}--{CURRENT}" for release in RELEASES if release != "0.1.0")]
+    text = (ROOT / "sql/pg_idgen_plain.sql").read_bytes()
+    is_the_edition = {path.name: path.read_bytes() == text for path in tmp_path.glob("*.sql")}
+    assert is_the_edition == {f"pg_idgen_plain--{version}.sql": True for version in versions}
 
 
 def test_the_mysql_tarball_holds_the_tested_library_and_its_scripts():
