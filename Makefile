@@ -13,7 +13,7 @@ WITH_PGXS = --no-print-directory -f $(srcdir)/with-pgxs.mk
 
 .PHONY: all build setup install uninstall installcheck check clean distclean dist schema demo \
 	package test test-core test-server test-upgrades test-long test-all test-versions test-clients \
-	test-package soak fuzz bench lint
+	test-package build-aarch64 test-aarch64 soak fuzz bench lint
 .NOTPARALLEL:
 
 all: build
@@ -120,6 +120,18 @@ test-clients: setup build
 test-package: package
 	@scripts/setup server test mariadb
 	$(PYTHON) -m pytest -q $(ARGS) tests/packaging
+
+# Cross-builds target/pg17/pg_idgen.so for Debian 13's server. The next native build replaces it.
+build-aarch64:
+	@scripts/setup aarch64
+	pg_config=$$(scripts/fetch-aarch64) && \
+		CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+		RUST_TARGET=aarch64-unknown-linux-gnu scripts/build "$$pg_config"
+
+# tests/regress on that server, under qemu-user.
+test-aarch64: build-aarch64
+	@scripts/setup test
+	PG_CONFIG=$$(scripts/fetch-aarch64) && $(PYTEST) tests/project/test_installcheck.py
 
 soak: setup build
 	@scripts/setup server test
