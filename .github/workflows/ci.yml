@@ -47,7 +47,7 @@ jobs:
     container: rust:1-bookworm
     strategy:
       matrix:
-        postgres: [14, 15, 16, 17, 18]
+        postgres: [14, 15, 16, 17, 18, 19]
     env:
       MAJOR: ${{ matrix.postgres }}
     steps:
@@ -68,6 +68,22 @@ jobs:
           path: target/dist
           if-no-files-found: error
 
+  aarch64:
+    if: github.ref_type == 'tag'
+    needs: ci
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    container:
+      image: rust:1-bookworm
+      options: --init
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - run: |
+          rustup component add rustfmt
+          make test-aarch64
+
   docker:
     if: github.ref_type == 'tag'
     needs: ci
@@ -81,7 +97,7 @@ jobs:
 
   release:
     if: github.ref_type == 'tag'
-    needs: [packages, docker]
+    needs: [packages, aarch64, docker]
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:
@@ -105,7 +121,8 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          # Each version's job also made the files that are the same for all. One of each is kept.
+          # Each version's job made its .deb, RPM and tarball. It also made the files for MySQL, plain
+          # SQL and pg_tle, which are the same for all versions. One of each is kept.
           find target/artifacts -type f -exec cp {} target/dist \;
           (cd target/dist && sha256sum -- * >../SHA256SUMS)
           files=(target/dist/* target/SHA256SUMS)
