@@ -2,7 +2,6 @@
 #![allow(unsafe_code)]
 
 use std::ffi::CStr;
-use std::num::NonZeroUsize;
 use std::ptr::null_mut;
 
 use pgrx::pg_sys::{self, Datum, InvalidOid, LOCKMODE, Oid};
@@ -158,9 +157,8 @@ impl Row {
     ///
     /// The catalog has such a column, of the SQL type that `T` stands for.
     pub unsafe fn get<T: FromDatum + 'static>(&self, column: u32) -> Option<T> {
-        let column = NonZeroUsize::new(column as usize)?;
         // SAFETY: by the caller's promise.
-        unsafe { T::from_datum(pgrx::heap_getattr_raw(self.tuple, column, self.columns)?, false) }
+        unsafe { T::from_datum(self.datum(column as i32)?, false) }
     }
 
     /// The contents of a `bytea` column, unless it is NULL.
@@ -169,11 +167,19 @@ impl Row {
     ///
     /// The table has such a column.
     pub unsafe fn bytes(&self, column: usize) -> Option<&[u8]> {
-        let column = NonZeroUsize::new(column)?;
         // SAFETY: by the caller's promise.
-        unsafe {
-            FromDatum::from_datum(pgrx::heap_getattr_raw(self.tuple, column, self.columns)?, false)
-        }
+        unsafe { FromDatum::from_datum(self.datum(column as i32)?, false) }
+    }
+
+    /// `heap_getattr` is inlined, and in the headers of 15.20 and its sibling releases it calls a
+    /// function that earlier servers lack. They could not load the library. So the server's own
+    /// copy runs, through `SPI_getbinval`, which needs no SPI connection.
+    fn datum(&self, column: i32) -> Option<Datum> {
+        let mut is_null = false;
+        // SAFETY: the descriptor is the row's own. A column that it lacks is NULL.
+        let datum =
+            unsafe { pg_sys::SPI_getbinval(self.tuple, self.columns, column, &mut is_null) };
+        (!is_null).then_some(datum)
     }
 
     fn is_replaced(&self) -> bool {

@@ -35,6 +35,14 @@ def test_the_plain_edition_that_users_download_is_current():
     assert is_current, "run make schema"
 
 
+def test_the_library_loads_in_a_minor_release_that_is_older_than_its_headers(installation):
+    """Setup installs the newest headers and leaves the server alone. Packages also travel."""
+    command = ["nm", "--dynamic", "--undefined-only", installation.built_library()]
+    needed = subprocess.check_output(command, text=True).split()
+    assert "palloc" in needed
+    assert "heap_datum_check" not in needed, "it came with 14.25, 15.20, 16.16, 17.12 and 18.7"
+
+
 def test_the_declared_functions_are_the_librarys_symbols(installation, db):
     declared = db.column("SELECT prosrc FROM pg_proc WHERE probin = '$libdir/pg_idgen'")
     assert functions_of(installation.built_library()) == {*declared, *TRANSIENT}
