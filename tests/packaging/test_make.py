@@ -228,12 +228,15 @@ def test_with_setup_off_no_target_installs_anything(source):
     assert list(source.tree.rglob("node_modules")) == []
 
 
-def test_with_setup_off_no_server_is_fetched(source):
+@pytest.mark.parametrize(
+    ("major", "server"), [("9", "postgresql=9 from conda-forge"), ("99", "PostgreSQL 99")]
+)
+def test_with_setup_off_no_server_is_fetched(source, major, server):
     env = {**os.environ, **source.environment(), "NO_SETUP": "1"}
     done = subprocess.run(
-        [source.tree / "scripts/pg-config-of", "99"], env=env, capture_output=True, text=True
+        [source.tree / "scripts/pg-config-of", major], env=env, capture_output=True, text=True
     )
-    assert done.returncode == 1 and "postgresql=99 from conda-forge is missing" in done.stderr
+    assert done.returncode == 1 and f"{server} is missing" in done.stderr
     assert source.called() == set()
 
 
