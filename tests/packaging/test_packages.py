@@ -203,7 +203,7 @@ def test_a_fresh_clone_installs_and_uninstalls(stock, running, clone):
 def test_cargo_pgrx_packages_and_installs_the_same_schema(new_server, stock, running, clone):
     run(ROOT / "scripts/setup", "pgrx")
     pg_config = f"{stock.bin}/pg_config"
-    env = {"PGRX_PG_CONFIG_PATH": pg_config}
+    env = {"PGRX_PG_CONFIG_PATH": pg_config, "PGRX_BUILD_FLAGS": "--ignore-rust-version"}
     run(
         "cargo",
         "pgrx",
