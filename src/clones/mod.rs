@@ -94,6 +94,11 @@ fn standing(history: &History, server: &Server) -> Standing {
 fn claim() -> Result<()> {
     let server = identity::current()?;
     let store = Store::open(&server)?;
+    let took_over =
+        store.nodes().into_iter().any(|it| store.history(it).was_taken_over_by(&server));
+    if took_over && promotion::former_primary_writes(&server) {
+        report::warn_of_former_primary();
+    }
     store.claim(&LockedMark::acquire(false)?, &server);
     Ok(())
 }

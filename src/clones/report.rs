@@ -197,3 +197,12 @@ fn setting_statements(layout: &Layout, old: Node, new: Node, role: Oid) -> Vec<S
     }
     statements
 }
+
+/// A claim is right if the former primary has got another number, which this server cannot see.
+pub fn warn_of_former_primary() {
+    let message = "the former primary still takes writes";
+    let warning = ErrorReport::new(PgSqlErrorCode::ERRCODE_WARNING, message, "pg_idgen")
+        .set_detail("After this claim, snowflake_check() no longer reports that.")
+        .set_hint("Stop it, or give it another node number. Otherwise IDs can repeat.");
+    notify(PgLogLevel::WARNING, warning);
+}

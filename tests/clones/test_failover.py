@@ -234,8 +234,11 @@ def test_a_former_primary_that_comes_back_is_a_finding(shop, new_server, remedy)
     expect(db, ("error", "node (1, 3)", "takes writes again"))
     if remedy == "stop":
         shop.stop()
-    else:
-        db.execute("SELECT snowflake_claim()")
+        expect(db)
+    notices = []
+    db.add_notice_handler(lambda notice: notices.append(notice.message_primary))
+    db.execute("SELECT snowflake_claim()")
+    assert notices == ["the former primary still takes writes"] * (remedy == "claim")
     db.execute(INSERT)
     expect(db)
 
