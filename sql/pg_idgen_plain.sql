@@ -6543,7 +6543,7 @@ BEGIN
                      THEN 'Change what would not work with the new keys, and add to accept what is '
                           'harmless.' END,
                 CASE WHEN bool_or(kind = 'column')
-                     THEN 'Move to accept any column of also that holds no key.' END,
+                     THEN 'If a column in also does not hold this key, move it to accept.' END,
                 CASE WHEN bool_or(is_untried AND kind = 'trigger')
                      THEN 'Check the triggers in accept yourself.' END,
                 CASE WHEN bool_or(kind = 'publication')
