@@ -1,5 +1,7 @@
 """Nothing leaks, and no subscriber stops."""
 
+import re
+
 import pytest
 
 from tests.harness.process import wait_until
@@ -172,14 +174,18 @@ def test_a_table_that_a_publication_excludes_is_never_published(shop, installati
         pytest.skip("a publication's EXCEPT came with PostgreSQL 19")
     shop.admin.execute("""
         CREATE TABLE public_notes (); CREATE TABLE secret_notes () INHERITS (public_notes);
-        CREATE PUBLICATION feed FOR ALL TABLES EXCEPT (TABLE orders, lines, notes, secret_notes)
+        CREATE PUBLICATION feed FOR ALL TABLES EXCEPT (TABLE orders, lines, notes, secret_notes),
+            ALL SEQUENCES WITH (publish_generated_columns = stored)
     """)
     published = "SELECT tablename FROM pg_publication_tables ORDER BY 1"
-    before = shop.admin.column(published)
-    detail = refusal(shop).message_detail
-    shop.admin.execute(detail[detail.index("BEGIN;") : detail.index("COMMIT;") + 7])
+    options = "SELECT to_jsonb(it) - 'oid' FROM pg_publication it"
+    before, options_before = shop.admin.column(published), shop.admin.value(options)
+    replace, restore = re.findall(r"BEGIN;.*?COMMIT;", refusal(shop).message_detail)
+    shop.admin.execute(replace)
     widen(shop.owner)
     assert "public_notes" in before and shop.admin.column(published) == before
+    shop.admin.execute(restore)
+    assert (shop.admin.column(published), shop.admin.value(options)) == (before, options_before)
 
 
 @pytest.mark.extension_only

@@ -127,26 +127,39 @@ $$;
 COMMENT ON FUNCTION idgen_private.widen_privilege_blockers IS
     'the privileges that making a table anew needs, beyond those of altering it';
 
+CREATE FUNCTION idgen_private.widen_table_alone(tbl regclass) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT concat(CASE WHEN relkind = 'r' AND relhassubclass THEN 'ONLY ' END, tbl)
+    FROM pg_class WHERE oid = tbl
+$$;
+COMMENT ON FUNCTION idgen_private.widen_table_alone IS
+    'a table as a publication names it, without its child tables';
+
 -- A subscription looks its publication up by name, so it does not notice that being replaced.
 CREATE FUNCTION idgen_private.widen_publication_blockers(job idgen_private.convert_job)
 RETURNS SETOF idgen_private.convert_finding
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('publication %I is FOR ALL TABLES, and would send the working tables too', pubname),
            format('Let it list its tables until the call has ended: BEGIN; DROP PUBLICATION %1$I; '
-                  'CREATE PUBLICATION %1$I%2$s WITH (publish = %3$L, publish_via_partition_root = %4$s); '
+                  'CREATE PUBLICATION %1$I%2$s WITH (%3$s); COMMIT; Restore it afterwards: BEGIN; '
+                  'DROP PUBLICATION %1$I; CREATE PUBLICATION %1$I FOR ALL TABLES%4$s%5$s WITH (%3$s); '
                   'COMMIT;', pubname,
-                  (SELECT ' FOR TABLE ' || string_agg(
-                               concat(CASE WHEN relkind = 'r' AND relhassubclass THEN 'ONLY ' END,
-                                      oid::regclass), ', ' ORDER BY oid)
+                  (SELECT ' FOR TABLE ' || string_agg(idgen_private.widen_table_alone(oid), ', ' ORDER BY oid)
                    FROM pg_class
                    WHERE relkind IN ('r', 'p') AND relpersistence = 'p' AND NOT relispartition
                      AND oid >= 16384 AND relnamespace::regnamespace::text !~ '^idgen_widen_'
                      AND oid <> ALL (excluded)),
-                  concat_ws(', ', CASE WHEN pubinsert THEN 'insert' END,
-                            CASE WHEN pubupdate THEN 'update' END,
-                            CASE WHEN pubdelete THEN 'delete' END,
-                            CASE WHEN pubtruncate THEN 'truncate' END), pubviaroot::text)
-    FROM pg_publication,
+                  format('publish = %L, publish_via_partition_root = %s%s',
+                         concat_ws(', ', CASE WHEN pubinsert THEN 'insert' END,
+                                   CASE WHEN pubupdate THEN 'update' END,
+                                   CASE WHEN pubdelete THEN 'delete' END,
+                                   CASE WHEN pubtruncate THEN 'truncate' END), pubviaroot::text,
+                         CASE later ->> 'pubgencols' WHEN 's' THEN ', publish_generated_columns = stored' END),
+                  (SELECT ' EXCEPT (TABLE ' || string_agg(idgen_private.widen_table_alone(rel), ', ') || ')'
+                   FROM unnest(excluded) AS rel),
+                  CASE later ->> 'puballsequences' WHEN 'true' THEN ', ALL SEQUENCES' END)
+    -- Only later versions of PostgreSQL have some of the columns.
+    FROM pg_publication, to_jsonb(pg_publication) AS later,
          LATERAL (SELECT ARRAY(SELECT prrelid FROM pg_publication_rel WHERE prpubid = pg_publication.oid))
              AS except_clause (excluded)
     WHERE puballtables AND job.altered <> '{}' AND (
