@@ -1687,22 +1687,38 @@ COMMENT ON FUNCTION @extschema@.uuid_v7_ceil(timestamptz) IS 'the largest versio
 -- would set it back between two calls. The durable one holds the last tick that the live one has
 -- entered. WAL takes it through a crash and to standbys. Dumps hold these names and values, so both
 -- are frozen.
-CREATE SEQUENCE IF NOT EXISTS idgen_private.live_1ms MINVALUE 0;
+DO $$
+DECLARE
+    -- Unlogged sequences came with PostgreSQL 15, and publications of sequences with 19.
+    persistence text := CASE WHEN current_setting('server_version_num')::integer >= 150000
+                             THEN 'UNLOGGED' END;
+    live text;
+BEGIN
+    FOREACH live IN ARRAY '{live_1ms,live_1ms_narrow,live_10ms,live_1s,live_node}'::text[] LOOP
+        EXECUTE format('CREATE %s SEQUENCE IF NOT EXISTS idgen_private.%s MINVALUE %s', persistence, live,
+                       CASE live WHEN 'live_node' THEN -9223372036854775808 ELSE 0 END);
+        -- SET UNLOGGED makes the present value the one that each crash brings back. RESTART clears it.
+        IF persistence IS NOT NULL AND (SELECT relpersistence = 'p' FROM pg_class
+                                        WHERE oid = ('idgen_private.' || live)::regclass) THEN
+            EXECUTE format('ALTER SEQUENCE idgen_private.%1$s SET UNLOGGED; '
+                           'ALTER SEQUENCE idgen_private.%1$s RESTART', live);
+        END IF;
+    END LOOP;
+END
+$$;
+
 COMMENT ON SEQUENCE idgen_private.live_1ms IS
     'the last position of layouts with ticks of 1 ms and 12 or more bits of sequence';
 CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_1ms MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.counter_1ms IS 'the last tick of live_1ms';
-CREATE SEQUENCE IF NOT EXISTS idgen_private.live_1ms_narrow MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.live_1ms_narrow IS
     'the last position of the other layouts with ticks of 1 ms';
 CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_1ms_narrow MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.counter_1ms_narrow IS 'the last tick of live_1ms_narrow';
-CREATE SEQUENCE IF NOT EXISTS idgen_private.live_10ms MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.live_10ms IS
     'the last position of layouts with ticks of 2 to 99 ms';
 CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_10ms MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.counter_10ms IS 'the last tick of live_10ms';
-CREATE SEQUENCE IF NOT EXISTS idgen_private.live_1s MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.live_1s IS
     'the last position of layouts with ticks of 100 ms or more';
 CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_1s MINVALUE 0;
@@ -1725,7 +1741,6 @@ CREATE SEQUENCE IF NOT EXISTS idgen_private.node MINVALUE -9223372036854775808;
 COMMENT ON SEQUENCE idgen_private.node IS
     'the node of snowflake_configure(): dc in the upper 32 bits, worker in the lower; -1 is unset';
 -- A clone has its original's key, so this one too must be out of a subscription's reach.
-CREATE SEQUENCE IF NOT EXISTS idgen_private.live_node MINVALUE -9223372036854775808;
 COMMENT ON SEQUENCE idgen_private.live_node IS
     'the same node XOR the key of the database that it belongs to';
 CREATE SEQUENCE IF NOT EXISTS idgen_private.max_lead MINVALUE 0;
@@ -1733,21 +1748,6 @@ COMMENT ON SEQUENCE idgen_private.max_lead IS 'max_lead of snowflake_configure()
 CREATE SEQUENCE IF NOT EXISTS idgen_private.max_clock_skew MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.max_clock_skew IS
     'max_clock_skew of snowflake_configure(), in ms';
-
--- Unlogged sequences came with PostgreSQL 15, and publications of sequences with 19.
-DO $$
-DECLARE
-    live regclass;
-BEGIN
-    FOR live IN
-        SELECT oid FROM pg_class
-        WHERE relnamespace = 'idgen_private'::regnamespace AND starts_with(relname, 'live_')
-          AND relpersistence = 'p' AND current_setting('server_version_num')::integer >= 150000
-    LOOP
-        EXECUTE format('ALTER SEQUENCE %s SET UNLOGGED', live);
-    END LOOP;
-END
-$$;
 
 -- Any role could hold an advisory lock, and ANALYZE takes this kind of lock on a table. So does
 -- COMMENT on a view, which is why an update leaves this one alone.
@@ -1971,6 +1971,11 @@ CREATE FUNCTION idgen_private.store_node(node bigint) RETURNS void
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM idgen_private.ensure_token();
+    -- An ALTER SEQUENCE gives the sequence a new file, in which a crash brings back the node of that time.
+    IF (SELECT relpersistence = 'u' AND relfilenode <> oid FROM pg_class
+        WHERE oid = 'idgen_private.live_node'::regclass) THEN
+        ALTER SEQUENCE idgen_private.live_node RESTART;
+    END IF;
     PERFORM idgen_private.seal_node(node);
     -- The first form holds up no reader, but needs a temporary table.
     IF has_database_privilege(current_database(), 'TEMPORARY') THEN
@@ -2080,27 +2085,41 @@ CREATE FUNCTION idgen_private.close_tick(counter regclass, tick bigint) RETURNS 
 LANGUAGE sql VOLATILE RETURN setval(counter, (tick << 20) + 262144) >> 20;
 COMMENT ON FUNCTION idgen_private.close_tick IS 'sets a counter past the last position of a tick';
 
--- On a subscriber the durable counter may hold the publisher's value. Then only the clock, and after a
--- failover the last commit that was replayed, tell how far this database's own IDs had come.
-CREATE FUNCTION idgen_private.tick_before_recovery(durable regclass) RETURNS bigint
+-- Since PostgreSQL 19 the durable counter may hold a publisher's value, even if the subscription is gone.
+-- After a failover, the last commit that was replayed tells how far this database's own IDs had come.
+CREATE FUNCTION idgen_private.last_replayed_ms() RETURNS bigint
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    clock_ms bigint := idgen_private.clock_us() / 1000;
-    replayed_ms bigint;
 BEGIN
-    IF NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = durable) THEN
-        RETURN NULL;
-    END IF;
-    replayed_ms := extract(epoch FROM pg_last_xact_replay_timestamp()) * 1000;
-    RETURN CASE WHEN replayed_ms BETWEEN clock_ms AND clock_ms + idgen_private.max_skew_ms() - 1000
-                THEN replayed_ms ELSE clock_ms END;
+    RETURN CASE WHEN current_setting('server_version_num')::integer >= 190000
+                THEN extract(epoch FROM pg_last_xact_replay_timestamp()) * 1000 END;
 EXCEPTION WHEN OTHERS THEN
     -- A managed service may refuse that function, and a failover must not fail an insert.
-    RETURN clock_ms;
+    RETURN NULL;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.tick_before_recovery IS
-    'the last tick that a lost live counter may have used, if a subscription can set its durable one';
+COMMENT ON FUNCTION idgen_private.last_replayed_ms IS 'the time of the last commit before a promotion';
+
+-- A live counter that is new or was lost is in tick 0. It leaves that before its first jump, which
+-- latest.sql relies on.
+CREATE FUNCTION idgen_private.tick_to_pass(durable regclass, live_tick bigint) RETURNS bigint
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    durable_tick bigint := pg_sequence_last_value(durable) >> 20;
+    clock_ms bigint := idgen_private.clock_us() / 1000;
+    latest_ms bigint := clock_ms + idgen_private.max_skew_ms() - 1000;
+    is_subscribed boolean := EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = durable);
+    replayed_ms bigint := idgen_private.last_replayed_ms();
+BEGIN
+    IF live_tick > 0 THEN
+        -- A publisher's wrong clock must not fail this database's inserts.
+        RETURN CASE WHEN is_subscribed AND durable_tick > latest_ms THEN live_tick ELSE durable_tick END;
+    END IF;
+    RETURN greatest(durable_tick, 1, CASE WHEN replayed_ms <= latest_ms THEN replayed_ms END,
+                    CASE WHEN is_subscribed THEN clock_ms END);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.tick_to_pass IS
+    'the last tick that may have been used, for a live counter that was lost or is behind its durable one';
 
 -- `drawn` is the caller's own nextval of the counter, which it could not use without these checks.
 -- This runs with its caller's rights, so it moves nothing for an ordinary role that calls it directly.
@@ -2177,10 +2196,8 @@ BEGIN
                 least(clock_us / 1000, last_ms), epoch_ms, tick_ms);
             tick := greatest(tick, clock_tick);
             live_tick := coalesce(pg_sequence_last_value(counter) >> 20, 0);
-            -- A live counter that is new or was lost is in tick 0. It leaves that before its first jump,
-            -- which latest.sql relies on.
-            used_tick := greatest(pg_sequence_last_value(durable) >> 20, 1, CASE live_tick
-                WHEN 0 THEN idgen_private.tick_before_recovery(durable) END);
+            used_tick := CASE WHEN live_tick = 0 OR pg_sequence_last_value(durable) >> 20 > live_tick
+                              THEN idgen_private.tick_to_pass(durable, live_tick) END;
             IF used_tick > live_tick THEN
                 live_tick := idgen_private.close_tick(counter, used_tick);
             ELSIF tick > live_tick THEN
@@ -8347,26 +8364,39 @@ $$;
 COMMENT ON FUNCTION idgen_private.widen_privilege_blockers IS
     'the privileges that making a table anew needs, beyond those of altering it';
 
+CREATE FUNCTION idgen_private.widen_table_alone(tbl regclass) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT concat(CASE WHEN relkind = 'r' AND relhassubclass THEN 'ONLY ' END, tbl)
+    FROM pg_class WHERE oid = tbl
+$$;
+COMMENT ON FUNCTION idgen_private.widen_table_alone IS
+    'a table as a publication names it, without its child tables';
+
 -- A subscription looks its publication up by name, so it does not notice that being replaced.
 CREATE FUNCTION idgen_private.widen_publication_blockers(job idgen_private.convert_job)
 RETURNS SETOF idgen_private.convert_finding
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('publication %I is FOR ALL TABLES, and would send the working tables too', pubname),
            format('Let it list its tables until the call has ended: BEGIN; DROP PUBLICATION %1$I; '
-                  'CREATE PUBLICATION %1$I%2$s WITH (publish = %3$L, publish_via_partition_root = %4$s); '
+                  'CREATE PUBLICATION %1$I%2$s WITH (%3$s); COMMIT; Restore it afterwards: BEGIN; '
+                  'DROP PUBLICATION %1$I; CREATE PUBLICATION %1$I FOR ALL TABLES%4$s%5$s WITH (%3$s); '
                   'COMMIT;', pubname,
-                  (SELECT ' FOR TABLE ' || string_agg(
-                               concat(CASE WHEN relkind = 'r' AND relhassubclass THEN 'ONLY ' END,
-                                      oid::regclass), ', ' ORDER BY oid)
+                  (SELECT ' FOR TABLE ' || string_agg(idgen_private.widen_table_alone(oid), ', ' ORDER BY oid)
                    FROM pg_class
                    WHERE relkind IN ('r', 'p') AND relpersistence = 'p' AND NOT relispartition
                      AND oid >= 16384 AND relnamespace::regnamespace::text !~ '^idgen_widen_'
                      AND oid <> ALL (excluded)),
-                  concat_ws(', ', CASE WHEN pubinsert THEN 'insert' END,
-                            CASE WHEN pubupdate THEN 'update' END,
-                            CASE WHEN pubdelete THEN 'delete' END,
-                            CASE WHEN pubtruncate THEN 'truncate' END), pubviaroot::text)
-    FROM pg_publication,
+                  format('publish = %L, publish_via_partition_root = %s%s',
+                         concat_ws(', ', CASE WHEN pubinsert THEN 'insert' END,
+                                   CASE WHEN pubupdate THEN 'update' END,
+                                   CASE WHEN pubdelete THEN 'delete' END,
+                                   CASE WHEN pubtruncate THEN 'truncate' END), pubviaroot::text,
+                         CASE later ->> 'pubgencols' WHEN 's' THEN ', publish_generated_columns = stored' END),
+                  (SELECT ' EXCEPT (TABLE ' || string_agg(idgen_private.widen_table_alone(rel), ', ') || ')'
+                   FROM unnest(excluded) AS rel),
+                  CASE later ->> 'puballsequences' WHEN 'true' THEN ', ALL SEQUENCES' END)
+    -- Only later versions of PostgreSQL have some of the columns.
+    FROM pg_publication, to_jsonb(pg_publication) AS later,
          LATERAL (SELECT ARRAY(SELECT prrelid FROM pg_publication_rel WHERE prpubid = pg_publication.oid))
              AS except_clause (excluded)
     WHERE puballtables AND job.altered <> '{}' AND (
@@ -16421,11 +16451,12 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
          'Run ALTER SEQUENCE %s SET LOGGED.'),
         (live AND relpersistence = 'p' AND current_setting('server_version_num')::integer >= 190000,
          'error', 'it is logged, so FOR ALL SEQUENCES publishes it, and a subscriber can repeat IDs',
-         'Run ALTER SEQUENCE %s SET UNLOGGED.'),
+         'Run ALTER SEQUENCE %1$s SET UNLOGGED; ALTER SEQUENCE %1$s RESTART.'),
         ((live OR durable) AND relname <> 'live_node'
          AND (seqincrement, seqcache, seqcycle, seqmax) <> (1, 1, false, 9223372036854775807),
          'error', 'it has been altered, so IDs can repeat, fail or come out of order',
-         'Run ALTER SEQUENCE %s INCREMENT 1 CACHE 1 NO CYCLE NO MAXVALUE.'),
+         concat('Run ALTER SEQUENCE %s INCREMENT 1 CACHE 1 NO CYCLE NO MAXVALUE',
+                CASE WHEN live THEN ' RESTART' END, '.')),
         (movers IS NOT NULL, 'warning',
          'other roles than its owner may move it, and need not in order to generate IDs',
          'Run REVOKE USAGE, UPDATE ON SEQUENCE %s FROM %s CASCADE.')

@@ -16,7 +16,7 @@ MARK = "SELECT mark FROM snowflake_status"
 
 
 class Pair:
-    """A publisher that is worker 1, and a subscriber with a fake clock that is worker 2.
+    """A publisher that is worker 1, and a subscriber that is worker 2, both with fake clocks.
 
     In the plain-SQL edition both start from one data directory, as a clone and its original do.
     """
@@ -24,7 +24,7 @@ class Pair:
     def __init__(self, new_server, edition):
         settings = {"wal_level": "logical", "wal_retrieve_retry_interval": "20ms"}
         self.edition = edition
-        self.publisher = new_server(settings)
+        self.publisher = new_server(settings, fake_clock=True)
         self.subscriber = new_server(settings, fake_clock=True)
         self.source = self.shop(self.publisher, 1)
         self.target = self.shop(self.subscriber, 2)
@@ -106,6 +106,7 @@ def test_nor_after_a_restart_or_a_failover_with_the_clock_behind(pair, copy, new
     server.set_clock(3600)
     ids = generate(pair.target, 20, NEXT)
     copy()
+    pair.target.execute("DROP SUBSCRIPTION copy")
     if (ending, pair.edition) == ("crash", "plain"):
         # Crash recovery tells no time, so here it takes one ID to write the counter again.
         server.set_clock(0)
@@ -133,6 +134,16 @@ def test_nor_after_a_crash_within_the_tick(pair, copy):
     pair.target.execute("INSERT INTO orders SELECT unnest(%s::bigint[])", [ids])
     pair.subscriber.crash()
     assert rising(ids + generate(pair.subscriber.start().connect("shop"), 20, NEXT))
+
+
+def test_a_publishers_wrong_clock_fails_no_insert(pair, copy):
+    ids = generate(pair.target, 1, NEXT)
+    pair.publisher.set_clock(3 * 86400)
+    generate(pair.source, 1, NEXT)
+    pair.publisher.set_clock(0)
+    copy()
+    assert rising(ids + generate(pair.target, 5000, NEXT))
+    assert pair.target.value("SELECT state FROM snowflake_status") == "ok"
 
 
 def test_refreshes_under_load_repeat_nothing(pair):

@@ -65,11 +65,12 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
          'Run ALTER SEQUENCE %s SET LOGGED.'),
         (live AND relpersistence = 'p' AND current_setting('server_version_num')::integer >= 190000,
          'error', 'it is logged, so FOR ALL SEQUENCES publishes it, and a subscriber can repeat IDs',
-         'Run ALTER SEQUENCE %s SET UNLOGGED.'),
+         'Run ALTER SEQUENCE %1$s SET UNLOGGED; ALTER SEQUENCE %1$s RESTART.'),
         ((live OR durable) AND relname <> 'live_node'
          AND (seqincrement, seqcache, seqcycle, seqmax) <> (1, 1, false, 9223372036854775807),
          'error', 'it has been altered, so IDs can repeat, fail or come out of order',
-         'Run ALTER SEQUENCE %s INCREMENT 1 CACHE 1 NO CYCLE NO MAXVALUE.'),
+         concat('Run ALTER SEQUENCE %s INCREMENT 1 CACHE 1 NO CYCLE NO MAXVALUE',
+                CASE WHEN live THEN ' RESTART' END, '.')),
         (movers IS NOT NULL, 'warning',
          'other roles than its owner may move it, and need not in order to generate IDs',
          'Run REVOKE USAGE, UPDATE ON SEQUENCE %s FROM %s CASCADE.')

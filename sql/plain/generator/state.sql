@@ -6,22 +6,38 @@
 -- would set it back between two calls. The durable one holds the last tick that the live one has
 -- entered. WAL takes it through a crash and to standbys. Dumps hold these names and values, so both
 -- are frozen.
-CREATE SEQUENCE IF NOT EXISTS idgen_private.live_1ms MINVALUE 0;
+DO $$
+DECLARE
+    -- Unlogged sequences came with PostgreSQL 15, and publications of sequences with 19.
+    persistence text := CASE WHEN current_setting('server_version_num')::integer >= 150000
+                             THEN 'UNLOGGED' END;
+    live text;
+BEGIN
+    FOREACH live IN ARRAY '{live_1ms,live_1ms_narrow,live_10ms,live_1s,live_node}'::text[] LOOP
+        EXECUTE format('CREATE %s SEQUENCE IF NOT EXISTS idgen_private.%s MINVALUE %s', persistence, live,
+                       CASE live WHEN 'live_node' THEN -9223372036854775808 ELSE 0 END);
+        -- SET UNLOGGED makes the present value the one that each crash brings back. RESTART clears it.
+        IF persistence IS NOT NULL AND (SELECT relpersistence = 'p' FROM pg_class
+                                        WHERE oid = ('idgen_private.' || live)::regclass) THEN
+            EXECUTE format('ALTER SEQUENCE idgen_private.%1$s SET UNLOGGED; '
+                           'ALTER SEQUENCE idgen_private.%1$s RESTART', live);
+        END IF;
+    END LOOP;
+END
+$$;
+
 COMMENT ON SEQUENCE idgen_private.live_1ms IS
     'the last position of layouts with ticks of 1 ms and 12 or more bits of sequence';
 CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_1ms MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.counter_1ms IS 'the last tick of live_1ms';
-CREATE SEQUENCE IF NOT EXISTS idgen_private.live_1ms_narrow MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.live_1ms_narrow IS
     'the last position of the other layouts with ticks of 1 ms';
 CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_1ms_narrow MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.counter_1ms_narrow IS 'the last tick of live_1ms_narrow';
-CREATE SEQUENCE IF NOT EXISTS idgen_private.live_10ms MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.live_10ms IS
     'the last position of layouts with ticks of 2 to 99 ms';
 CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_10ms MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.counter_10ms IS 'the last tick of live_10ms';
-CREATE SEQUENCE IF NOT EXISTS idgen_private.live_1s MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.live_1s IS
     'the last position of layouts with ticks of 100 ms or more';
 CREATE SEQUENCE IF NOT EXISTS idgen_private.counter_1s MINVALUE 0;
@@ -44,7 +60,6 @@ CREATE SEQUENCE IF NOT EXISTS idgen_private.node MINVALUE -9223372036854775808;
 COMMENT ON SEQUENCE idgen_private.node IS
     'the node of snowflake_configure(): dc in the upper 32 bits, worker in the lower; -1 is unset';
 -- A clone has its original's key, so this one too must be out of a subscription's reach.
-CREATE SEQUENCE IF NOT EXISTS idgen_private.live_node MINVALUE -9223372036854775808;
 COMMENT ON SEQUENCE idgen_private.live_node IS
     'the same node XOR the key of the database that it belongs to';
 CREATE SEQUENCE IF NOT EXISTS idgen_private.max_lead MINVALUE 0;
@@ -52,21 +67,6 @@ COMMENT ON SEQUENCE idgen_private.max_lead IS 'max_lead of snowflake_configure()
 CREATE SEQUENCE IF NOT EXISTS idgen_private.max_clock_skew MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.max_clock_skew IS
     'max_clock_skew of snowflake_configure(), in ms';
-
--- Unlogged sequences came with PostgreSQL 15, and publications of sequences with 19.
-DO $$
-DECLARE
-    live regclass;
-BEGIN
-    FOR live IN
-        SELECT oid FROM pg_class
-        WHERE relnamespace = 'idgen_private'::regnamespace AND starts_with(relname, 'live_')
-          AND relpersistence = 'p' AND current_setting('server_version_num')::integer >= 150000
-    LOOP
-        EXECUTE format('ALTER SEQUENCE %s SET UNLOGGED', live);
-    END LOOP;
-END
-$$;
 
 -- Any role could hold an advisory lock, and ANALYZE takes this kind of lock on a table. So does
 -- COMMENT on a view, which is why an update leaves this one alone.

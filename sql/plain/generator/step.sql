@@ -96,27 +96,41 @@ CREATE FUNCTION idgen_private.close_tick(counter regclass, tick bigint) RETURNS 
 LANGUAGE sql VOLATILE RETURN setval(counter, (tick << 20) + 262144) >> 20;
 COMMENT ON FUNCTION idgen_private.close_tick IS 'sets a counter past the last position of a tick';
 
--- On a subscriber the durable counter may hold the publisher's value. Then only the clock, and after a
--- failover the last commit that was replayed, tell how far this database's own IDs had come.
-CREATE FUNCTION idgen_private.tick_before_recovery(durable regclass) RETURNS bigint
+-- Since PostgreSQL 19 the durable counter may hold a publisher's value, even if the subscription is gone.
+-- After a failover, the last commit that was replayed tells how far this database's own IDs had come.
+CREATE FUNCTION idgen_private.last_replayed_ms() RETURNS bigint
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    clock_ms bigint := idgen_private.clock_us() / 1000;
-    replayed_ms bigint;
 BEGIN
-    IF NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = durable) THEN
-        RETURN NULL;
-    END IF;
-    replayed_ms := extract(epoch FROM pg_last_xact_replay_timestamp()) * 1000;
-    RETURN CASE WHEN replayed_ms BETWEEN clock_ms AND clock_ms + idgen_private.max_skew_ms() - 1000
-                THEN replayed_ms ELSE clock_ms END;
+    RETURN CASE WHEN current_setting('server_version_num')::integer >= 190000
+                THEN extract(epoch FROM pg_last_xact_replay_timestamp()) * 1000 END;
 EXCEPTION WHEN OTHERS THEN
     -- A managed service may refuse that function, and a failover must not fail an insert.
-    RETURN clock_ms;
+    RETURN NULL;
 END
 $$;
-COMMENT ON FUNCTION idgen_private.tick_before_recovery IS
-    'the last tick that a lost live counter may have used, if a subscription can set its durable one';
+COMMENT ON FUNCTION idgen_private.last_replayed_ms IS 'the time of the last commit before a promotion';
+
+-- A live counter that is new or was lost is in tick 0. It leaves that before its first jump, which
+-- latest.sql relies on.
+CREATE FUNCTION idgen_private.tick_to_pass(durable regclass, live_tick bigint) RETURNS bigint
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    durable_tick bigint := pg_sequence_last_value(durable) >> 20;
+    clock_ms bigint := idgen_private.clock_us() / 1000;
+    latest_ms bigint := clock_ms + idgen_private.max_skew_ms() - 1000;
+    is_subscribed boolean := EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = durable);
+    replayed_ms bigint := idgen_private.last_replayed_ms();
+BEGIN
+    IF live_tick > 0 THEN
+        -- A publisher's wrong clock must not fail this database's inserts.
+        RETURN CASE WHEN is_subscribed AND durable_tick > latest_ms THEN live_tick ELSE durable_tick END;
+    END IF;
+    RETURN greatest(durable_tick, 1, CASE WHEN replayed_ms <= latest_ms THEN replayed_ms END,
+                    CASE WHEN is_subscribed THEN clock_ms END);
+END
+$$;
+COMMENT ON FUNCTION idgen_private.tick_to_pass IS
+    'the last tick that may have been used, for a live counter that was lost or is behind its durable one';
 
 -- `drawn` is the caller's own nextval of the counter, which it could not use without these checks.
 -- This runs with its caller's rights, so it moves nothing for an ordinary role that calls it directly.
@@ -193,10 +207,8 @@ BEGIN
                 least(clock_us / 1000, last_ms), epoch_ms, tick_ms);
             tick := greatest(tick, clock_tick);
             live_tick := coalesce(pg_sequence_last_value(counter) >> 20, 0);
-            -- A live counter that is new or was lost is in tick 0. It leaves that before its first jump,
-            -- which latest.sql relies on.
-            used_tick := greatest(pg_sequence_last_value(durable) >> 20, 1, CASE live_tick
-                WHEN 0 THEN idgen_private.tick_before_recovery(durable) END);
+            used_tick := CASE WHEN live_tick = 0 OR pg_sequence_last_value(durable) >> 20 > live_tick
+                              THEN idgen_private.tick_to_pass(durable, live_tick) END;
             IF used_tick > live_tick THEN
                 live_tick := idgen_private.close_tick(counter, used_tick);
             ELSIF tick > live_tick THEN

@@ -125,6 +125,11 @@ CREATE FUNCTION idgen_private.store_node(node bigint) RETURNS void
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM idgen_private.ensure_token();
+    -- An ALTER SEQUENCE gives the sequence a new file, in which a crash brings back the node of that time.
+    IF (SELECT relpersistence = 'u' AND relfilenode <> oid FROM pg_class
+        WHERE oid = 'idgen_private.live_node'::regclass) THEN
+        ALTER SEQUENCE idgen_private.live_node RESTART;
+    END IF;
     PERFORM idgen_private.seal_node(node);
     -- The first form holds up no reader, but needs a temporary table.
     IF has_database_privilege(current_database(), 'TEMPORARY') THEN

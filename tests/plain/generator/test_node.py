@@ -111,6 +111,19 @@ def test_the_check_asks_for_a_node_that_was_rolled_back_to_be_committed(source):
     assert db.row(NODE) == (1, 5) and db.rows("SELECT * FROM snowflake_check()") == []
 
 
+@pytest.mark.parametrize("change", ["AS bigint", "SET LOGGED"])
+def test_a_crash_brings_back_no_node_from_before_an_alter_sequence(source, change):
+    """After pg_upgrade from PostgreSQL 14, the sequences are logged until the file runs again."""
+    if change == "SET LOGGED" and source.major < 15:
+        pytest.skip("unlogged sequences came with PostgreSQL 15")
+    db = source.create_database()
+    db.execute(f"ALTER SEQUENCE idgen_private.live_node {change}")
+    edition.install(db)
+    db.execute("SELECT snowflake_configure(1, 5)")
+    source.crash()
+    assert source.start().connect("shop").row(NODE) == (1, 5)
+
+
 def test_an_open_configure_holds_up_no_new_connection_nor_waits_for_an_open_generate(source):
     generating, db = source.create_database(), source.create_database()
     generating.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
