@@ -45,6 +45,20 @@ def test_a_constant_pair_on_a_distributed_or_reference_table_is_reported(cluster
     expect(db)
 
 
+@pytest.mark.parametrize("remedy", ["index", "comment"])
+def test_a_key_without_an_index_is_reported_for_its_table_and_not_its_shards(cluster, remedy):
+    db = cluster.connect()
+    db.execute("CREATE TABLE bare (shop int, id bigint DEFAULT snowflake_next())")
+    db.execute("SELECT create_distributed_table('bare', 'shop')")
+    db.execute("INSERT INTO bare SELECT generate_series(1, 100)")
+    expect(db, ("warning", "public.bare.id", "no B-tree index"))
+    if remedy == "index":
+        follow_hints(db)
+    else:
+        db.execute("COMMENT ON COLUMN bare.id IS 'snowflake_check may pass over this'")
+    expect(db)
+
+
 def test_nodes_that_share_a_number_lack_one_or_are_down_are_reported(cluster):
     first, second = cluster.workers
     db = cluster.connect()

@@ -6,6 +6,7 @@ from threading import Event
 import psycopg
 import pytest
 
+from tests.check.findings import expect
 from tests.citus.helpers import assert_copies_agree, assert_unique, create, drawers
 from tests.harness.citus import address
 from tests.harness.installation import CURRENT, Installation
@@ -88,7 +89,7 @@ def test_ids_stay_unique_while_a_node_is_added_and_shards_move(new_cluster):
     for job in load:
         job.result()
     assert_copies_agree(db, "kinds")
-    assert db.rows("SELECT * FROM snowflake_check()") == []
+    expect(db, ("warning", "public.t.id", "no B-tree index"))
 
     for node in cluster.nodes:
         node.crash()

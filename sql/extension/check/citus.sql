@@ -33,7 +33,20 @@ DECLARE
               IN (SELECT shardid::text FROM pg_dist_shard));
 BEGIN
     RETURN jsonb_build_object('numbers', idgen_private.citus_numbers(layouts), 'findings', ARRAY(
-        SELECT f FROM idgen_private.check_topic('idgen_private.check_keys', shards) f
+        WITH found AS (
+            SELECT f, starts_with(problem, 'no B-tree index') AS lacks_index
+            FROM idgen_private.check_topic('idgen_private.check_keys', shards) f
+        )
+        SELECT f FROM found WHERE NOT lacks_index
+        UNION ALL
+        -- Only the table can be given an index, or a comment that excuses it.
+        SELECT of_table
+        FROM found
+        JOIN unnest(shards) AS shard ON label = (f).object
+        JOIN pg_dist_shard ON shardid::text = substring(tbl::text FROM '_([0-9]+)"?$'),
+             idgen_private.passed_over((logicalrelid, col, NULL, logicalrelid, NULL, NULL, 'no index'))
+                 AS of_table
+        WHERE lacks_index
         UNION ALL
         SELECT f
         FROM unnest('{idgen_private.check_clock, idgen_private.check_clones}'::regproc[]) t,
@@ -121,7 +134,8 @@ BEGIN
            'of pg_idgen.'
     FROM answer WHERE failure IS NOT NULL
     UNION ALL
-    SELECT severity, format('%s on Citus node %s', object, node), problem, hint
+    SELECT severity, CASE WHEN starts_with(problem, 'no B-tree index') THEN object
+                          ELSE format('%s on Citus node %s', object, node) END, problem, hint
     FROM answer, jsonb_populate_recordset(NULL::idgen_private.check_finding, report -> 'findings');
 END
 $$;
