@@ -298,6 +298,8 @@ def test_a_schema_with_no_suspect_converts_in_one_call(site):
         CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql
             AS 'BEGIN NEW.note := now(); RETURN NEW; END';
         CREATE TRIGGER stamp BEFORE UPDATE ON orders FOR EACH ROW EXECUTE FUNCTION stamp()""")
+    # The plans name the tables' sizes, which autovacuum could change between them.
+    site.owner.execute("VACUUM orders, lines")
     assert site.convert(dry_run=True) == site.convert()
     assert site.owner.value("SELECT count_lines(%s, 0)", [site.insert()]) == 0
 
