@@ -37,8 +37,9 @@ pub fn await_standbys() -> Result<()> {
     if !is_requested() {
         return Ok(());
     }
+    let position = own_position(AWAITED.get());
     // SAFETY: interrupts are held, as the function requires. The record is no commit.
-    let gave_up = gives_up(|| unsafe { pg_sys::SyncRepWaitForLSN(AWAITED.get(), false) });
+    let gave_up = gives_up(|| unsafe { pg_sys::SyncRepWaitForLSN(position, false) });
     // SAFETY: reads and changes variables of this process.
     unsafe {
         if !gave_up && pg_sys::ProcDiePending == 0 {
@@ -50,6 +51,41 @@ pub fn await_standbys() -> Result<()> {
     }
     pgrx::check_for_interrupts!();
     Err(Failure::StandbyWaitCancelled.into())
+}
+
+/// A flushed position at or after `position`, for which no other connection can be queued.
+///
+/// The server's queue is made for commits, and asserts that no two in it wait for the same record.
+/// So a connection that must wait for another's mark writes a no-op record, and waits for that.
+fn own_position(position: XLogRecPtr) -> XLogRecPtr {
+    // SAFETY: IDs are generated only in a transaction that may write WAL. A record needs some data,
+    // which outlives the insert.
+    unsafe {
+        if position == pg_sys::XactLastRecEnd || !would_queue(position) {
+            return position;
+        }
+        let mut filler = 0u8;
+        pg_sys::XLogBeginInsert();
+        pg_sys::XLogRegisterData((&raw mut filler).cast(), 1);
+        let end = pg_sys::XLogInsert(pg_sys::RmgrIds::RM_XLOG_ID as _, pg_sys::XLOG_NOOP as _);
+        pg_sys::XLogFlush(end);
+        end
+    }
+}
+
+/// Whether there are synchronous standbys that have yet to confirm `position`.
+fn would_queue(position: XLogRecPtr) -> bool {
+    // SAFETY: the setting is always a C string, and every server has the senders' shared memory. A
+    // confirmed position only rises, so a read without its lock can at worst say yes needlessly.
+    unsafe {
+        let mode = match pg_sys::synchronous_commit as u32 {
+            pg_sys::SyncCommitLevel::SYNCHRONOUS_COMMIT_REMOTE_WRITE => pg_sys::SYNC_REP_WAIT_WRITE,
+            _ => pg_sys::SYNC_REP_WAIT_FLUSH,
+        };
+        pg_sys::max_wal_senders > 0
+            && *pg_sys::SyncRepStandbyNames != 0
+            && (&raw const (*pg_sys::WalSndCtl).lsn[mode as usize]).read_volatile() < position
+    }
 }
 
 /// Runs the wait, and tells whether a cancel ended it.

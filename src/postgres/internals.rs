@@ -16,7 +16,7 @@
 //!    - the order in which the planner calls the three hooks of planner/mod.rs.
 //! 5. Look in nodes/parsenodes.h for a new `RTEKind`, which planner/origin.rs must follow, and in
 //!    the release notes for new ways to copy a sequence or to publish a table.
-//! 6. Run `make test-all VERSIONS=NN`.
+//! 6. Run `make test-all VERSIONS=NN`, and `make test` on a server built with `--enable-cassert`.
 #![allow(unsafe_code)]
 
 use std::ffi::CStr;

@@ -1,6 +1,9 @@
 """No ID is returned until its mark has reached the synchronous standby."""
 
+import re
+from contextlib import ExitStack
 from datetime import timedelta
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -88,6 +91,28 @@ def test_a_cancelled_wait_leaves_the_mark_unused(pair, quiet):
     db.execute("SET pg_idgen.max_clock_skew = '9999d'")
     standby.start()
     assert rising(generate(db, 2))
+
+
+def test_connections_that_wait_for_one_mark_are_queued_for_different_records(pair):
+    """A server that is built with assertions crashes otherwise."""
+    primary, standby = pair
+    primary.set_clock(T)
+    watcher, *waiters = (primary.connect("shop") for _ in range(4))
+
+    def awaited(db):
+        title = Path(f"/proc/{db.info.backend_pid}/cmdline").read_text()
+        return re.search(r"waiting for (\w+/\w+)", title)[1]
+
+    with ExitStack() as stack:
+        results, positions = [], set()
+        for db in waiters:
+            results.append(stack.enter_context(running(db, f"SELECT {NEXT}")))
+            wait_for_event(watcher, db, "IPC")
+            positions.add(awaited(db))
+        standby.start()
+        assert len({result.result(60) for result in results}) == 3
+    assert len(positions) == 3
+    assert watcher.value("SELECT reservations FROM snowflake_status") == 1
 
 
 def test_a_generate_waits_though_the_last_transaction_of_its_millisecond_did_not(pair):
