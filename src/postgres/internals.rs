@@ -121,6 +121,21 @@ unsafe extern "C" {
     pub safe fn GetUserId() -> Oid;
 }
 
+/// `palloc` without pgrx's guard against an ERROR, which makes `uuid_v7()` a tenth slower.
+#[inline(always)]
+pub fn allocate<const SIZE: usize>() -> *mut [u8; SIZE] {
+    unsafe extern "C" {
+        /// From utils/palloc.h.
+        fn palloc_extended(size: usize, flags: i32) -> *mut std::ffi::c_void;
+    }
+    // SAFETY: the size is small. With this flag a lack of memory gives NULL and no ERROR, which the
+    // guarded `palloc` then raises.
+    unsafe {
+        let place = palloc_extended(SIZE, pg_sys::MCXT_ALLOC_NO_OOM as i32);
+        if place.is_null() { pg_sys::palloc(SIZE) } else { place }.cast()
+    }
+}
+
 /// A table and all below it. They are not locked, so one may be attached or gone a moment later.
 pub fn table_and_descendants(table: Oid) -> Vec<Oid> {
     // SAFETY: called within a transaction. The result is a list of OIDs that holds at least `table`.

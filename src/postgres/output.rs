@@ -9,7 +9,7 @@ use idgen_core::uuid::{Mac, Uuid};
 use pgrx::pg_sys::{self, Datum};
 use pgrx::{IntoDatum, PgMemoryContexts};
 
-use super::{Call, Timestamp, encoding};
+use super::{Call, Timestamp, encoding, internals};
 use crate::error::Result;
 
 pub trait Output {
@@ -52,7 +52,6 @@ outputs! {
     i32: |value| value.into_datum();
     i64: |value| value.into_datum();
     Timestamp: |Timestamp(micros)| micros.into_datum();
-    Uuid: |id| Some(copy(id.as_bytes()));
     Layout: |layout| Some(copy(&layout.to_bytes()));
     MacAddress: |MacAddress(bytes)| Some(copy(&bytes));
     Vec<u8>: |bytes| bytes.into_datum();
@@ -60,6 +59,16 @@ outputs! {
     // A text is stored as a bytea is.
     &str: |text| encoding::from_utf8(text.as_bytes()).into_datum();
     CString: |text| Some(copy(&[encoding::from_utf8(text.as_bytes()), &[0]].concat()));
+}
+
+impl Output for Uuid {
+    #[inline(always)]
+    fn prepare(self, _: &Call) -> Result<Prepared> {
+        let place = internals::allocate();
+        // SAFETY: the place is new, and as large as the bytes.
+        unsafe { place.write(*self.as_bytes()) };
+        Ok(Some(place.into()))
+    }
 }
 
 impl Output for String {

@@ -75,7 +75,10 @@ impl snowflake::Request<Backend> for Request {
 
 #[inline(always)]
 fn generate(request: Request) -> Result<i64> {
-    let id = with_generator(|generator| generator.generate(&Backend::Generating, request))?;
+    let id = with_generator(
+        #[inline(always)]
+        |generator| generator.generate(&Backend::Generating, request),
+    )?;
     LAST_ID.set(Some(id));
     Ok(id)
 }
