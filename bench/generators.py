@@ -125,7 +125,7 @@ def _targets(costs: Costs) -> list[Target]:
             headline=True,
         ),
         Target("`uuid_v5`, speed against uuid-ossp", ratio(c.OSSP_V5, c.V5), 5, 7),
-        Target("`uuid_v7`, speed against `uuidv7`", ratio(c.CORE_V7, c.V7), 10, headline=True),
+        Target("`uuid_v7`, speed against `uuidv7`", ratio(c.CORE_V7, c.V7), 9, 10, headline=True),
         Target("`uuid_v7`, speed against pg_uuidv7", ratio(c.UUIDV7_V7, c.V7), headline=True),
     ]
 

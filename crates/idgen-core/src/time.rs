@@ -87,7 +87,7 @@ impl From<UnixMs> for Moment {
 pub struct Now {
     /// The millisecond.
     pub ms: UnixMs,
-    /// Nanoseconds into that millisecond, below 1,000,000.
+    /// Nanoseconds into the second. Their whole milliseconds are in `ms` too.
     pub nanos: u32,
 }
 
@@ -95,8 +95,14 @@ impl Now {
     /// The reading that a `timespec` stands for.
     #[inline]
     pub fn from_timespec(seconds: i64, nanos: u32) -> Self {
-        let ms = seconds.saturating_mul(1000).saturating_add(i64::from(nanos / NANOS_PER_MS));
-        Self { ms: UnixMs(ms), nanos: nanos % NANOS_PER_MS }
+        let seconds = seconds.clamp(i64::MIN / 2000, i64::MAX / 2000);
+        Self { ms: UnixMs(seconds * 1000 + i64::from(nanos / NANOS_PER_MS)), nanos }
+    }
+
+    /// The start of the second.
+    #[inline]
+    pub(crate) fn second(self) -> UnixMs {
+        UnixMs(self.ms.0 - i64::from(self.nanos / NANOS_PER_MS))
     }
 
     /// Reads the system's clock. A time before 1970 reads as 1970.
@@ -113,7 +119,7 @@ impl Now {
     pub(crate) fn wait_for(self, start: UnixMs, max_lead: i64, tick_ms: i64) -> Option<Duration> {
         let excess = start.since(self.ms).saturating_sub(max_lead);
         let whole = |ms: i64| Duration::from_millis(ms.unsigned_abs());
-        let passed = Duration::from_nanos(self.nanos.into());
+        let passed = Duration::from_nanos((self.nanos % NANOS_PER_MS).into());
         (excess > 0).then(|| whole(excess).saturating_sub(passed).min(whole(tick_ms)))
     }
 }

@@ -54,7 +54,8 @@ impl Scale {
         let mut waited_for = UnixMs::NEG_INFINITY;
         loop {
             let now = clock.now();
-            let present = self.count(now.ms)? + u64::from(now.nanos) * self.per_ms / 1_000_000;
+            let present =
+                self.count(now.second())? + u64::from(now.nanos) * self.per_ms / 1_000_000;
             let last = counter.0.load(SeqCst);
             if last.max(present) >= self.max {
                 return Err(self.exhausted().into());
