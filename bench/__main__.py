@@ -74,7 +74,7 @@ def describe(run: Run) -> str:
         [
             report.provenance(command, run.software()),
             f"- Absent peers: {absent or 'none'}",
-            f"- Settings, unless a section gives others: {settings}, data checksums, the C locale",
+            f"- Settings: {settings}, data checksums, the C locale",
         ]
     )
 
