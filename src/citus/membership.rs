@@ -117,7 +117,7 @@ fn watch_if_loaded() -> bool {
         let is_loaded = !pg_sys::GetConfigOption(c"citus.version".as_ptr(), true, false).is_null();
         if is_loaded {
             pg_sys::CacheRegisterRelcacheCallback(Some(relation_changed), Datum::null());
-            let types = pg_sys::SysCacheIdentifier::TYPEOID as i32;
+            let types = pg_sys::SysCacheIdentifier::TYPEOID as _;
             pg_sys::CacheRegisterSyscacheCallback(types, Some(type_changed), Datum::null());
         }
         is_loaded

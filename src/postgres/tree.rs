@@ -209,7 +209,7 @@ pub fn function_in(schema: Oid, name: &CStr, types: &[Oid]) -> Option<Oid> {
     // SAFETY: called within a transaction. This cache's keys are a name, an `oidvector` and an OID.
     let function = unsafe {
         pg_sys::GetSysCacheOid(
-            pg_sys::SysCacheIdentifier::PROCNAMEARGSNSP as i32,
+            pg_sys::SysCacheIdentifier::PROCNAMEARGSNSP as _,
             pg_sys::Anum_pg_proc_oid as i16,
             name.as_ptr().into(),
             pg_sys::buildoidvector(types.as_ptr(), types.len() as i32).into(),
