@@ -55,8 +55,10 @@ def test_the_second_250_tables_cost_no_more_to_plan_than_the_first(site, parent_
 @pytest.mark.long
 class TestManyTables:
     @pytest.fixture
-    def server(self, new_server):
-        return new_server({"max_locks_per_transaction": 10, "max_connections": 50})
+    def server(self, new_server, installation):
+        # Enough for the dry run. Before PostgreSQL 19, the lock table can outgrow its setting.
+        locks = 64 if installation.major >= 19 else 10
+        return new_server({"max_locks_per_transaction": locks, "max_connections": 50})
 
     def test_500_tables_convert_with_the_lock_table_that_the_warning_asks_for(self, site, server):
         add_tables(site, range(500), SHAPES["star"])

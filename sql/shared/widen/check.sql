@@ -144,7 +144,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                   'CREATE PUBLICATION %1$I%2$s WITH (%3$s); COMMIT; Restore it afterwards: BEGIN; '
                   'DROP PUBLICATION %1$I; CREATE PUBLICATION %1$I FOR ALL TABLES%4$s%5$s WITH (%3$s); '
                   'COMMIT;', pubname,
-                  (SELECT ' FOR TABLE ' || string_agg(idgen_private.widen_table_alone(oid), ', ' ORDER BY oid)
+                  (SELECT ' FOR TABLE '
+                          || string_agg(idgen_private.widen_table_alone(oid), ', ' ORDER BY oid)
                    FROM pg_class
                    WHERE relkind IN ('r', 'p') AND relpersistence = 'p' AND NOT relispartition
                      AND oid >= 16384 AND relnamespace::regnamespace::text !~ '^idgen_widen_'
@@ -154,7 +155,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                                    CASE WHEN pubupdate THEN 'update' END,
                                    CASE WHEN pubdelete THEN 'delete' END,
                                    CASE WHEN pubtruncate THEN 'truncate' END), pubviaroot::text,
-                         CASE later ->> 'pubgencols' WHEN 's' THEN ', publish_generated_columns = stored' END),
+                         CASE later ->> 'pubgencols'
+                         WHEN 's' THEN ', publish_generated_columns = stored' END),
                   (SELECT ' EXCEPT (TABLE ' || string_agg(idgen_private.widen_table_alone(rel), ', ') || ')'
                    FROM unnest(excluded) AS rel),
                   CASE later ->> 'puballsequences' WHEN 'true' THEN ', ALL SEQUENCES' END)
