@@ -6,6 +6,8 @@
 //! The name of a `#[sql]` function is its C symbol. The catalogs of older releases name those
 //! symbols, so a released function keeps its name, its argument types and its result.
 #![deny(unsafe_code)]
+// For `cargo pgrx`, a constant copies the whole install script byte by byte.
+#![cfg_attr(feature = "cargo-pgrx", allow(long_running_const_eval))]
 
 mod check;
 mod citus;
