@@ -208,7 +208,6 @@ def test_cargo_pgrx_packages_and_installs_the_same_schema(new_server, stock, run
         "cargo",
         "pgrx",
         "package",
-        "--debug",
         "-c",
         pg_config,
         "--out-dir",
@@ -219,7 +218,7 @@ def test_cargo_pgrx_packages_and_installs_the_same_schema(new_server, stock, run
     packaged = {path.name for path in (clone / "out").rglob("pg_idgen*")}
     try:
         sudo = ["--sudo"] if AS_ROOT else []
-        run("cargo", "pgrx", "install", *sudo, "-c", pg_config, cwd=clone, env=env)
+        run("cargo", "pgrx", "install", "--release", *sudo, "-c", pg_config, cwd=clone, env=env)
         assert packaged == {path.name for path in installed_files(stock)}
         assert_the_main_job_runs(running)
         made = new_server()
