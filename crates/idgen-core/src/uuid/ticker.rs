@@ -2,7 +2,7 @@
 //! of its version's units. The next count is the clock's if that is higher, and otherwise one more.
 
 use crate::atomic::{AtomicU64, Line, SeqCst};
-use crate::{Clock, Error, State, UnixMs};
+use crate::{Clock, Error, Now, State, UnixMs};
 
 #[derive(Default)]
 #[repr(C)]
@@ -43,6 +43,15 @@ impl Scale {
         Ok(time.since(self.epoch) as u64 * self.per_ms)
     }
 
+    /// The count of a clock reading. It is counted from the second, which spares a division. Each
+    /// epoch is a whole second.
+    #[inline(always)]
+    fn count_now(&self, now: Now) -> Result<u64, Error> {
+        now.ms.within(self.epoch, self.time(self.max), self.name)?;
+        let whole = now.second().since(self.epoch) as u64 * self.per_ms;
+        Ok(whole + u64::from(now.nanos) * self.per_ms / 1_000_000)
+    }
+
     /// Takes a count above every earlier one of `counter`.
     #[inline(always)]
     pub fn take<C: Clock>(
@@ -54,8 +63,7 @@ impl Scale {
         let mut waited_for = UnixMs::NEG_INFINITY;
         loop {
             let now = clock.now();
-            let present =
-                self.count(now.second())? + u64::from(now.nanos) * self.per_ms / 1_000_000;
+            let present = self.count_now(now)?;
             let last = counter.0.load(SeqCst);
             if last.max(present) >= self.max {
                 return Err(self.exhausted().into());

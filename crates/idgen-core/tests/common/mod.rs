@@ -100,7 +100,7 @@ impl Clock for TestHost {
         let nanos = self.nanos.get();
         Now {
             ms: UnixMs(nanos.div_euclid(1_000_000) as i64),
-            nanos: nanos.rem_euclid(1_000_000) as u32,
+            nanos: nanos.rem_euclid(1_000_000_000) as u32,
         }
     }
 
