@@ -41,6 +41,22 @@ cache_folder() {
     fi
 }
 
+# unpack_postgresql MAJOR SUITE PREFIX MMDEBSTRAP_OPTION...: empties PREFIX, and unpacks a Debian
+# suite's server into it. The headers are unpacked by themselves, since their package depends on a
+# whole compiler.
+unpack_postgresql() {
+    "$root/scripts/setup" unpack >&2
+    rm -rf "$3"
+    mkdir -p "$3"
+    # shellcheck disable=SC2016
+    major=$1 mmdebstrap --quiet --mode=chrootless --variant=extract --include="postgresql-$1" \
+        --aptopt="APT::Sandbox::User $(id -un)" "${@:4}" \
+        --extract-hook='cd "$1"
+            APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get -qq download "postgresql-server-dev-$major"
+            dpkg-deb --extract ./*.deb . && rm ./*.deb' \
+        "$2" "$3" >&2
+}
+
 # use_own_libraries PREFIX PROGRAM...: makes programs of another Debian release, unpacked in PREFIX,
 # run on that release's C library.
 use_own_libraries() {
