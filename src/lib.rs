@@ -6,7 +6,8 @@
 //! The name of a `#[sql]` function is its C symbol. The catalogs of older releases name those
 //! symbols, so a released function keeps its name, its argument types and its result.
 #![deny(unsafe_code)]
-// For `cargo pgrx`, a constant copies the whole install script byte by byte.
+// For `cargo pgrx`, the compiler copies the install script into the library byte by byte. The
+// script is so long that the compiler would take that for an endless loop.
 #![cfg_attr(feature = "cargo-pgrx", allow(long_running_const_eval))]
 
 mod check;

@@ -198,7 +198,8 @@ fn setting_statements(layout: &Layout, old: Node, new: Node, role: Oid) -> Vec<S
     statements
 }
 
-/// A claim is right if the former primary has got another number, which this server cannot see.
+/// This only warns, because the former primary may have been given another number. This server
+/// cannot see whether it has.
 pub fn warn_of_former_primary() {
     let message = "the former primary still takes writes";
     let warning = ErrorReport::new(PgSqlErrorCode::ERRCODE_WARNING, message, "pg_idgen")

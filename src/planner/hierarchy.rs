@@ -1,4 +1,4 @@
-//! Whether a table has one of some others among its partitions or child tables.
+//! Finding given tables among another table's partitions and child tables.
 #![allow(unsafe_code)]
 
 use std::collections::HashSet;

@@ -2,7 +2,7 @@
 //!
 //! | Hook | Work, on marked queries only |
 //! |---|---|
-//! | `get_relation_info_hook`, since 19 `build_simple_rel_hook` | Checks the layouts, and then rewrites conditions and sorts |
+//! | `internals::relation_hook` | Checks the layouts, and then rewrites conditions and sorts |
 //! | `set_rel_pathlist_hook` | Corrects estimates, and guards a `DELETE` by time |
 //! | `create_upper_paths_hook` | Checks the layouts of a query that the first hook has missed |
 //!

@@ -106,7 +106,7 @@ impl Table {
             }
         });
         let table_of = |relation| {
-            // SAFETY: called within a transaction. Both take an OID that is gone.
+            // SAFETY: called within a transaction. Neither fails if the relation was dropped.
             let (indexed, is_partition) = unsafe {
                 (pg_sys::IndexGetRelation(relation, true), pg_sys::get_rel_relispartition(relation))
             };

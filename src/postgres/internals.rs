@@ -121,7 +121,7 @@ unsafe extern "C" {
     pub safe fn GetUserId() -> Oid;
 }
 
-/// `palloc` without pgrx's guard against an ERROR, which makes `uuid_v7()` a tenth slower.
+/// `palloc` without pgrx's guard against an ERROR. That guard slows `uuid_v7()` by about 4%.
 #[inline(always)]
 pub fn allocate<const SIZE: usize>() -> *mut [u8; SIZE] {
     unsafe extern "C" {
