@@ -13,7 +13,7 @@ use pgrx::pg_sys::{self, Datum, ItemIdData, LOCKMODE, Oid, PageHeaderData};
 use pgrx::{IntoDatum, PgRelation};
 
 use crate::error::{Failure, Result};
-use crate::mark::{self, LockedMark};
+use crate::mark::{HeldMark, LockedMark};
 use crate::postgres::catalog::{Lookup, Row};
 use crate::postgres::internals::{self, POSTGRES_EPOCH_MICROS as EPOCH};
 
@@ -30,26 +30,48 @@ const LOCK: LOCKMODE = pg_sys::AccessShareLock as LOCKMODE;
 pub struct NodeHistory {
     heap: PgRelation,
     index: Oid,
+    _mark: HeldMark,
 }
 
 impl NodeHistory {
     /// `None` in a database whose extension is older than 0.3.0.
+    ///
+    /// `DROP EXTENSION` locks both this relation and the mark, in the order of their rows in
+    /// `pg_depend`. So this never waits for one of the two while it holds the other.
     pub fn open() -> Result<Option<Self>> {
-        let schema = mark::schema()?;
-        // SAFETY: passes C strings, within a transaction. The relation is open while it is read.
-        unsafe {
-            let heap = pg_sys::get_relname_relid(c"node_history".as_ptr(), schema);
-            if heap == pg_sys::InvalidOid {
-                return Ok(None);
+        loop {
+            let mark = HeldMark::acquire()?;
+            // SAFETY: passes a C string, within a transaction. Each lock is released once.
+            unsafe {
+                let heap = pg_sys::get_relname_relid(c"node_history".as_ptr(), mark.schema());
+                if heap == pg_sys::InvalidOid {
+                    return Ok(None);
+                }
+                if pg_sys::ConditionalLockRelationOid(heap, LOCK) {
+                    let opened = PgRelation::with_lock(heap, LOCK);
+                    pg_sys::UnlockRelationOid(heap, LOCK);
+                    return Self::checked(opened, mark).map(Some);
+                }
+                drop(mark);
+                pg_sys::LockRelationOid(heap, LOCK);
+                pg_sys::UnlockRelationOid(heap, LOCK);
             }
-            let heap = PgRelation::with_lock(heap, LOCK);
-            let index = pg_sys::get_relname_relid(c"node_history_node".as_ptr(), schema);
-            let is_sound = heap.is_matview()
-                && heap.rd_tableam == pg_sys::GetHeapamTableAmRoutine()
-                && heap.tuple_desc().iter().map(|column| column.atttypid).eq(COLUMNS)
-                && index != pg_sys::InvalidOid;
-            is_sound.then_some(Some(Self { heap, index })).ok_or(Failure::NodeHistoryAltered.into())
         }
+    }
+
+    /// Refuses a relation that is not what the extension made.
+    fn checked(heap: PgRelation, mark: HeldMark) -> Result<Self> {
+        // SAFETY: passes a C string, within a transaction.
+        let (index, heap_method) = unsafe {
+            let index = pg_sys::get_relname_relid(c"node_history_node".as_ptr(), mark.schema());
+            (index, pg_sys::GetHeapamTableAmRoutine())
+        };
+        let is_sound = heap.is_matview()
+            && heap.rd_tableam == heap_method
+            && heap.tuple_desc().iter().map(|column| column.atttypid).eq(COLUMNS)
+            && index != pg_sys::InvalidOid;
+        let history = Self { heap, index, _mark: mark };
+        is_sound.then_some(history).ok_or(Failure::NodeHistoryAltered.into())
     }
 
     pub fn nodes(&self) -> BTreeSet<Node> {

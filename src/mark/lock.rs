@@ -1,4 +1,4 @@
-//! Sole access to the mark.
+//! The locks on the mark.
 #![allow(unsafe_code)]
 
 use std::thread::panicking;
@@ -11,6 +11,23 @@ use super::sequence::Sequence;
 use super::{all_databases, standby};
 use crate::error::{Failure, Result};
 
+/// Keeps DDL away from the mark, and so keeps the extension from being dropped. While it is held,
+/// [`LockedMark::acquire`] waits for no DDL. Its lock is released when it is dropped.
+pub struct HeldMark(Sequence);
+
+impl HeldMark {
+    pub fn acquire() -> Result<Self> {
+        Sequence::open(pg_sys::RowExclusiveLock).map(Self)
+    }
+
+    /// The schema of the mark, whatever its name.
+    pub fn schema(&self) -> Oid {
+        self.0.class().relnamespace
+    }
+}
+
+/// Sole access to the mark.
+///
 /// Its locks are released when it is dropped, not at commit. No SQL command takes the two private
 /// ones, so nobody waits for those longer than the holder's flush takes.
 pub struct LockedMark {
@@ -29,7 +46,7 @@ impl LockedMark {
         // A slow disk can bring a call here again and again, with no wait that would notice a cancel.
         pgrx::check_for_interrupts!();
         // This lock keeps DDL away. It comes first, since it may wait for a whole transaction.
-        let sequence = Sequence::open(pg_sys::RowExclusiveLock)?;
+        let HeldMark(sequence) = HeldMark::acquire()?;
         let server_lock = if whole_server { EXCLUSIVE } else { pg_sys::ShareLock as LOCKMODE };
         let _patient = NoLockTimeout::begin();
         // SAFETY: called within a transaction, whose abort releases the locks after an ERROR.

@@ -6,7 +6,7 @@
 //! | File | Job |
 //! |---|---|
 //! | `sequence`, `page` | Find and open the sequence, and read and write its page |
-//! | `lock` | Gives sole access |
+//! | `lock` | Keeps DDL away, and gives sole access |
 //! | `check` | Tells when a connection must read the mark again |
 //! | `standby` | Waits for its replication |
 //! | `all_databases` | Shares it with the server's other databases |
@@ -22,7 +22,7 @@ use idgen_core::snowflake::Mark;
 use pgrx::pg_sys;
 
 pub use self::check::{check, check_again, check_twice, is_checked, register};
-pub use self::lock::{LockedMark, PrivateLock};
+pub use self::lock::{HeldMark, LockedMark, PrivateLock};
 use self::sequence::Sequence;
 pub use self::sequence::changes;
 pub use self::standby::await_standbys;
@@ -36,9 +36,4 @@ pub fn peek() -> Result<Mark> {
 /// The list of owners that 0.2.0 left beside the mark.
 pub fn peek_owner_list() -> Result<Vec<u8>> {
     Ok(Sequence::open(pg_sys::AccessShareLock)?.page().read_owner_list())
-}
-
-/// The schema of the mark, whatever its name.
-pub fn schema() -> Result<pg_sys::Oid> {
-    Ok(Sequence::open(pg_sys::AccessShareLock)?.class().relnamespace)
 }

@@ -4,9 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 import psycopg
+import pytest
 
 from tests.harness.process import wait_until
-from tests.support import HOUR, T, generate, rising
+from tests.support import HOUR, T, generate, rising, running, wait_for_event
 
 RECREATE = "DROP EXTENSION pg_idgen; CREATE EXTENSION pg_idgen"
 COVERED = "SELECT mark > snowflake_time(snowflake_lastval()) FROM snowflake_status"
@@ -48,6 +49,28 @@ def test_ids_keep_rising_while_the_extension_is_dropped_and_created(faked):
     everything = [id for _, ids in loads for id in ids]
     assert len(set(everything)) == len(everything) and all(rising(ids) for _, ids in loads)
     assert max(everything) < after_a_crash(faked, -HOUR)[0]
+
+
+@pytest.mark.parametrize("drop_comes_second", [True, False], ids=["mark-first", "history-first"])
+def test_a_first_id_and_a_drop_never_deadlock(new_server, drop_comes_second):
+    """Both lock the mark and the history of nodes. A drop may take the two in either order."""
+    server = new_server()
+    admin = server.create_database("shop")
+    holder, db, watcher = (server.connect("shop") for _ in range(3))
+    before = generate(admin)
+    holder.execute("BEGIN; REFRESH MATERIALIZED VIEW idgen_private.node_history")
+    # A node that the database has not used yet needs a record, and so the mark's lock.
+    with running(db, "SELECT snowflake_next(1, 4)") as first:
+        wait_for_event(watcher, db, "Lock")
+        if drop_comes_second:
+            with running(admin, f"SELECT 1; {RECREATE}") as recreated:
+                wait_for_event(watcher, admin, "Lock")
+                holder.execute("COMMIT")
+                recreated.result(30)
+        else:
+            holder.execute(f"{RECREATE}; COMMIT")
+        assert rising([*before, first.result(30)])
+    assert watcher.rows("SELECT dc, worker FROM idgen_private.node_history") == [(1, 4)]
 
 
 def test_dropping_and_creating_keeps_the_mark_before_any_new_id(faked):
