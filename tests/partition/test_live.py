@@ -10,7 +10,7 @@ import pytest
 
 from tests.harness.process import ROOT, wait_until
 from tests.partition.helpers import Table, bounds, id_partition, warnings_of
-from tests.support import DAY, HOUR, fails, running, wait_for_event
+from tests.support import DAY, HOUR, fails, owned_database, running, wait_for_event
 
 CALL = "SELECT count(*) FROM id_partition('events', '1 year', '2 years', '0', drop_old => true)"
 
@@ -121,6 +121,20 @@ def test_an_unfinished_detach_is_left_to_its_owner(db, table, other):
     assert "DETACH PARTITION public.old FINALIZE" in warnings[0]
 
 
+def test_a_dry_runs_statements_detach_concurrently_and_hide_no_row(new_server):
+    server = new_server()
+    db = owned_database(server)
+    db.execute(server.install_script())
+    table = Table(db)
+    table.add("old", "2020-01-01", "2021-01-01")
+    table.insert("2020-06-01")
+    db.execute("ALTER TABLE old ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
+    table.partition("1 year")
+    for statement in table.partition("1 year", keep="0", dry_run=True):
+        db.execute(statement.replace(";", " CONCURRENTLY;") if "DETACH" in statement else statement)
+    assert "old" not in table.bounds() and len(db.rows("TABLE old")) == 1
+
+
 @pytest.mark.parametrize("layout", ["twitter", "v7"])
 def test_no_insert_fails_or_is_lost_while_partitions_come_and_go(faked, layout):
     db = faked.create_database()
@@ -157,6 +171,16 @@ def test_the_manuals_recipe_gives_way_to_a_client_that_locks_in_the_other_order(
             other.execute("INSERT INTO orders DEFAULT VALUES")
         swap.result()
     assert db.value("SELECT count(*) FROM orders_old") == 2
+
+
+@pytest.mark.parametrize("security", ["DISABLE", "ENABLE", "ENABLE ROW LEVEL SECURITY, FORCE"])
+def test_the_manuals_recipe_keeps_row_security_as_it_was(server, db, security):
+    setup, *steps = recipe()
+    db.execute(f"{setup} ALTER TABLE orders {security} ROW LEVEL SECURITY")
+    flags = "SELECT relrowsecurity, relforcerowsecurity FROM pg_class WHERE relname = 'orders'"
+    before = db.row(flags)
+    server.run_sql("".join(steps), db.info.dbname)
+    assert "orders_old" in bounds(db, "orders") and db.row(flags) == before
 
 
 def test_the_manuals_recipe_partitions_a_table_under_load(faked):
