@@ -1736,7 +1736,8 @@ CREATE SEQUENCE IF NOT EXISTS idgen_private.mark MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.mark IS
     'a time that no ID from elsewhere has reached, and below which none is generated, as Unix ms << 20';
 
--- Any role can SET a setting that no library defines, so the owner's choices are kept here.
+-- Any role can SET a setting that no library defines, and an owner who is no superuser cannot store one
+-- with ALTER DATABASE. So the owner's choices are kept here.
 CREATE SEQUENCE IF NOT EXISTS idgen_private.node MINVALUE -9223372036854775808;
 COMMENT ON SEQUENCE idgen_private.node IS
     'the node of snowflake_configure(): dc in the upper 32 bits, worker in the lower; -1 is unset';
@@ -8193,7 +8194,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WHERE provolatile = 'v' AND idgen_private.convert_source_of(pg_proc) ~* '\m(insert|update|delete)\M'
     UNION
     SELECT 'function', oid::regprocedure::text, NULL, NULL,
-           format('it belongs to %s, so open connections keep the old types of its variables',
+           format('it belongs to %s, so open connections keep the old types of its variables, '
+                  'and must reconnect after the swap',
                   proowner::regrole), false
     FROM idgen_private.widen_routines(job)
     WHERE NOT pg_has_role(proowner, 'USAGE') AND prosrc ~* '\mrecord\M|%(row)?type|\[\]'
@@ -12059,7 +12061,8 @@ COMMENT ON FUNCTION idgen_private.expire_check_layout IS
 -- A default without a pair generates under each connection's own node, and the IDs of two nodes are
 -- in no order within a tick, or while one is ahead of the clock. To refuse a second node would fail
 -- inserts after a failover to a host with its own number. So that node takes over instead: it first
--- moves past every ID that has been generated.
+-- moves past every ID that has been generated, which takes a tick. Connections that use two nodes at
+-- once pay that each time they take turns.
 --
 -- latest_key asks who the writer is before a statement's first key, and again after each key. A key
 -- of a former writer was therefore either seen by the hand-over, or is followed by another one.

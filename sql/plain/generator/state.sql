@@ -55,7 +55,8 @@ CREATE SEQUENCE IF NOT EXISTS idgen_private.mark MINVALUE 0;
 COMMENT ON SEQUENCE idgen_private.mark IS
     'a time that no ID from elsewhere has reached, and below which none is generated, as Unix ms << 20';
 
--- Any role can SET a setting that no library defines, so the owner's choices are kept here.
+-- Any role can SET a setting that no library defines, and an owner who is no superuser cannot store one
+-- with ALTER DATABASE. So the owner's choices are kept here.
 CREATE SEQUENCE IF NOT EXISTS idgen_private.node MINVALUE -9223372036854775808;
 COMMENT ON SEQUENCE idgen_private.node IS
     'the node of snowflake_configure(): dc in the upper 32 bits, worker in the lower; -1 is unset';

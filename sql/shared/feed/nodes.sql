@@ -1,7 +1,8 @@
 -- A default without a pair generates under each connection's own node, and the IDs of two nodes are
 -- in no order within a tick, or while one is ahead of the clock. To refuse a second node would fail
 -- inserts after a failover to a host with its own number. So that node takes over instead: it first
--- moves past every ID that has been generated.
+-- moves past every ID that has been generated, which takes a tick. Connections that use two nodes at
+-- once pay that each time they take turns.
 --
 -- latest_key asks who the writer is before a statement's first key, and again after each key. A key
 -- of a former writer was therefore either seen by the hand-over, or is followed by another one.

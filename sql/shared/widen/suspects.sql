@@ -15,7 +15,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WHERE provolatile = 'v' AND idgen_private.convert_source_of(pg_proc) ~* '\m(insert|update|delete)\M'
     UNION
     SELECT 'function', oid::regprocedure::text, NULL, NULL,
-           format('it belongs to %s, so open connections keep the old types of its variables',
+           format('it belongs to %s, so open connections keep the old types of its variables, '
+                  'and must reconnect after the swap',
                   proowner::regrole), false
     FROM idgen_private.widen_routines(job)
     WHERE NOT pg_has_role(proowner, 'USAGE') AND prosrc ~* '\mrecord\M|%(row)?type|\[\]'
