@@ -1,5 +1,6 @@
 # The official PostgreSQL image, with pg_idgen's files added. See docs/operations/install.md.
 #   docker build --build-arg PG_MAJOR=17 --tag pg_idgen:17 .
+# Add --build-arg DEBIAN=bookworm for that variant of the image.
 
 ARG PG_MAJOR=18
 ARG DEBIAN=trixie

@@ -37,6 +37,7 @@ def test_a_subquery_or_distinct_may_generate_only_once(db):
 
 
 def test_a_trigger_may_pass_a_stored_function_through_a_variable(db):
+    """Passed directly, it runs while MySQL prepares the statement, which can crash it."""
     db.create_numbers(3)
     db.execute(
         "CREATE FUNCTION w() RETURNS INT DETERMINISTIC RETURN (SELECT MAX(n) FROM numbers)",

@@ -1,5 +1,5 @@
-//! Public forms of keys, which tell nothing to anyone who lacks a secret. Users hold these forms,
-//! so how they are made is frozen.
+//! Public forms of keys. Anyone who lacks the secret can tell only a form's prefix, and that two
+//! equal forms are of one row. Users hold these forms, so how they are made is frozen.
 //!
 //! ```
 //! use idgen_core::mask::{Cipher, Key, Label};

@@ -3,6 +3,7 @@
 //! Each is one file of `sql`, in which a line `\include PATTERN` stands for the files that match,
 //! and `@version@` for the version. A pattern is relative to the source tree, which must be the
 //! working directory. A Rust file that is included gives the SQL of its `#[sql]` functions.
+//! That is read from the source, so no script depends on the built library.
 #![forbid(unsafe_code)]
 
 mod declarations;

@@ -1,5 +1,7 @@
 //! The shared counters behind time-based UUIDs. Each holds the last time that was used, as a count
 //! of its version's units. The next count is the clock's if that is higher, and otherwise one more.
+//!
+//! They have no high-water mark, so a call writes nothing and works on a standby.
 
 use crate::atomic::{AtomicU64, Line, SeqCst};
 use crate::{Clock, Error, Now, State, UnixMs};
