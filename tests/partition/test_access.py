@@ -101,5 +101,9 @@ def test_forced_row_security_hides_no_reference_from_a_detach(frozen, is_referen
         frozen.execute("INSERT INTO notes SELECT id FROM events")
     forced = "notes" if is_referenced else "jan"
     frozen.execute(f"ALTER TABLE {forced} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
+    warnings = warnings_of(frozen)
+    planned = table.partition(keep="0", drop_old=True, dry_run=True)
+    assert any("DETACH" in statement for statement in planned) != is_referenced
     table.partition(keep="0", drop_old=True)
     assert ("jan" in table.bounds()) == is_referenced
+    assert sum("public.notes" in it and "BYPASSRLS" in it for it in warnings) == 2 * is_referenced

@@ -158,6 +158,15 @@ BEGIN
         RETURN;
     END IF;
 
+    -- DETACH looks for references as the caller, and would miss those that row security hides.
+    culprit := (SELECT min(conrelid::regclass::text) FROM pg_constraint
+                WHERE confrelid = part AND conparentid <> 0 AND row_security_active(conrelid));
+    IF culprit IS NOT NULL THEN
+        problem := format('row security may hide rows of %s that refer to it', culprit);
+        remedy := 'Call id_partition as a role with BYPASSRLS.';
+        RETURN;
+    END IF;
+
     -- A random key can fall into any period, however young its row is.
     -- partition_retire_one sees the rows that the table's own row security hides here.
     IF key.is_uuid AND NOT idgen_private.partition_may_read(part)
@@ -232,8 +241,8 @@ $$;
 COMMENT ON FUNCTION idgen_private.partition_retire IS
     'the statements that detach, and perhaps drop, the partitions that are wholly older than keep';
 
--- Runs under the locks. Rows may have arrived since the plan was made. DETACH looks for references
--- as the caller, so row security is made to raise an error where it would hide some.
+-- Runs under the locks. Rows and policies may have arrived since the plan was made, so row security is
+-- made to raise an error where it would hide a reference from DETACH.
 CREATE FUNCTION idgen_private.partition_retire_one(
     key idgen_private.partition_key, retirement idgen_private.partition_retirement
 ) RETURNS void
