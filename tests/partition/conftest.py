@@ -29,3 +29,9 @@ def frozen(request, edition):
     with server.connect(name) as db, db.transaction(force_rollback=True):
         db.execute("GRANT CREATE ON SCHEMA public TO keeper, stranger")
         yield db
+
+
+@pytest.fixture
+def other(server, db):
+    with server.connect(db.info.dbname) as connection:
+        yield connection

@@ -1,7 +1,11 @@
 """Tables to partition, and ways to look at them."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import Event
 
+from tests.harness.process import wait_until
 from tests.support import NEXT, utc
 
 #: Where the clock of the `frozen` fixture stands. It is a Friday.
@@ -70,3 +74,28 @@ def warnings_of(db):
 
 def exists(db, name):
     return db.value("SELECT to_regclass(%s) IS NOT NULL", [name])
+
+
+@contextmanager
+def writers(server, dbname, statement):
+    """Repeats an insert on two connections. Gives the keys so far, and a way to wait for more."""
+    keys, stop = [], Event()
+
+    def write():
+        with server.connect(dbname) as db:
+            while not stop.wait(0.002):
+                keys.append(db.execute(statement, prepare=True).fetchone()[0])
+
+    def wait_for_more():
+        goal = len(keys) + 10
+        wait_until(lambda: len(keys) >= goal or any(job.done() for job in jobs), "inserts")
+
+    with ThreadPoolExecutor(2) as pool:
+        jobs = [pool.submit(write) for _ in range(2)]
+        try:
+            wait_for_more()
+            yield keys, wait_for_more
+        finally:
+            stop.set()
+        for job in jobs:
+            job.result()
