@@ -10,6 +10,8 @@ from tests.harness.process import wait_until
 from tests.support import HOUR, T, generate, rising, running, wait_for_event
 
 RECREATE = "DROP EXTENSION pg_idgen; CREATE EXTENSION pg_idgen"
+#: LOCK refuses a materialized view. This changes nothing, and locks no other object.
+LOCK_HISTORY = "ALTER MATERIALIZED VIEW idgen_private.node_history SET TABLESPACE pg_default"
 COVERED = "SELECT mark > snowflake_time(snowflake_lastval()) FROM snowflake_status"
 
 
@@ -58,7 +60,7 @@ def test_a_first_id_and_a_drop_never_deadlock(new_server, drop_comes_second):
     admin = server.create_database("shop")
     holder, db, watcher = (server.connect("shop") for _ in range(3))
     before = generate(admin)
-    holder.execute("BEGIN; REFRESH MATERIALIZED VIEW idgen_private.node_history")
+    holder.execute(f"BEGIN; {LOCK_HISTORY}")
     # A node that the database has not used yet needs a record, and so the mark's lock.
     with running(db, "SELECT snowflake_next(1, 4)") as first:
         wait_for_event(watcher, db, "Lock")
