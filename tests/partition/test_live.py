@@ -3,7 +3,7 @@
 import pytest
 
 from tests.partition.helpers import Table, warnings_of, writers
-from tests.support import HOUR, fails, running, wait_for_event
+from tests.support import HOUR, fails, owned_database, running, wait_for_event
 
 CALL = "SELECT count(*) FROM id_partition('events', '1 year', '2 years', '0', drop_old => true)"
 
@@ -69,6 +69,24 @@ def test_a_query_on_its_way_to_the_default_partition_is_no_deadlock(db, table, o
         wait_for_event(watcher, db, "Lock")
         other.execute("SELECT FROM events; COMMIT")
         assert call.result() > 0
+
+
+def test_a_reference_that_is_hidden_while_the_call_waits_keeps_its_partition(new_server):
+    server = new_server()
+    db, other = owned_database(server), server.connect("shop", "shop")
+    db.execute(server.install_script())
+    table = Table(db)
+    table.add("old", "2020-01-01", "2021-01-01")
+    table.insert("2020-06-01")
+    db.execute("CREATE TABLE notes (event bigint REFERENCES events)")
+    table.partition("1 year", "2 years")
+    other.execute("BEGIN; INSERT INTO notes SELECT id FROM events")
+    with running(db, CALL) as call:
+        wait_for_event(server.connect(), db, "Lock")
+        other.execute("ALTER TABLE notes ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
+        other.execute("COMMIT")
+        call.result(30)
+    assert "old" in table.bounds() and len(db.rows("TABLE events")) == 1
 
 
 def test_an_unfinished_detach_is_left_to_its_owner(db, table, other):
